@@ -1,0 +1,19 @@
+//! Concurrent data structures, each checked by loom models and at work in a real program.
+//!
+//! The library is the [`sync`] module. With `default-features = false` nothing else is built.
+
+// Doc examples would run loom's atomics outside a model, so they are left out under loom.
+#![cfg(not(all(doctest, loom)))]
+
+pub mod sync;
+
+// The programs' code is public only so that the binaries, tests and benchmarks can reach it.
+// It is not part of the library's API and may change in any release.
+#[cfg(all(feature = "games", not(loom)))]
+mod console;
+#[cfg(all(feature = "games", not(loom)))]
+#[doc(hidden)]
+pub mod mages;
+#[cfg(all(feature = "games", not(loom)))]
+#[doc(hidden)]
+pub mod risk;

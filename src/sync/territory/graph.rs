@@ -1,0 +1,104 @@
+//! The undirected graph under a territory.
+
+use std::fmt;
+
+/// A vertex of a [`Graph`], numbered from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Field(pub u32);
+
+impl Field {
+    /// The field's position in a snapshot, or in any list with one entry a field.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl fmt::Display for Field {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Why some lists of neighbours are not a [`Graph`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum GraphError {
+    /// The first field lists the second, which doesn't exist.
+    #[error("field {0} lists field {1}, which does not exist")]
+    Missing(Field, Field),
+    /// This field lists itself.
+    #[error("field {0} lists itself")]
+    SelfLink(Field),
+    /// The first field lists the second, which doesn't list it back.
+    #[error("field {0} lists field {1}, which does not list it back")]
+    OneSided(Field, Field),
+    /// The fields, or all their neighbours together, number 2³² or more.
+    #[error("the graph is too large")]
+    TooLarge,
+}
+
+/// Fields and the two-way links between them. It takes 4 bytes a field and 8 a link.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Graph {
+    /// The neighbours of field `i` are `links[starts[i]..starts[i + 1]]`.
+    starts: Vec<u32>,
+    links: Vec<Field>,
+}
+
+impl Graph {
+    /// Builds a graph from each field's neighbours, in any order and with any repeats.
+    pub fn new(
+        lists: impl IntoIterator<Item = impl IntoIterator<Item = u32>>,
+    ) -> Result<Self, GraphError> {
+        let mut graph = Self { starts: vec![0], links: Vec::new() };
+        let mut sorted = Vec::new();
+        for list in lists {
+            sorted.extend(list.into_iter().map(Field));
+            sorted.sort_unstable();
+            sorted.dedup();
+            graph.links.append(&mut sorted);
+            let fits = |count| u32::try_from(count).map_err(|_| GraphError::TooLarge);
+            fits(graph.starts.len())?;
+            graph.starts.push(fits(graph.links.len())?);
+        }
+        graph.validate()?;
+        Ok(graph)
+    }
+
+    /// The number of fields.
+    #[inline]
+    pub fn field_count(&self) -> u32 {
+        (self.starts.len() - 1) as u32
+    }
+
+    /// Every field, in ascending order.
+    pub fn fields(&self) -> impl ExactSizeIterator<Item = Field> + use<> {
+        (0..self.field_count()).map(Field)
+    }
+
+    /// The neighbours of `field`, in ascending order.
+    ///
+    /// # Panics
+    /// If there is no such field.
+    #[inline]
+    pub fn neighbours(&self, field: Field) -> &[Field] {
+        let index = field.index();
+        &self.links[self.starts[index] as usize..self.starts[index + 1] as usize]
+    }
+
+    /// A wrong number also leaves a link one-sided, so wrong numbers are looked for first.
+    fn validate(&self) -> Result<(), GraphError> {
+        let links = || self.fields().flat_map(|a| self.neighbours(a).iter().map(move |&b| (a, b)));
+        if let Some((a, b)) = links().find(|&(_, b)| b.0 >= self.field_count()) {
+            return Err(GraphError::Missing(a, b));
+        }
+        if let Some((a, _)) = links().find(|(a, b)| a == b) {
+            return Err(GraphError::SelfLink(a));
+        }
+        match links().find(|(a, b)| self.neighbours(*b).binary_search(a).is_err()) {
+            Some((a, b)) => Err(GraphError::OneSided(a, b)),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The handles that change owners.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::hold::Hold;
+use super::{Field, Path, PlayerId, Shared};
+use crate::sync::shim::AtomicU64;
+
+/// Why a player may not capture a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Illegal {
+    /// The player owns the field.
+    #[error("the player already owns the field")]
+    AlreadyOwned,
+    /// The player owns none of its neighbours.
+    #[error("the player owns no neighbour of the field")]
+    NotAdjacent,
+}
+
+/// The only handle through which one player gains fields.
+#[derive(Debug)]
+pub struct Player {
+    pub(super) shared: Arc<Shared>,
+    pub(super) id: PlayerId,
+}
+
+impl Player {
+    /// Who this is.
+    pub fn id(&self) -> PlayerId {
+        self.id
+    }
+
+    /// Starts a move onto `target`, waiting for any move that conflicts with it.
+    ///
+    /// A move that is illegal on arrival neither waits nor writes. A legal one is judged again
+    /// once its fields hold still.
+    ///
+    /// # Panics
+    /// If there is no such field.
+    #[inline]
+    pub fn begin(&mut self, target: Field) -> Result<Move<'_>, Illegal> {
+        self.judge(target)?;
+        let hold = Hold::take(&self.shared, target);
+        self.judge(target)?;
+        let tally = &self.shared.tallies[self.id.index()];
+        Ok(Move { tally: &tally[hold.path() as usize], hold, player: self.id })
+    }
+
+    /// A move that takes no time: [`begin`](Self::begin), then [`commit`](Move::commit).
+    #[inline]
+    pub fn capture(&mut self, target: Field) -> Result<Option<PlayerId>, Illegal> {
+        self.begin(target).map(Move::commit)
+    }
+
+    /// Only this handle can make a field ours, and it is busy here. So a field that is read as
+    /// not ours stays so, and the verdict is true at the last read.
+    #[inline]
+    fn judge(&self, target: Field) -> Result<(), Illegal> {
+        let ours = |field| self.shared.cell(field).deed.owner() == Some(self.id);
+        if ours(target) {
+            Err(Illegal::AlreadyOwned)
+        } else if self.shared.graph.neighbours(target).iter().any(|&field| ours(field)) {
+            Ok(())
+        } else {
+            Err(Illegal::NotAdjacent)
+        }
+    }
+}
+
+/// A legal move under way. Its target and the target's neighbours keep their owners until it is
+/// committed or dropped. Dropping it abandons the move.
+#[derive(Debug)]
+#[must_use = "dropping a move abandons it"]
+pub struct Move<'a> {
+    hold: Hold<'a>,
+    player: PlayerId,
+    tally: &'a AtomicU64,
+}
+
+impl Move<'_> {
+    /// How the move got its fields.
+    pub fn path(&self) -> Path {
+        self.hold.path()
+    }
+
+    /// Captures the target, and returns its previous owner.
+    #[inline]
+    pub fn commit(self) -> Option<PlayerId> {
+        // Ordering: a statistic with one writer.
+        self.tally.store(self.tally.load(Relaxed) + 1, Relaxed);
+        self.hold.transfer(Some(self.player))
+    }
+}
+
+/// The only handle that makes fields neutral.
+#[derive(Debug)]
+pub struct Thief {
+    pub(super) shared: Arc<Shared>,
+}
+
+impl Thief {
+    /// Takes `field` from its owner, if any, and returns that owner. It waits its turn behind
+    /// moves onto the field or its neighbours.
+    ///
+    /// # Panics
+    /// If there is no such field.
+    pub fn steal(&mut self, field: Field) -> Option<PlayerId> {
+        Hold::take(&self.shared, field).transfer(None)
+    }
+}
