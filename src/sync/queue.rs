@@ -15,7 +15,7 @@
 
 use std::fmt;
 use std::num::NonZeroUsize;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 use crossbeam_utils::CachePadded;
 
@@ -84,8 +84,7 @@ impl<T> Queue<T> {
     /// Appends `item`, or hands it back if the queue is full or closed.
     #[inline]
     pub fn try_push(&self, item: T) -> Result<(), TryPushError<T>> {
-        // Ordering: a refused producer reads nothing that the closer wrote.
-        if self.closed.load(Relaxed) {
+        if self.is_closed() {
             return Err(TryPushError::Closed(item));
         }
         self.items.push(item).map_err(TryPushError::Full)?;
@@ -112,9 +111,8 @@ impl<T> Queue<T> {
     pub fn try_pop(&self) -> Result<T, TryPopError> {
         let item = match self.items.pop() {
             Some(item) => item,
-            // Ordering: Acquire pairs with `close`, so that the second look sees every push that
-            // came before it.
-            None if self.closed.load(Acquire) => self.items.pop().ok_or(TryPopError::Closed)?,
+            // A push and then a close may have come since the first look.
+            None if self.is_closed() => self.items.pop().ok_or(TryPopError::Closed)?,
             None => return Err(TryPopError::Empty),
         };
         self.producers.event.notify_one();
@@ -132,11 +130,19 @@ impl<T> Queue<T> {
     }
 
     /// Refuses further pushes and wakes every waiter. Queued items can still be popped.
+    ///
+    /// A thread that is told "closed" also sees whatever the closer wrote before.
     pub fn close(&self) {
-        // Ordering: Release pairs with `try_pop`.
+        // Ordering: Release pairs with `is_closed`.
         self.closed.store(true, Release);
         self.consumers.event.notify_all();
         self.producers.event.notify_all();
+    }
+
+    #[inline]
+    fn is_closed(&self) -> bool {
+        // Ordering: Acquire pairs with `close`, so we see every push and write that came before it.
+        self.closed.load(Acquire)
     }
 
     #[inline]

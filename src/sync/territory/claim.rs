@@ -24,10 +24,10 @@ impl Claim {
     #[inline]
     pub fn try_exclusive(&self) -> bool {
         let state = State(self.word.load(Relaxed));
-        // Ordering: Acquire pairs with `release`.
+        // Ordering: the caller's fence, which follows at once, does the acquiring.
         state.admits_newcomer(Mode::Exclusive)
             && (self.word)
-                .compare_exchange(state.0, state.held(Mode::Exclusive).0, Acquire, Relaxed)
+                .compare_exchange(state.0, state.held(Mode::Exclusive).0, Relaxed, Relaxed)
                 .is_ok()
     }
 

@@ -72,7 +72,8 @@ fn try_fast(shared: &Shared, target: Field) -> bool {
     if !claim.try_exclusive() {
         return false;
     }
-    // Ordering: pairs with this same fence in a move onto a neighbour (case 1 above).
+    // Ordering: pairs with this same fence in a move onto a neighbour (case 1 above). It also
+    // acquires from the target's last holder.
     fence(SeqCst);
     let calm = shared.graph.neighbours(target).iter().all(|&n| shared.cell(n).claim.is_calm());
     if !calm {

@@ -1,0 +1,38 @@
+//! What `src/sync/shim.rs` is under `--cfg loom`.
+
+#![allow(missing_docs, unsafe_code, clippy::missing_safety_doc)]
+
+mod arc_swap;
+mod array_queue;
+mod atomic;
+#[cfg(not(crossbeam_loom))]
+pub mod epoch;
+pub mod futex;
+
+pub use arc_swap::ArcSwap;
+pub use array_queue::ArrayQueue;
+pub use atomic::{AtomicBool, AtomicU32, AtomicU64, WEAKEN, fence, interleave_fences};
+#[cfg(crossbeam_loom)]
+pub use crossbeam_epoch as epoch;
+pub use loom::thread::yield_now;
+
+/// A pause is nothing that another thread could see.
+pub fn spin_loop() {}
+
+/// Loom must be told when a loop waits for another thread.
+#[derive(Default)]
+pub struct Backoff;
+
+impl Backoff {
+    pub fn new() -> Self {
+        Self
+    }
+
+    pub fn spin(&self) {
+        yield_now();
+    }
+
+    pub fn snooze(&self) {
+        yield_now();
+    }
+}
