@@ -10,10 +10,11 @@ pub mod sync;
 // The programs' code is public only so that the binaries, tests and benchmarks can reach it.
 // It is not part of the library's API and may change in any release.
 #[cfg(all(feature = "games", not(loom)))]
-mod console;
-#[cfg(all(feature = "games", not(loom)))]
 #[doc(hidden)]
 pub mod mages;
 #[cfg(all(feature = "games", not(loom)))]
 #[doc(hidden)]
 pub mod risk;
+
+#[cfg(all(feature = "games", not(loom)))]
+mod edge;

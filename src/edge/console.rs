@@ -24,3 +24,36 @@ pub fn exit_status(program: &str, result: Result<(), impl Display>) -> ExitCode 
         }
     }
 }
+
+/// Stdout failed for a reason other than its reader going away.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write to stdout: {0}")]
+pub struct StdoutError(io::Error);
+
+/// A closed stdout ends a program quietly, so it is no failure.
+pub fn forgive_closed_stdout(result: io::Result<()>) -> Result<(), StdoutError> {
+    match result {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(StdoutError(error)),
+        _ => Ok(()),
+    }
+}
+
+/// Shows untrusted bytes so that they can neither forge a line nor drive a terminal.
+pub struct Escaped<'a>(pub &'a [u8]);
+
+impl Display for Escaped<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        for chunk in self.0.utf8_chunks() {
+            for c in chunk.valid().chars() {
+                let steers_text = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+                match c {
+                    _ if c.is_ascii_control() => write!(f, "\\x{:02x}", u32::from(c))?,
+                    _ if c.is_control() || steers_text => write!(f, "{}", c.escape_unicode())?,
+                    _ => write!(f, "{c}")?,
+                }
+            }
+            chunk.invalid().iter().try_for_each(|byte| write!(f, "\\x{byte:02x}"))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,49 @@
+//! The thread that pays the incomes and gives the verdict.
+
+use std::time::{Duration, Instant};
+
+use super::game::Game;
+use super::lobby::Mage;
+use crate::edge::stop::Stopped;
+use crate::mages::board::Board;
+use crate::mages::protocol::Reply;
+use crate::mages::rules;
+use crate::sync::pouches::Side;
+
+const MARKS: [char; 2] = ['X', 'O'];
+const EMPTY: char = '.';
+
+pub fn preside(game: &Game, mages: [Mage; 2], start: Instant) -> Result<(), Stopped> {
+    let period = Duration::from_millis(game.options.tick_ms.into());
+    let mut due = start;
+    loop {
+        due += period;
+        game.stop.sleep_until(due)?;
+        // A copy, because printing may block, and that must not hold up reclamation.
+        let board = game.board.read(Board::clone);
+        let incomes = Side::BOTH.map(|side| rules::income(board.elementals(side)));
+        let ledger =
+            game.pouches.tick(|pouches| rules::tick(pouches, incomes)).map_err(|_| Stopped)?;
+        game.say(report(&board, mages, ledger.balances));
+        for mage in mages {
+            game.reply(mage, Reply::Pouch(ledger.balances[mage.side]));
+        }
+        if ledger.winner.is_some() {
+            game.interrupt();
+            return Ok(());
+        }
+    }
+}
+
+fn report(board: &Board, mages: [Mage; 2], pouches: [u16; 2]) -> String {
+    let mut text = String::new();
+    for row in board.rows() {
+        text.extend(row.iter().flat_map(|square| [square.map_or(EMPTY, |side| MARKS[side]), ' ']));
+        text.pop();
+        text.push('\n');
+    }
+    let [first, second] = mages.map(|mage| mage.name);
+    let [x, o] = MARKS;
+    text += &format!("Legend: {x} = {first}, {o} = {second}, {EMPTY} = empty\n");
+    text + &format!("Pouches: {first} {}, {second} {}", pouches[0], pouches[1])
+}
