@@ -1,0 +1,73 @@
+//! The client's socket.
+
+use std::io::{self, ErrorKind};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use super::Error;
+use crate::mages::protocol::{MAX_DATAGRAM, Name, Request};
+
+/// A connected socket: it hears only the server, and learns when nothing listens there.
+pub struct Link {
+    socket: UdpSocket,
+    pub server: SocketAddr,
+    pub name: Name,
+}
+
+/// Prefers IPv4, since the lab's servers listen on nothing else.
+pub fn resolve(host_and_port: &str) -> Result<SocketAddr, Error> {
+    let unknown = |error| Error::Resolve(host_and_port.into(), error);
+    let addresses = host_and_port.to_socket_addrs().map_err(unknown)?;
+    addresses.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| unknown(ErrorKind::NotFound.into()))
+}
+
+impl Link {
+    pub fn log_in(server: SocketAddr, name: Name) -> Result<Self, Error> {
+        let any: IpAddr = if server.is_ipv4() {
+            Ipv4Addr::UNSPECIFIED.into()
+        } else {
+            Ipv6Addr::UNSPECIFIED.into()
+        };
+        let socket = UdpSocket::bind((any, 0))
+            .and_then(|socket| socket.connect(server).map(|()| socket))
+            .map_err(|error| failure(server, error))?;
+        let link = Self { socket, server, name };
+        link.send(&Request::Login(name).encode())?;
+        Ok(link)
+    }
+
+    pub fn send(&self, datagram: &[u8]) -> Result<(), Error> {
+        self.socket.send(datagram).map(drop).map_err(|error| failure(self.server, error))
+    }
+
+    /// The next datagram, if one comes within `patience`.
+    pub fn receive(&self, patience: Duration) -> Result<Option<Vec<u8>>, Error> {
+        let timeout = Timespec::try_from(patience).ok();
+        if poll(&mut [self.readable()], timeout.as_ref()).unwrap_or(0) == 0 {
+            return Ok(None);
+        }
+        let mut datagram = vec![0; MAX_DATAGRAM];
+        let length = self.socket.recv(&mut datagram).map_err(|e| failure(self.server, e))?;
+        datagram.truncate(length);
+        Ok(Some(datagram))
+    }
+
+    /// A cast that crosses the server's last datagram is refused, and the socket reports that
+    /// first. So after an error, this returns what had already arrived.
+    pub fn leftovers(&self) -> impl Iterator<Item = Vec<u8>> {
+        std::iter::from_fn(|| self.receive(Duration::ZERO).ok().flatten()).take(1024)
+    }
+
+    pub fn readable(&self) -> PollFd<'_> {
+        PollFd::new(&self.socket, PollFlags::IN)
+    }
+}
+
+fn failure(server: SocketAddr, error: io::Error) -> Error {
+    match error.kind() {
+        ErrorKind::ConnectionRefused => Error::NoServer(server),
+        _ => Error::Network(server, error),
+    }
+}
