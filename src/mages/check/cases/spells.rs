@@ -1,0 +1,121 @@
+//! Stage 4: what each spell does to the board.
+
+use super::Examiner;
+use crate::mages::board::Board;
+use crate::mages::check::play::{AFTER_ONE_TICK, DELAY};
+use crate::mages::check::record::Source;
+use crate::mages::check::seat::Seat::{self, Archibald, Eleonora};
+use crate::mages::check::trial::{Outcome, Trial};
+use crate::mages::protocol::Spell::{Divination, Fireball, Summon};
+use crate::mages::protocol::{Cast, Reply, SIGHT_SIDE, Sight};
+use crate::mages::rules::{cost, lab};
+use crate::sync::pouches::Side;
+
+/// One of the eight orders in which a square can be listed by whole rows or columns.
+#[derive(Clone, Copy, PartialEq)]
+struct Orientation(u8);
+
+impl Orientation {
+    const OURS: Self = Self(0);
+
+    fn apply(self, sight: Sight) -> Sight {
+        let [transposed, rows_flipped, columns_flipped] = [1, 2, 4].map(|bit| self.0 & bit != 0);
+        let flip = |flipped, index| if flipped { SIGHT_SIDE - 1 - index } else { index };
+        std::array::from_fn(|row| {
+            std::array::from_fn(|column| {
+                let (row, column) = (flip(rows_flipped, row), flip(columns_flipped, column));
+                if transposed { sight[column][row] } else { sight[row][column] }
+            })
+        })
+    }
+}
+
+/// A game, and the board that its casts should have made.
+struct Duel {
+    trial: Trial,
+    board: Board,
+    /// Those that fit every divination so far.
+    orientations: Vec<Orientation>,
+}
+
+impl Duel {
+    fn new(examiner: &Examiner) -> Outcome<Self> {
+        let (board, orientations) =
+            (Board::new(lab::BOARD_SIZE), (0..8).map(Orientation).collect());
+        Ok(Self { trial: examiner.game()?, board, orientations })
+    }
+
+    /// Casts that don't touch each other's squares, all at once.
+    fn cast(&mut self, casts: &[(Seat, Cast)]) -> Outcome {
+        self.trial.cast_all(casts)?;
+        for &(seat, cast) in casts {
+            if let Some(board) = self.board.after(side(seat), cast) {
+                self.board = board;
+            }
+        }
+        // A server may print the line before it changes the board.
+        self.trial.pause(DELAY / 5)
+    }
+
+    fn divine(&mut self, seat: Seat, x: u16, y: u16) -> Outcome {
+        let cast = Divination.at(x, y);
+        self.trial.cast(seat, cast)?;
+        let (expected, came) = (self.board.divine(side(seat), cast.at), self.trial.sight(seat)?);
+        let likeliest = self.orientations[0].apply(expected);
+        self.orientations.retain(|orientation| orientation.apply(expected) == came);
+        self.trial.require(
+            !self.orientations.is_empty(),
+            Reply::Sight(likeliest),
+            Reply::Sight(came),
+        )
+    }
+}
+
+fn side(seat: Seat) -> Side {
+    Side::BOTH[seat as usize]
+}
+
+pub fn divination(examiner: &mut Examiner) -> Outcome {
+    let mut duel = Duel::new(examiner)?;
+    duel.cast(&[(Archibald, Summon.at(1, 0)), (Eleonora, Summon.at(0, 2))])?;
+    duel.divine(Archibald, 0, 0)?;
+    duel.divine(Eleonora, 2, 1)?;
+    duel.divine(Archibald, 7, 6)?;
+    let turned = !duel.orientations.contains(&Orientation::OURS);
+    examiner.note_if(turned, "a divination is not sent row by row from X-2,Y-2");
+
+    let mut trial = examiner.game()?;
+    trial.first_tick()?;
+    trial.cast(Archibald, Divination.at(3, 3))?;
+    let first = trial.wait("a reply", |trial| {
+        trial.unclaimed().find(|e| e.source == Source::DatagramTo(Archibald)).map(|e| e.bytes.len())
+    })?;
+    examiner.note_if(first == 2, "a divination's pouch comes before its squares");
+    trial.sight(Archibald)?;
+    trial.pouch_is(Archibald, AFTER_ONE_TICK - cost(Divination)).map(drop)
+}
+
+pub fn summon(examiner: &mut Examiner) -> Outcome {
+    let mut duel = Duel::new(examiner)?;
+    duel.trial.first_tick()?;
+    for seat in Seat::PLAYERS {
+        duel.cast(&[(seat, Summon.at(3, 4))])?;
+        duel.trial.pouch_is(seat, AFTER_ONE_TICK - cost(Summon))?;
+    }
+    duel.divine(Eleonora, 3, 3)
+}
+
+pub fn fireball(examiner: &mut Examiner) -> Outcome {
+    let mut duel = Duel::new(examiner)?;
+    let theirs = [(4, 4), (3, 3), (5, 3)].map(|(x, y)| (Eleonora, Summon.at(x, y)));
+    duel.cast(&[&theirs[..], &[(Archibald, Summon.at(2, 2))]].concat())?;
+    duel.cast(&[(Archibald, Fireball.at(3, 3))])?;
+    duel.divine(Archibald, 3, 3)?;
+
+    // In a flat array, the square left of 0,1 is 7,0.
+    let mut duel = Duel::new(examiner)?;
+    duel.cast(&[(7, 0), (1, 1), (0, 2)].map(|(x, y)| (Eleonora, Summon.at(x, y))))?;
+    duel.cast(&[(Archibald, Fireball.at(0, 0))])?;
+    duel.divine(Archibald, 0, 0)?;
+    duel.divine(Archibald, 7, 0)
+}
