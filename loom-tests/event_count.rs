@@ -73,6 +73,24 @@ fn notify_all_wakes_waiters_with_different_conditions() {
 }
 
 #[test]
+fn notify_all_does_not_rely_on_an_unfinished_notify_one() {
+    explore(UpTo(2), &["parked"], || {
+        kernel(|kernel| kernel.wakes_newest_first = true);
+        let shared = Arc::new(Flags::default());
+        let waiter = spawn(&shared, |shared| {
+            shared.wait_for(0);
+            shared.raise(1, EventCount::notify_all);
+        });
+        let bystander = spawn(&shared, |shared| shared.event.notify_one());
+        loom::thread::yield_now();
+        shared.raise(0, EventCount::notify_all);
+        shared.wait_for(1);
+        waiter.join().unwrap();
+        bystander.join().unwrap();
+    });
+}
+
+#[test]
 fn two_notifies_serve_two_waiters_whichever_the_kernel_wakes() {
     for newest_first in [false, true] {
         explore(UpTo(2), &["both slept"], move || {

@@ -59,20 +59,21 @@ fn a_spurious_wake_up_loses_nothing() {
 }
 
 #[test]
-fn a_spin_that_runs_out_ends_in_a_park_that_is_woken() {
-    explore(UpTo(2), &["parked", "never parked"], || {
-        let queue = Arc::new(Queue::new(NonZeroUsize::MIN));
-        // Each yield lets the producer run, so only a producer that dawdles outlasts the spin.
-        let producer = spawn(&queue, |queue| {
-            queue.push(0).unwrap();
-            while asleep() == 0 && queue.try_push(1).is_err() {
-                loom::thread::yield_now();
-            }
+fn a_spin_ends_with_the_item_or_in_a_park_that_is_woken() {
+    for dawdles in [false, true] {
+        explore(UpTo(2), &[if dawdles { "parked" } else { "never parked" }], move || {
+            let queue = Arc::new(Queue::new(NonZeroUsize::MIN));
+            let producer = spawn(&queue, move |queue| {
+                while dawdles && asleep() == 0 {
+                    loom::thread::yield_now();
+                }
+                queue.push(1).unwrap();
+            });
+            assert_eq!(queue.pop(), Some(1));
+            producer.join().unwrap();
+            reach_if(kernel(|kernel| kernel.sleeps) == 0, "never parked");
         });
-        assert_eq!(queue.pop(), Some(0));
-        producer.join().unwrap();
-        reach_if(kernel(|kernel| kernel.sleeps) == 0, "never parked");
-    });
+    }
 }
 
 #[test]
@@ -124,6 +125,25 @@ fn a_close_hands_a_parked_producer_its_item() {
         closer.join().unwrap();
         assert_eq!([queue.pop(), queue.pop()], [Some(1), None]);
     });
+}
+
+#[test]
+fn a_close_wakes_every_parked_consumer_and_producer() {
+    let pop: fn(&Queue<u8>) = |queue| assert_eq!(queue.pop(), None);
+    let push: fn(&Queue<u8>) = |queue| assert_eq!(queue.push(2), Err(Closed(2)));
+    for (content, wait) in [(None, pop), (Some(1), push)] {
+        explore(UpTo(2), &["both asleep"], move || {
+            let queue = queue(1, content);
+            let other = spawn(&queue, wait);
+            let closer = spawn(&queue, |queue| {
+                reach_if(asleep() == 2, "both asleep");
+                queue.close();
+            });
+            wait(&queue);
+            other.join().unwrap();
+            closer.join().unwrap();
+        });
+    }
 }
 
 #[test]

@@ -131,9 +131,10 @@ fn waiting_moves_that_share_only_a_neighbour_overlap_too() {
             assert_eq!(inner.join().unwrap(), Ok(None));
             advance.commit();
         });
+        loom::thread::yield_now();
+        reach_if(asleep() == 2, "both waited");
         hub.commit();
         outer.join().unwrap();
-        reach_if(scanner.counts().fallback == 2, "both waited");
         assert_eq!(position(&mut scanner), "AABBCC");
     });
 }
@@ -200,6 +201,22 @@ fn an_illegal_verdict_was_true_at_one_instant() {
             (Err(NotAdjacent), afterwards) if afterwards == "--" => reach("not adjacent"),
             other => panic!("{other:?}"),
         }
+        assert_eq!(kernel(|kernel| kernel.sleeps), 0, "an illegal move took a claim");
+    });
+}
+
+#[test]
+fn two_players_are_not_both_told_that_they_own_what_the_other_took() {
+    explore(UpTo(3), &["one was refused", "neither was"], || {
+        let ([mut a, mut b], ..) = board("ABBA", |a, b| a != b && a / 2 == b / 2);
+        let play = |player: &mut Player, theirs, own| {
+            player.capture(Field(theirs)).unwrap();
+            player.begin(Field(own)).err() == Some(AlreadyOwned)
+        };
+        let rival = spawn(move || play(&mut b, 3, 1));
+        let refusals = [play(&mut a, 1, 3), rival.join().unwrap()];
+        assert_ne!(refusals, [true, true]);
+        reach(if refusals.contains(&true) { "one was refused" } else { "neither was" });
     });
 }
 

@@ -43,19 +43,32 @@ impl Board {
 
     /// The board after `cast`, or `None` if the cast changes nothing.
     pub fn after(&self, caster: Side, cast: Cast) -> Option<Self> {
-        let taken = |square| self.squares[self.index(square)].is_some();
-        let blast = || around(cast.at, FIREBALL_REACH, self.size);
+        (self.effect(cast) != 0).then(|| {
+            let mut board = self.clone();
+            board.apply(caster, cast);
+            board
+        })
+    }
+
+    /// How many elementals `cast` would add or, if negative, destroy.
+    pub fn effect(&self, cast: Cast) -> i8 {
+        let taken = |&square: &Square| self.squares[self.index(square)].is_some();
         match cast.spell {
-            Spell::Summon if !taken(cast.at) => Some(self.with([cast.at], Some(caster))),
-            Spell::Fireball if blast().any(taken) => Some(self.with(blast(), None)),
-            _ => None,
+            Spell::Divination => 0,
+            Spell::Summon => (!taken(&cast.at)).into(),
+            Spell::Fireball => {
+                -(around(cast.at, FIREBALL_REACH, self.size).filter(taken).count() as i8)
+            }
         }
     }
 
-    fn with(&self, squares: impl IntoIterator<Item = Square>, content: Option<Side>) -> Self {
-        let mut board = self.clone();
-        squares.into_iter().for_each(|square| board.squares[self.index(square)] = content);
-        board
+    pub fn apply(&mut self, caster: Side, cast: Cast) {
+        match cast.spell {
+            Spell::Divination => {}
+            Spell::Summon => _ = self.squares[self.index(cast.at)].get_or_insert(caster),
+            Spell::Fireball => around(cast.at, FIREBALL_REACH, self.size)
+                .for_each(|square| self.squares[self.index(square)] = None),
+        }
     }
 
     fn index(&self, square: Square) -> usize {

@@ -1,7 +1,7 @@
 //! The main thread of a game: it starts the others, shows the board and ends the game.
 
 use std::io::{self, IsTerminal};
-use std::thread::{self, Scope, Thread};
+use std::thread::{self, Scope, ScopedJoinHandle};
 use std::time::{Duration, Instant};
 
 use rand::SeedableRng;
@@ -36,12 +36,12 @@ pub fn run(
         let host = || {
             for player in players {
                 let rng = new_rng();
-                sleepers.push(spawn(scope, move || drop(player::play(game, player, rng)))?);
+                sleepers.push(spawn(scope, move || player::play(game, player, rng))?);
             }
             if let Some(signals) = signals {
                 let rng = new_rng();
                 spawn(scope, move || robin_hood::listen(game, signals))?;
-                spawn(scope, move || drop(robin_hood::rob(game, thief, rng)))?;
+                sleepers.push(spawn(scope, move || robin_hood::rob(game, thief, rng))?);
             }
             if game.options.watch {
                 return watch::show(game).map_err(Error::Terminal);
@@ -50,21 +50,23 @@ pub fn run(
             Ok(())
         };
         let hosted = host().inspect_err(|_| game.stop.raise());
-        sleepers.iter().for_each(Thread::unpark);
-        signals_handle.inspect(|handle| handle.close());
+        sleepers.iter().for_each(|sleeper| sleeper.thread().unpark());
         game.calls.close();
+        // Robin Hood may have calls left to answer, and SIGTERM still counts until he has.
+        let ends: Vec<_> = sleepers.into_iter().map(ScopedJoinHandle::join).collect();
+        signals_handle.inspect(|handle| handle.close());
+        assert!(ends.iter().all(Result::is_ok), "a thread of the game panicked");
         hosted
     })?;
     let interruption = game.interruption.take();
     Ok(console::forgive_closed_stdout(close(&game, interruption))?)
 }
 
-fn spawn<'scope>(
+fn spawn<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
-    work: impl FnOnce() + Send + 'scope,
-) -> Result<Thread, Error> {
-    let handle = thread::Builder::new().spawn_scoped(scope, work).map_err(Error::Start)?;
-    Ok(handle.thread().clone())
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> Result<ScopedJoinHandle<'scope, T>, Error> {
+    thread::Builder::new().spawn_scoped(scope, work).map_err(Error::Start)
 }
 
 /// Prints the board periodically until a player has given up, then waits for the others.
@@ -74,7 +76,10 @@ fn print_boards(game: &Game) -> Result<(), Stopped> {
     let mut printing = game.stage.plays_on;
     while printing {
         game.stop.sleep_until(due)?;
-        printing = game.print(|output| output.board().map(|()| !output.farewell_printed))?;
+        printing = game.print(|output| {
+            if game.all_finished() { output.final_board() } else { output.board() }?;
+            Ok(!output.farewell_printed)
+        })?;
         due += period;
         if due < Instant::now() {
             // The board takes longer than a period to print. The players need the output too.

@@ -63,8 +63,10 @@ pub fn rob(game: &Game, mut thief: Thief, mut rng: impl Rng) -> Result<(), Stopp
             let owners = game.graph.fields().zip(output.scanner.snapshot());
             Ok(owners.filter_map(|(field, owner)| owner.and(Some(field))).choose(&mut rng))
         })?;
-        // The field may change hands meanwhile, but only this thread can make it neutral.
-        let event = match chosen.and_then(|field| Some((thief.steal(field)?, field))) {
+        let theft = chosen.map(|field| (thief.begin(field), field));
+        game.stop.check()?;
+        // The field may have changed hands, but only this thread can make it neutral.
+        let event = match theft.and_then(|(theft, field)| Some((theft.commit()?, field))) {
             Some((victim, field)) => {
                 game.score(victim, -1);
                 Event::Robbed(victim, field)

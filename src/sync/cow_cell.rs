@@ -1,13 +1,15 @@
 //! A copy-on-write cell on crossbeam-epoch.
 //!
-//! **Promise.** A reader never waits and never sees part of an update. No update is lost.
+//! **Promise.** A reader never waits for a writer, and never sees part of an update. No update is lost.
 //!
 //! **Invariant.** The pointer is never null, and a published value is never written again. A read
-//! takes effect at its load, and an update at its CAS. The replaced value is freed once every
-//! thread that might be reading it has left its closure.
+//! takes effect at its load, and an update at its CAS. The replaced value is freed some time
+//! after every thread that might be reading it has left its closure.
 //!
-//! **Progress.** Reading and updating are lock-free, apart from the allocator. Garbage stays
-//! bounded as long as the closures return: a thread that sleeps in one stops all reclamation.
+//! **Progress.** Reading and updating are lock-free, apart from the allocator and from
+//! destructors: now and then a call frees some garbage of crossbeam-epoch's global collector.
+//! Garbage stays bounded while the closures are short. A thread that sleeps in one stops all
+//! reclamation.
 //!
 //! Checked by `loom-tests/cow_cell.rs`. This is the only file of the library with `unsafe`.
 
@@ -52,8 +54,9 @@ impl<T: Send + Sync + 'static> CowCell<T> {
     ///
     /// `change` runs again if another update gets in first. Don't block inside it.
     pub fn update(&self, mut change: impl FnMut(&T) -> Option<T>) -> bool {
-        let guard = &epoch::pin();
         loop {
+            // A pin for each try, so that a long run of lost races holds up no reclamation.
+            let guard = &epoch::pin();
             let (old, value) = self.load(guard);
             let Some(new) = change(value).map(Owned::new) else {
                 return false;

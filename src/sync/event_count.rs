@@ -2,11 +2,11 @@
 //!
 //! **Promise.** If a thread makes the condition true and then notifies, a waiter either sees the
 //! change or is woken to look again. A notify that finds nobody to wake makes no system call and
-//! writes nothing shared. A burst of notifies makes one system call for each sleeper, however long
-//! the sleepers take to run.
+//! writes nothing shared. A burst of `notify_one` makes one system call each time a waiter
+//! registers, at most, however long the sleepers take to run.
 //!
 //! **Invariant.** At least `signalled` of the registered waiters will look at their condition
-//! again without a further notify. So a notify can be skipped when all of them are signalled.
+//! again without a further notify. So `notify_one` can be skipped when all of them are signalled.
 //!
 //! **Progress.** Notifying is lock-free, apart from the system call. Waiting blocks.
 //!
@@ -68,14 +68,14 @@ impl EventCount {
     /// Wakes one waiter. Call it after a change that any one of the waiters can use.
     #[inline]
     pub fn notify_one(&self) {
-        if self.anyone_unsignalled() {
+        if self.waiters().signal_one().is_some() {
             self.signal(Waiters::signal_one, futex::wake_one);
         }
     }
 
     /// Wakes every waiter.
     pub fn notify_all(&self) {
-        if self.anyone_unsignalled() {
+        if self.waiters().signal_all().is_some() {
             self.signal(Waiters::signal_all, futex::wake_all);
         }
     }
@@ -84,26 +84,25 @@ impl EventCount {
         // Ordering: Release pairs with `signal`. Without it, the caller could read the epoch that
         // its own notifier writes, and sleep on it while counted as signalled.
         self.waiters.fetch_add(Waiters::ONE.pack(), Release);
-        // Ordering: pairs with the fence in `anyone_unsignalled`. If that fence comes first, our
+        // Ordering: pairs with the fence in `waiters`. If that fence comes first, our
         // next poll sees the change. If this one does, the notifier sees our registration.
         fence(SeqCst);
         Registration(self)
     }
 
     #[inline]
-    fn anyone_unsignalled(&self) -> bool {
+    fn waiters(&self) -> Waiters {
         // Ordering: pairs with the fence in `register`.
         fence(SeqCst);
-        Waiters::unpack(self.waiters.load(Relaxed)).any_unsignalled()
+        Waiters::unpack(self.waiters.load(Relaxed))
     }
 
     #[cold]
-    fn signal(&self, mark: fn(Waiters) -> Waiters, wake: fn(*const AtomicU32)) {
+    fn signal(&self, mark: fn(Waiters) -> Option<Waiters>, wake: fn(*const AtomicU32)) {
         // Ordering: Acquire pairs with `register`.
-        let marked = self.waiters.fetch_update(Acquire, Relaxed, |word| {
-            let waiters = Waiters::unpack(word);
-            waiters.any_unsignalled().then(|| mark(waiters).pack())
-        });
+        let marked = self
+            .waiters
+            .fetch_update(Acquire, Relaxed, |word| mark(Waiters::unpack(word)).map(Waiters::pack));
         if marked.is_ok() {
             // Ordering: the epoch carries no data. A waiter that reads a stale condition after
             // waking registers again, and the fences settle it.
@@ -146,17 +145,15 @@ impl Waiters {
         u64::from(self.signalled) << 32 | u64::from(self.registered)
     }
 
+    /// `None` if no wake call is needed.
     #[inline]
-    fn any_unsignalled(self) -> bool {
-        self.signalled < self.registered
+    fn signal_one(self) -> Option<Self> {
+        (self.signalled < self.registered).then(|| Self { signalled: self.signalled + 1, ..self })
     }
 
-    fn signal_one(self) -> Self {
-        Self { signalled: self.signalled + 1, ..self }
-    }
-
-    fn signal_all(self) -> Self {
-        Self { signalled: self.registered, ..self }
+    /// Signals don't excuse this call: a `wake_one` that is still to come may pick a later waiter.
+    fn signal_all(self) -> Option<Self> {
+        (self.registered > 0).then_some(Self { signalled: self.registered, ..self })
     }
 
     /// A leaver can't know whether a signal was meant for it, so it takes one if there is any.

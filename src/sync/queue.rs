@@ -178,7 +178,7 @@ pub enum TryPushError<T> {
     /// There is no room now.
     #[error("the queue is full")]
     Full(T),
-    /// No push will succeed again.
+    /// No push that starts later will succeed.
     #[error("the queue is closed")]
     Closed(T),
 }

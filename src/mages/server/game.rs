@@ -78,7 +78,7 @@ impl Game {
     pub fn interrupt(&self) {
         self.stop.raise();
         // If this datagram is dropped for want of room, the receiver has others to wake it.
-        let sent = self.socket.local_addr().and_then(|mut own| {
+        let _ = self.socket.local_addr().and_then(|mut own| {
             match own.ip() {
                 IpAddr::V4(Ipv4Addr::UNSPECIFIED) => own.set_ip(Ipv4Addr::LOCALHOST.into()),
                 IpAddr::V6(Ipv6Addr::UNSPECIFIED) => own.set_ip(Ipv6Addr::LOCALHOST.into()),
@@ -86,9 +86,7 @@ impl Game {
             }
             self.socket.send_to(&[], own)
         });
-        if sent.is_err() {
-            // The socket can't reach itself. On Linux this too ends a blocked receive.
-            let _ = rustix::net::shutdown(&self.socket, rustix::net::Shutdown::Read);
-        }
+        // A firewall may drop it too. On Linux this also ends a blocked receive.
+        let _ = rustix::net::shutdown(&self.socket, rustix::net::Shutdown::Read);
     }
 }

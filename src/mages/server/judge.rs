@@ -24,13 +24,12 @@ pub fn preside(game: &Game, mages: [Mage; 2], start: Instant) -> Result<(), Stop
         let incomes = Side::BOTH.map(|side| rules::income(board.elementals(side)));
         let ledger =
             game.pouches.tick(|pouches| rules::tick(pouches, incomes)).map_err(|_| Stopped)?;
+        if ledger.winner.is_some() {
+            game.interrupt();
+        }
         game.say(report(&board, mages, ledger.balances));
         for mage in mages {
             game.reply(mage, Reply::Pouch(ledger.balances[mage.side]));
-        }
-        if ledger.winner.is_some() {
-            game.interrupt();
-            return Ok(());
         }
     }
 }

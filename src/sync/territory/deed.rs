@@ -1,7 +1,7 @@
 //! A field's owner, with just enough history for a snapshot.
 
 use std::num::NonZeroU8;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use super::PlayerId;
 use crate::sync::shim::AtomicU64;
@@ -24,8 +24,8 @@ impl Generation {
     }
 }
 
-/// Ordering: every access is Relaxed. The claims order the writers, and the fences around the
-/// generation order them with the scanner.
+/// Ordering: the claims order the writers, and the fences around the generation order them with
+/// the scanner, so those accesses are Relaxed.
 #[derive(Debug)]
 pub struct Deed {
     /// A [`Record`].
@@ -39,7 +39,9 @@ impl Deed {
 
     #[inline]
     pub fn owner(&self) -> Option<PlayerId> {
-        Record(self.word.load(Relaxed)).owner()
+        // Ordering: Acquire pairs with the fence before each transfer. A player that sees one
+        // change also sees those before it, so it never judges a mix of two positions.
+        Record(self.word.load(Acquire)).owner()
     }
 
     /// Changes the owner and returns the old one. The caller holds the field exclusively.

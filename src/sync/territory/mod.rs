@@ -3,9 +3,10 @@
 //! A player may capture a field that it doesn't own if it owns a neighbour.
 //!
 //! **Promise.** While a [`Move`] lives, its target and the target's neighbours keep their owners.
-//! Moves that share only neighbours overlap. There is no deadlock, and no waiter starves. Moves and
-//! thefts are linearizable together with illegal verdicts, and together with snapshots. Verdicts
-//! and snapshots are not ordered against each other.
+//! Moves that share only neighbours overlap, unless one is queued behind a waiting move or theft.
+//! There is no deadlock, and no waiter starves. Moves and thefts are linearizable together with
+//! illegal verdicts, and together with snapshots. Verdicts and snapshots are not ordered against
+//! each other.
 //!
 //! **Invariant.** An owner changes only under an exclusive claim on its field, while no adjacent
 //! field is the target of a move. A move or theft takes effect at its store of the owner, a verdict

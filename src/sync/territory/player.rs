@@ -1,11 +1,11 @@
 //! The handles that change owners.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use super::hold::Hold;
 use super::{Field, Path, PlayerId, Shared};
-use crate::sync::shim::AtomicU64;
+use crate::sync::shim::{AtomicU64, fence};
 
 /// Why a player may not capture a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -40,11 +40,14 @@ impl Player {
     /// If there is no such field.
     #[inline]
     pub fn begin(&mut self, target: Field) -> Result<Move<'_>, Illegal> {
+        // Ordering: pairs with this same fence in other players. Without it, two players could
+        // each take a field from the other, and then both be told that they still own theirs.
+        fence(SeqCst);
         self.judge(target)?;
         let hold = Hold::take(&self.shared, target);
         self.judge(target)?;
         let tally = &self.shared.tallies[self.id.index()];
-        Ok(Move { tally: &tally[hold.path() as usize], hold, player: self.id })
+        Ok(Move { tally: Some(&tally[hold.path() as usize]), hold, to: Some(self.id) })
     }
 
     /// A move that takes no time: [`begin`](Self::begin), then [`commit`](Move::commit).
@@ -68,14 +71,16 @@ impl Player {
     }
 }
 
-/// A legal move under way. Its target and the target's neighbours keep their owners until it is
+/// A legal move or a theft, under way. Its target and the target's neighbours keep their owners until it is
 /// committed or dropped. Dropping it abandons the move.
+///
+/// It is a lock: while holding one, don't call another handle or wait for a thread that does.
 #[derive(Debug)]
 #[must_use = "dropping a move abandons it"]
 pub struct Move<'a> {
     hold: Hold<'a>,
-    player: PlayerId,
-    tally: &'a AtomicU64,
+    to: Option<PlayerId>,
+    tally: Option<&'a AtomicU64>,
 }
 
 impl Move<'_> {
@@ -84,12 +89,14 @@ impl Move<'_> {
         self.hold.path()
     }
 
-    /// Captures the target, and returns its previous owner.
+    /// Changes the target's owner, and returns its previous owner.
     #[inline]
     pub fn commit(self) -> Option<PlayerId> {
-        // Ordering: a statistic with one writer.
-        self.tally.store(self.tally.load(Relaxed) + 1, Relaxed);
-        self.hold.transfer(Some(self.player))
+        if let Some(tally) = self.tally {
+            // Ordering: a statistic with one writer.
+            tally.store(tally.load(Relaxed) + 1, Relaxed);
+        }
+        self.hold.transfer(self.to)
     }
 }
 
@@ -100,12 +107,16 @@ pub struct Thief {
 }
 
 impl Thief {
-    /// Takes `field` from its owner, if any, and returns that owner. It waits its turn behind
-    /// moves onto the field or its neighbours.
+    /// Starts a theft of `field`, waiting for moves onto the field or its neighbours.
     ///
     /// # Panics
     /// If there is no such field.
+    pub fn begin(&mut self, field: Field) -> Move<'_> {
+        Move { hold: Hold::take(&self.shared, field), to: None, tally: None }
+    }
+
+    /// A theft that takes no time. Returns the owner that `field` had.
     pub fn steal(&mut self, field: Field) -> Option<PlayerId> {
-        Hold::take(&self.shared, field).transfer(None)
+        self.begin(field).commit()
     }
 }
