@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use lockfree_games::sync::shim::begin_execution;
 use lockfree_games::sync::shim::futex::{Kernel, kernel};
-use lockfree_games::sync::shim::interleave_fences;
 use loom::thread::{self, JoinHandle};
 
 /// How many times an execution may switch away from a thread that could go on.
@@ -30,7 +30,7 @@ pub fn explore(bound: Preemptions, outcomes: &[&str], model: impl Fn() + Send + 
     REACHED.take();
     builder.check(move || {
         kernel(|kernel| *kernel = Kernel::default());
-        interleave_fences();
+        begin_execution();
         model();
         reach_if(kernel(|kernel| kernel.sleeps) > 0, "parked");
     });

@@ -9,4 +9,5 @@ mod explore;
 mod pouches;
 mod queue;
 mod roster;
+mod seq_cst;
 mod territory;

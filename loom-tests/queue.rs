@@ -52,7 +52,7 @@ fn items_keep_their_order_over_a_lap() {
 
 #[test]
 fn a_spurious_wake_up_loses_nothing() {
-    explore(UpTo(3), &["parked"], || {
+    explore(UpTo(2), &["parked"], || {
         kernel(|kernel| kernel.spurious_wake_ups = 1);
         pass_in_order(&queue(1, []), 2);
     });

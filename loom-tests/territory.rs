@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use lockfree_games::sync::shim::futex::kernel;
 use lockfree_games::sync::territory::Illegal::{AlreadyOwned, NotAdjacent};
 use lockfree_games::sync::territory::{
-    Field, Graph, Path, Player, PlayerId, Scanner, Territory, Thief,
+    Field, Graph, History, Path, Player, PlayerId, Scanner, Territory, Thief,
 };
 use loom::sync::atomic::AtomicBool;
 use loom::thread::spawn;
@@ -266,24 +266,22 @@ fn snapshots_never_go_back_when_a_field_changes_twice() {
     });
 }
 
-/// One snapshot's reads must happen before any change that is stamped for the next. Loom can't
-/// show the load buffering that would follow otherwise, so this checks the order itself, with a
-/// write that stands where those reads do.
+/// A snapshot's looks must happen before any change that finds it closed and saves nothing. Loom
+/// can't show the load buffering that would follow otherwise, so this checks the order itself,
+/// with a write that stands where those looks do.
 #[test]
-fn a_change_that_a_snapshot_hides_comes_after_all_that_the_scanner_did_before() {
-    explore(Any, &["hidden"], || {
-        let (_, mut thief, mut scanner) = line::<1>("A");
-        let note = Arc::new(AtomicBool::new(false));
-        let theft = crate::explore::spawn(&note, move |note| {
-            thief.steal(Field(0));
-            note.load(Relaxed)
+fn a_change_after_a_snapshot_has_closed_comes_after_all_that_the_scanner_did() {
+    explore(Any, &["found it open", "found it closed"], || {
+        let history = Arc::new((History::new(1), AtomicBool::new(false)));
+        let generation = history.0.open();
+        let mover = crate::explore::spawn(&history, move |(history, note)| {
+            history.save(Field(0), A);
+            (history.saved_in(generation, Field(0)).is_some(), note.load(Relaxed))
         });
-        note.store(true, Relaxed);
-        let mut snapshot = scanner.snapshot();
-        let saw_the_note = theft.join().unwrap();
-        if snapshot.next() == Some(A) {
-            assert!(saw_the_note);
-            reach("hidden");
-        }
+        history.1.store(true, Relaxed);
+        history.0.close(generation);
+        let (saved, saw_the_note) = mover.join().unwrap();
+        assert!(saved || saw_the_note);
+        reach(if saved { "found it open" } else { "found it closed" });
     });
 }

@@ -20,9 +20,9 @@ pub trait Locks: Send + Sync + 'static {
 impl<L: Locks> Contender for L {
     const NAME: &str = L::NAME;
 
-    fn open(graph: &Arc<Graph>, players: u8, owners: &[Owner]) -> (Vec<impl Mover>, impl Watcher) {
-        let locks = Arc::new(L::new(owners));
-        let mover = |index| (Arc::clone(&locks), Arc::clone(graph), PlayerId::new(index));
+    fn open(graph: Arc<Graph>, players: u8, owners: Vec<Owner>) -> (Vec<impl Mover>, impl Watcher) {
+        let locks = Arc::new(L::new(&owners));
+        let mover = |index| (Arc::clone(&locks), Arc::clone(&graph), PlayerId::new(index));
         ((0..players).map(mover).collect(), locks)
     }
 }

@@ -1,7 +1,8 @@
 //! Random attempts on a torus.
 
+use std::cell::LazyCell;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use criterion::Criterion;
@@ -17,7 +18,7 @@ use crate::{Work, measure, threads_shape};
 
 /// One field in this many is a home, which nobody attacks. Without homes, the players whose
 /// threads are not running would be wiped out, and no move would be legal after that.
-const HOME_EVERY: u32 = 32;
+const HOME_EVERY: u32 = 6;
 const SLOW_MOVE: Duration = Duration::from_micros(100);
 
 pub type Owner = Option<PlayerId>;
@@ -25,7 +26,7 @@ pub type Owner = Option<PlayerId>;
 pub trait Contender {
     const NAME: &str;
 
-    fn open(graph: &Arc<Graph>, players: u8, owners: &[Owner]) -> (Vec<impl Mover>, impl Watcher);
+    fn open(graph: Arc<Graph>, players: u8, owners: Vec<Owner>) -> (Vec<impl Mover>, impl Watcher);
 }
 
 pub trait Mover: Send {
@@ -46,9 +47,9 @@ struct Ours;
 impl Contender for Ours {
     const NAME: &str = "ours";
 
-    fn open(graph: &Arc<Graph>, players: u8, owners: &[Owner]) -> (Vec<impl Mover>, impl Watcher) {
-        let start = graph.fields().zip(owners).filter_map(|(field, &owner)| Some((field, owner?)));
-        let Territory { players, scanner, .. } = Territory::new(Arc::clone(graph), players, start);
+    fn open(graph: Arc<Graph>, players: u8, owners: Vec<Owner>) -> (Vec<impl Mover>, impl Watcher) {
+        let start = graph.fields().zip(owners).filter_map(|(field, owner)| Some((field, owner?)));
+        let Territory { players, scanner, .. } = Territory::new(graph, players, start);
         (players, scanner)
     }
 }
@@ -105,51 +106,53 @@ pub fn run(criterion: &mut Criterion) {
 fn contend<C: Contender>(criterion: &mut Criterion, setting: Setting) {
     let Setting { group, side, threads, .. } = setting;
     let shape = format!("{}-fields-{}", side * side, threads_shape(threads));
-    // A lone thread plays both sides, since one player would soon own everything.
-    let players = threads.max(2) as u8;
+    // With few threads each plays two players, so that it has legal moves even when it runs alone.
+    // With eight, sixteen players would have too few.
+    let players = (if threads < 8 { 2 * threads } else { threads }) as u8;
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
-    let graph = LazyLock::new(|| {
-        let torus = Shape::Lattice(Lattice { width: side, height: side, wraps: true });
-        Arc::new(torus.graph(&mut rand::rng()))
-    });
-    let start = LazyLock::new(|| {
+    let mut game = LazyCell::new(|| {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(2);
+        let torus = Shape::Lattice(Lattice { width: side, height: side, wraps: true });
+        let graph = Arc::new(torus.graph(&mut rng));
         let owner = |Field(field)| match field % HOME_EVERY {
             0 => (field / HOME_EVERY % u32::from(players)) as u8,
             _ => rng.random_range(0..players),
         };
-        graph.fields().map(owner).map(|index| Some(PlayerId::new(index))).collect::<Vec<_>>()
+        let start: Vec<_> = graph.fields().map(owner).map(|id| Some(PlayerId::new(id))).collect();
+        (C::open(graph, players, start.clone()), start)
     });
-    let (mut attempts, mut captures, mut fallbacks) = (0, 0, None);
+    let (mut attempts, mut swings) = (0, Vec::new());
     measure(criterion, [group, C::NAME, &shape], |count| {
-        let (mut movers, mut watcher) = C::open(&graph, players, &start);
-        let (time, swings) = play(setting, &mut movers, &mut watcher, count, &mut rng);
-        let mut end = Vec::new();
-        watcher.look(&mut end);
-        for player in (0..players).map(PlayerId::new) {
-            let held =
-                |owners: &[Owner]| owners.iter().filter(|&&o| o == Some(player)).count() as u64;
-            let won: u64 = swings.iter().map(|swing| swing.won[player.index()]).sum();
-            let lost: u64 = swings.iter().map(|swing| swing.lost[player.index()]).sum();
-            assert_eq!(held(&start) + won, held(&end) + lost);
-            captures += won;
-        }
+        let ((movers, watcher), _) = &mut *game;
+        let (time, new_swings) = play(setting, movers, watcher, count, &mut rng);
+        swings.extend(new_swings);
         attempts += count;
-        fallbacks = watcher.counts().map(|counts| counts.fallback + fallbacks.unwrap_or(0));
         time
     });
-    if attempts > 1 {
-        let mut figures = vec![("legal", captures as f64 / attempts as f64)];
-        figures.extend(fallbacks.map(|count| ("fallback", count as f64 / captures as f64)));
-        notes::save(&format!("{group}/{}/{shape}", C::NAME), &figures);
+    if attempts == 0 {
+        return;
     }
+
+    let ((_, watcher), start) = &mut *game;
+    let (mut end, mut captures) = (Vec::new(), 0);
+    watcher.look(&mut end);
+    for player in (0..players).map(PlayerId::new) {
+        let held = |owners: &[Owner]| owners.iter().filter(|&&o| o == Some(player)).count() as u64;
+        let won: u64 = swings.iter().map(|swing| swing.won[player.index()]).sum();
+        let lost: u64 = swings.iter().map(|swing| swing.lost[player.index()]).sum();
+        assert_eq!(held(start) + won, held(&end) + lost);
+        captures += won;
+    }
+    let mut figures = vec![("legal", captures as f64 / attempts as f64)];
+    figures.extend(watcher.counts().map(|n| ("fallback", n.fallback as f64 / captures as f64)));
+    notes::save(&format!("{group}/{}/{shape}", C::NAME), &figures);
 }
 
 /// The fields that each player won and lost by one thread's moves.
 #[derive(Default)]
 struct Swing {
-    won: [u64; 8],
-    lost: [u64; 8],
+    won: [u64; 16],
+    lost: [u64; 16],
 }
 
 fn play(
@@ -171,7 +174,7 @@ fn play(
         Box::new(move || {
             let mut swing = Swing::default();
             for turn in work.batches().flatten() {
-                let field = rng.random_range(0..fields);
+                let field = rng.random_range(0..fields - 1);
                 let target = Field(field + u32::from(field % HOME_EVERY == 0));
                 let mover = turn as usize & (each - 1);
                 if let Some(loser) = movers[mover].attempt(target, wait) {

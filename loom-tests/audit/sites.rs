@@ -103,10 +103,14 @@ impl Search<'_> {
         let (file, line) = (self.file.display(), written.span().start().line);
         let call =
             call.unwrap_or_else(|| panic!("{file}:{line}: pass {written} straight to a call"));
-        let weaker: &[_] = match &*written.to_string() {
-            "AcqRel" | "SeqCst" if !["fence", "load", "store"].iter().any(|name| call == name) => {
-                &["Acquire", "Release"]
-            }
+        // One step weaker: if that is caught, so is anything weaker still.
+        let weaker: &[_] = match (&*written.to_string(), &*call.to_string()) {
+            (_, "fence") => &["Relaxed"],
+            ("SeqCst", "load") => &["Acquire"],
+            ("SeqCst", _) if position > 0 => &["Acquire"],
+            ("SeqCst", "store") => &["Release"],
+            ("SeqCst", _) => &["AcqRel"],
+            ("AcqRel", _) => &["Acquire", "Release"],
             _ => &["Relaxed"],
         };
         self.found.extend(weaker.iter().map(|weaker| Mutant {

@@ -1,9 +1,10 @@
 //! Loom's atomics, with one ordering weakened if the audit asks for it.
 
-use std::cell::RefCell;
 use std::panic::Location;
 use std::sync::LazyLock;
-use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
+
+use super::seq_cst::{self, Writes};
 
 /// Names the variable that holds `FILE:LINE:COLUMN N ORDERING`: the call there gets ORDERING as
 /// its N-th ordering, counted from 0. A Relaxed fence is no fence.
@@ -32,38 +33,34 @@ fn effective(position: usize, written: Ordering) -> Ordering {
     }
 }
 
-std::thread_local! {
-    static FENCES: RefCell<Option<loom::sync::atomic::AtomicU32>> = const { RefCell::new(None) };
-}
-
-/// Call this as an execution starts. Loom never switches threads at a fence, so it would not try
-/// two fences in both orders. It does once each of them touches one counter.
-pub fn interleave_fences() {
-    FENCES.set(Some(Default::default()));
-}
-
 #[track_caller]
 pub fn fence(ordering: Ordering) {
     match effective(0, ordering) {
         Relaxed => {}
-        ordering => {
-            FENCES.with_borrow(|fences| fences.as_ref().map(|count| count.fetch_add(1, Relaxed)));
-            loom::sync::atomic::fence(ordering);
-        }
+        SeqCst => seq_cst::fence(),
+        ordering => loom::sync::atomic::fence(ordering),
     }
 }
 
 macro_rules! atomic {
-    ($name:ident($value:ty) $(, $arithmetic:ident)*) => {
-        #[derive(Debug, Default)]
+    ($name:ident($value:ty) $(, $method:ident = $operation:ident)*) => {
+        #[derive(Debug)]
         pub struct $name {
             inner: loom::sync::atomic::$name,
+            writes: Writes<$value>,
             copy: $value,
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self::new(Default::default())
+            }
         }
 
         impl $name {
             pub fn new(value: $value) -> Self {
-                Self { inner: loom::sync::atomic::$name::new(value), copy: value }
+                let inner = loom::sync::atomic::$name::new(value);
+                Self { inner, writes: Writes::new(value), copy: value }
             }
 
             /// A copy, which is enough for the one use that is modelled: `ArrayQueue`'s drop.
@@ -75,19 +72,30 @@ macro_rules! atomic {
 
             #[track_caller]
             pub fn load(&self, ordering: Ordering) -> $value {
-                self.inner.load(effective(0, ordering))
+                let ordering = effective(0, ordering);
+                let value = self.inner.load(ordering);
+                if self.writes.allow(value, ordering) {
+                    value
+                } else {
+                    // Only a read-modify-write makes loom read the latest value.
+                    self.inner.fetch_or(Default::default(), if ordering == Relaxed { Relaxed } else { Acquire })
+                }
             }
 
             #[track_caller]
             pub fn store(&self, value: $value, ordering: Ordering) {
-                self.inner.store(value, effective(0, ordering))
+                let ordering = effective(0, ordering);
+                self.inner.store(value, ordering);
+                self.writes.note(value, ordering);
             }
 
             #[track_caller]
             pub fn compare_exchange(
                 &self, old: $value, new: $value, success: Ordering, failure: Ordering,
             ) -> Result<$value, $value> {
-                self.inner.compare_exchange(old, new, effective(0, success), effective(1, failure))
+                let success = effective(0, success);
+                let result = self.inner.compare_exchange(old, new, success, effective(1, failure));
+                result.inspect(|_| self.writes.note(new, success))
             }
 
             #[track_caller]
@@ -99,15 +107,24 @@ macro_rules! atomic {
 
             #[track_caller]
             pub fn fetch_update(
-                &self, set: Ordering, fetch: Ordering, step: impl FnMut($value) -> Option<$value>,
+                &self, set: Ordering, fetch: Ordering, mut step: impl FnMut($value) -> Option<$value>,
             ) -> Result<$value, $value> {
-                self.inner.fetch_update(effective(0, set), effective(1, fetch), step)
+                let (set, fetch, mut written) = (effective(0, set), effective(1, fetch), None);
+                let result = self.inner.fetch_update(set, fetch, |old| {
+                    written = step(old);
+                    written
+                });
+                written.inspect(|&new| self.writes.note(new, set));
+                result
             }
 
             $(
                 #[track_caller]
-                pub fn $arithmetic(&self, value: $value, ordering: Ordering) -> $value {
-                    self.inner.$arithmetic(value, effective(0, ordering))
+                pub fn $method(&self, operand: $value, ordering: Ordering) -> $value {
+                    let ordering = effective(0, ordering);
+                    let old = self.inner.$method(operand, ordering);
+                    self.writes.note(old.$operation(operand), ordering);
+                    old
                 }
             )*
         }
@@ -115,5 +132,5 @@ macro_rules! atomic {
 }
 
 atomic!(AtomicBool(bool));
-atomic!(AtomicU32(u32), fetch_add, fetch_sub);
-atomic!(AtomicU64(u64), fetch_add);
+atomic!(AtomicU32(u32), fetch_add = wrapping_add, fetch_sub = wrapping_sub);
+atomic!(AtomicU64(u64), fetch_add = wrapping_add);

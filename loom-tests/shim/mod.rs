@@ -8,13 +8,16 @@ mod atomic;
 #[cfg(not(crossbeam_loom))]
 pub mod epoch;
 pub mod futex;
+mod seq_cst;
 
 pub use arc_swap::ArcSwap;
 pub use array_queue::ArrayQueue;
-pub use atomic::{AtomicBool, AtomicU32, AtomicU64, WEAKEN, fence, interleave_fences};
+pub use atomic::{AtomicBool, AtomicU32, AtomicU64, WEAKEN, fence};
 #[cfg(crossbeam_loom)]
 pub use crossbeam_epoch as epoch;
 pub use loom::thread::yield_now;
+pub use loom::thread_local;
+pub use seq_cst::begin_execution;
 
 /// A pause is nothing that another thread could see.
 pub fn spin_loop() {}

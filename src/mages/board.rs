@@ -11,34 +11,47 @@ pub const FIREBALL_REACH: u16 = 1;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Board {
     size: u16,
-    /// Row by row.
-    squares: Box<[Option<Side>]>,
+    /// Row by row, as the first player sees them. A margin of `Outside` as wide as a divination's
+    /// reach lets a divination copy whole rows.
+    squares: Box<[Seen]>,
+}
+
+/// Turns what the first player sees into what `side` sees, and back.
+fn as_seen_by(side: Side, seen: Seen) -> Seen {
+    match side {
+        Side::First => seen,
+        Side::Second => [Seen::Empty, Seen::Theirs, Seen::Mine, Seen::Outside][seen as usize],
+    }
 }
 
 impl Board {
     pub fn new(size: u16) -> Self {
-        Self { size, squares: vec![None; usize::from(size).pow(2)].into() }
+        let squares = vec![Seen::Outside; usize::from(size + 2 * SIGHT_REACH).pow(2)].into();
+        let mut board = Self { size, squares };
+        board.clear(Square::default(), size);
+        board
     }
 
-    pub fn rows(&self) -> impl Iterator<Item = &[Option<Side>]> {
-        self.squares.chunks(self.size.into())
+    pub fn size(&self) -> u16 {
+        self.size
+    }
+
+    pub fn owner(&self, square: Square) -> Option<Side> {
+        let seen = self.squares[self.index(square)];
+        Side::BOTH.into_iter().find(|&side| as_seen_by(side, seen) == Seen::Mine)
     }
 
     pub fn elementals(&self, side: Side) -> usize {
-        self.squares.iter().filter(|&&square| square == Some(side)).count()
+        self.squares.iter().filter(|&&seen| as_seen_by(side, seen) == Seen::Mine).count()
     }
 
+    #[inline]
     pub fn divine(&self, caster: Side, at: Square) -> Sight {
-        let mut sight = [[Seen::Outside; SIGHT_SIDE]; SIGHT_SIDE];
-        for square in around(at, SIGHT_REACH, self.size) {
-            let (row, column) = place_in_sight(at, square);
-            sight[row][column] = match self.squares[self.index(square)] {
-                None => Seen::Empty,
-                Some(owner) if owner == caster => Seen::Mine,
-                Some(_) => Seen::Theirs,
-            };
-        }
-        sight
+        let corner = usize::from(at.y) * self.stride() + usize::from(at.x);
+        std::array::from_fn(|row| {
+            let row = &self.squares[corner + row * self.stride()..][..SIGHT_SIDE];
+            std::array::from_fn(|column| as_seen_by(caster, row[column]))
+        })
     }
 
     /// The board after `cast`, or `None` if the cast changes nothing.
@@ -52,7 +65,7 @@ impl Board {
 
     /// How many elementals `cast` would add or, if negative, destroy.
     pub fn effect(&self, cast: Cast) -> i8 {
-        let taken = |&square: &Square| self.squares[self.index(square)].is_some();
+        let taken = |&square: &Square| self.squares[self.index(square)] != Seen::Empty;
         match cast.spell {
             Spell::Divination => 0,
             Spell::Summon => (!taken(&cast.at)).into(),
@@ -63,16 +76,25 @@ impl Board {
     }
 
     pub fn apply(&mut self, caster: Side, cast: Cast) {
+        let target = &mut self.squares[self.index(cast.at)];
         match cast.spell {
-            Spell::Divination => {}
-            Spell::Summon => _ = self.squares[self.index(cast.at)].get_or_insert(caster),
-            Spell::Fireball => around(cast.at, FIREBALL_REACH, self.size)
-                .for_each(|square| self.squares[self.index(square)] = None),
+            Spell::Summon if *target == Seen::Empty => *target = as_seen_by(caster, Seen::Mine),
+            Spell::Fireball => self.clear(cast.at, FIREBALL_REACH),
+            Spell::Summon | Spell::Divination => {}
         }
     }
 
+    fn clear(&mut self, centre: Square, reach: u16) {
+        around(centre, reach, self.size).for_each(|at| self.squares[self.index(at)] = Seen::Empty);
+    }
+
+    #[inline]
+    fn stride(&self) -> usize {
+        (self.size + 2 * SIGHT_REACH).into()
+    }
+
     fn index(&self, square: Square) -> usize {
-        usize::from(square.y) * usize::from(self.size) + usize::from(square.x)
+        usize::from(square.y + SIGHT_REACH) * self.stride() + usize::from(square.x + SIGHT_REACH)
     }
 }
 
@@ -82,9 +104,4 @@ pub fn around(centre: Square, reach: u16, board_size: u16) -> impl Iterator<Item
         middle.saturating_sub(reach)..(middle + reach + 1).min(board_size)
     };
     span(centre.y).flat_map(move |y| span(centre.x).map(move |x| Square { x, y }))
-}
-
-/// The row and column at which a divination onto `centre` shows `square`.
-pub fn place_in_sight(centre: Square, square: Square) -> (usize, usize) {
-    ((square.y + SIGHT_REACH - centre.y).into(), (square.x + SIGHT_REACH - centre.x).into())
 }

@@ -80,6 +80,21 @@ impl EventCount {
         }
     }
 
+    /// `notify_one` without its fence, for a change that was made by a SeqCst read-modify-write.
+    #[inline]
+    pub(super) fn notify_one_after_seq_cst(&self) {
+        // Ordering: the caller's change and this load are both SeqCst, so the fence in `register`
+        // comes before the load or after the change, and one side sees the other.
+        if Waiters::unpack(self.waiters.load(SeqCst)).signal_one().is_some() {
+            self.signal(Waiters::signal_one, futex::wake_one);
+        }
+    }
+
+    /// Whether a waiter has been woken and has not yet run. It is only a hint.
+    pub(super) fn is_waking(&self) -> bool {
+        Waiters::unpack(self.waiters.load(Relaxed)).signalled > 0
+    }
+
     fn register(&self) -> Registration<'_> {
         // Ordering: Release pairs with `signal`. Without it, the caller could read the epoch that
         // its own notifier writes, and sleep on it while counted as signalled.

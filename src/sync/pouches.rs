@@ -13,7 +13,10 @@
 use std::ops::{Index, IndexMut};
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::shim::{AtomicU64, Backoff};
+use super::shim::{AtomicU64, spin_loop};
+
+/// About a microsecond, in which the winner can make more changes with the word in its cache.
+const PAUSES_AFTER_A_LOST_RACE: u32 = 32;
 
 /// One of the two parties. It indexes any two-element array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -163,7 +166,6 @@ impl Pouches {
         &self,
         mut step: impl FnMut([u16; 2]) -> Result<Ledger, E>,
     ) -> Result<Ledger, E> {
-        let backoff = Backoff::new();
         loop {
             let old = self.read();
             if let Some(winner) = old.winner {
@@ -174,7 +176,7 @@ impl Pouches {
             if self.word.compare_exchange(old.pack(), new.pack(), Relaxed, Relaxed).is_ok() {
                 return Ok(new);
             }
-            backoff.spin();
+            (0..PAUSES_AFTER_A_LOST_RACE).for_each(|_| spin_loop());
         }
     }
 }

@@ -6,7 +6,8 @@
 //! consumer has seen "closed"; a later pop still returns that item.
 //!
 //! **Invariant.** Each push is followed by a notify to the consumers, and each pop by one to the
-//! producers. An operation takes effect at `ArrayQueue`'s CAS on its tail or head.
+//! producers. An operation takes effect at `ArrayQueue`'s CAS on its tail or head. That CAS is
+//! SeqCst, so the notify needs no fence of its own.
 //!
 //! **Progress.** Not formally lock-free: inside `ArrayQueue`, a thread that is suspended between
 //! its CAS and its stamp makes the threads that reach the same slot spin and yield.
@@ -21,7 +22,7 @@ use crossbeam_utils::CachePadded;
 
 use super::EventCount;
 use super::shim::{ArrayQueue, AtomicBool};
-use super::spin::AdaptiveSpin;
+use super::spin::{self, Spin};
 
 /// A bounded, closable FIFO. Share it by reference or in an `Arc`.
 ///
@@ -53,15 +54,21 @@ pub struct Queue<T> {
 pub enum Waiting {
     /// Sleep on a futex at once.
     Park,
-    /// Spin and yield for a bounded time first, for as long as recent spins have paid off.
+    /// Spin and yield for a few microseconds first, for as long as recent spins have paid off.
+    /// When the queue's threads outnumber the cores, a call that doesn't wait may yield too.
     SpinThenPark,
 }
 
 /// The threads that wait for one thing: an item, or room.
-#[derive(Default)]
 struct Side {
     event: EventCount,
-    spin: AdaptiveSpin,
+    spin: Spin,
+}
+
+impl Side {
+    fn wants_a_core(&self) -> bool {
+        self.spin.anyone_standing_by() || self.event.is_waking()
+    }
 }
 
 impl<T> Queue<T> {
@@ -72,12 +79,14 @@ impl<T> Queue<T> {
 
     /// An empty queue that waits in the given way. All its memory is allocated here.
     pub fn with_waiting(capacity: NonZeroUsize, waiting: Waiting) -> Self {
+        let side =
+            || CachePadded::new(Side { event: EventCount::new(), spin: Spin::new(capacity.get()) });
         Self {
             items: ArrayQueue::new(capacity.get()),
             closed: AtomicBool::new(false),
             waiting,
-            consumers: CachePadded::default(),
-            producers: CachePadded::default(),
+            consumers: side(),
+            producers: side(),
         }
     }
 
@@ -88,7 +97,7 @@ impl<T> Queue<T> {
             return Err(TryPushError::Closed(item));
         }
         self.items.push(item).map_err(TryPushError::Full)?;
-        self.consumers.event.notify_one();
+        self.consumers.event.notify_one_after_seq_cst();
         Ok(())
     }
 
@@ -96,7 +105,7 @@ impl<T> Queue<T> {
     #[inline]
     pub fn push(&self, item: T) -> Result<(), Closed<T>> {
         let mut pending = Some(item);
-        self.wait(&self.producers, || match self.try_push(pending.take()?) {
+        self.wait(&self.producers, &self.consumers, || match self.try_push(pending.take()?) {
             Ok(()) => Some(Ok(())),
             Err(TryPushError::Closed(item)) => Some(Err(Closed(item))),
             Err(TryPushError::Full(item)) => {
@@ -115,14 +124,14 @@ impl<T> Queue<T> {
             None if self.is_closed() => self.items.pop().ok_or(TryPopError::Closed)?,
             None => return Err(TryPopError::Empty),
         };
-        self.producers.event.notify_one();
+        self.producers.event.notify_one_after_seq_cst();
         Ok(item)
     }
 
     /// Takes the oldest item, waiting for one. `None` means closed and empty.
     #[inline]
     pub fn pop(&self) -> Option<T> {
-        self.wait(&self.consumers, || match self.try_pop() {
+        self.wait(&self.consumers, &self.producers, || match self.try_pop() {
             Ok(item) => Some(Some(item)),
             Err(TryPopError::Closed) => Some(None),
             Err(TryPopError::Empty) => None,
@@ -146,15 +155,35 @@ impl<T> Queue<T> {
     }
 
     #[inline]
-    fn wait<R>(&self, side: &Side, mut poll: impl FnMut() -> Option<R>) -> R {
-        if let Some(result) = poll() {
-            return result;
+    fn wait<R>(&self, side: &Side, partners: &Side, mut poll: impl FnMut() -> Option<R>) -> R {
+        if self.waiting == Waiting::SpinThenPark && spin::turn_is_over() {
+            self.hand_over(side);
         }
+        poll().unwrap_or_else(|| self.wait_longer(side, partners, poll))
+    }
+
+    #[cold]
+    fn wait_longer<R>(
+        &self,
+        side: &Side,
+        partners: &Side,
+        mut poll: impl FnMut() -> Option<R>,
+    ) -> R {
         let spun = match self.waiting {
             Waiting::Park => None,
-            Waiting::SpinThenPark => side.spin.until(&mut poll),
+            Waiting::SpinThenPark => side.spin.until(&mut poll, || partners.wants_a_core()),
         };
         spun.unwrap_or_else(|| side.event.wait_until(poll))
+    }
+
+    /// If another of the queue's threads wants a core, yields between two operations. Otherwise
+    /// the kernel would soon preempt us, most likely inside `ArrayQueue`, and every thread that
+    /// reached our slot would spin away its whole time slice.
+    #[cold]
+    fn hand_over(&self, side: &Side) {
+        if self.consumers.wants_a_core() || self.producers.wants_a_core() {
+            side.spin.stand_by();
+        }
     }
 }
 

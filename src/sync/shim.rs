@@ -4,9 +4,9 @@
 pub use std::hint::spin_loop;
 pub use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, fence};
 pub use std::thread::yield_now;
+pub use std::thread_local;
 
 pub use arc_swap::ArcSwap;
 pub use atomic_wait as futex;
 pub use crossbeam_epoch as epoch;
 pub use crossbeam_queue::ArrayQueue;
-pub use crossbeam_utils::Backoff;

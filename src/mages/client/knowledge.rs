@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use crate::mages::board::{FIREBALL_REACH, SIGHT_REACH, around, place_in_sight};
+use crate::mages::board::{FIREBALL_REACH, SIGHT_REACH, around};
 use crate::mages::protocol::{Cast, Reply, Seen, Sight, Spell, Square};
 use crate::mages::rules;
 
@@ -88,7 +88,8 @@ impl Knowledge {
             return;
         };
         for square in around(centre, SIGHT_REACH, self.size) {
-            let (row, column) = place_in_sight(centre, square);
+            let row = usize::from(square.y + SIGHT_REACH - centre.y);
+            let column = usize::from(square.x + SIGHT_REACH - centre.x);
             // A cast that was sent after the divination may have landed after it too.
             if self.sighting(square).is_none_or(|known| known.when <= asked) {
                 self.note(square, sight[row][column], asked);

@@ -6,7 +6,7 @@ use super::game::Game;
 use super::lobby::Mage;
 use crate::edge::stop::Stopped;
 use crate::mages::board::Board;
-use crate::mages::protocol::Reply;
+use crate::mages::protocol::{Reply, Square};
 use crate::mages::rules;
 use crate::sync::pouches::Side;
 
@@ -36,8 +36,9 @@ pub fn preside(game: &Game, mages: [Mage; 2], start: Instant) -> Result<(), Stop
 
 fn report(board: &Board, mages: [Mage; 2], pouches: [u16; 2]) -> String {
     let mut text = String::new();
-    for row in board.rows() {
-        text.extend(row.iter().flat_map(|square| [square.map_or(EMPTY, |side| MARKS[side]), ' ']));
+    for y in 0..board.size() {
+        let owners = (0..board.size()).map(|x| board.owner(Square { x, y }));
+        text.extend(owners.flat_map(|owner| [owner.map_or(EMPTY, |side| MARKS[side]), ' ']));
         text.pop();
         text.push('\n');
     }

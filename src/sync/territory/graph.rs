@@ -1,6 +1,7 @@
 //! The undirected graph under a territory.
 
 use std::fmt;
+use std::num::NonZeroUsize;
 
 /// A vertex of a [`Graph`], numbered from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,6 +45,8 @@ pub struct Graph {
     /// The neighbours of field `i` are `links[starts[i]..starts[i + 1]]`.
     starts: Vec<u32>,
     links: Vec<Field>,
+    /// Set if every field has this many neighbours. It saves a cache miss on `starts`.
+    degree: Option<NonZeroUsize>,
 }
 
 impl Graph {
@@ -51,7 +54,7 @@ impl Graph {
     pub fn new(
         lists: impl IntoIterator<Item = impl IntoIterator<Item = u32>>,
     ) -> Result<Self, GraphError> {
-        let mut graph = Self { starts: vec![0], links: Vec::new() };
+        let mut graph = Self { starts: vec![0], links: Vec::new(), degree: None };
         let mut sorted = Vec::new();
         for list in lists {
             sorted.extend(list.into_iter().map(Field));
@@ -62,6 +65,9 @@ impl Graph {
             fits(graph.starts.len())?;
             graph.starts.push(fits(graph.links.len())?);
         }
+        let mut degrees = graph.starts.windows(2).map(|pair| (pair[1] - pair[0]) as usize);
+        let common = degrees.next().filter(|&first| degrees.all(|degree| degree == first));
+        graph.degree = common.and_then(NonZeroUsize::new);
         graph.validate()?;
         Ok(graph)
     }
@@ -84,7 +90,10 @@ impl Graph {
     #[inline]
     pub fn neighbours(&self, field: Field) -> &[Field] {
         let index = field.index();
-        &self.links[self.starts[index] as usize..self.starts[index + 1] as usize]
+        match self.degree {
+            Some(degree) => &self.links[index * degree.get()..][..degree.get()],
+            None => &self.links[self.starts[index] as usize..self.starts[index + 1] as usize],
+        }
     }
 
     /// A wrong number also leaves a link one-sided, so wrong numbers are looked for first.

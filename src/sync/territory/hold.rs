@@ -2,21 +2,19 @@
 //!
 //! Two moves conflict when their targets are equal or adjacent. Take moves onto adjacent fields:
 //!
-//! 1. Both on the fast path. Each claims its target, fences, and reads the other's. Whichever
-//!    fences second sees the other's claim, or its release. So a claim on the target is also a
-//!    shared hold on its neighbours, with no write to them.
+//! 1. Both on the fast path. Each claims its target and then looks at the other's. The second
+//!    to claim sees the first's claim, or its release. So a claim on the target is also a shared
+//!    hold on its neighbours, with no write to them.
 //! 2. At least one in the fallback. That one takes the other's target shared, which excludes the
 //!    other's exclusive claim on the same word.
 //!
 //! A fast move never waits, and the fallback waits in ascending order, so there is no cycle. Each
 //! field serves its waiters in turn and turns the fast path away meanwhile, so none starves.
 
-use std::sync::atomic::Ordering::{Acquire, SeqCst};
+use std::mem::ManuallyDrop;
 
-use super::claim::Mode;
-use super::deed::Generation;
+use super::state::Mode;
 use super::{Field, Path, PlayerId, Shared};
-use crate::sync::shim::fence;
 
 /// Keeps the owners of a target and its neighbours from changing, until dropped.
 #[derive(Debug)]
@@ -46,55 +44,50 @@ impl<'a> Hold<'a> {
     /// Gives the target to `to`, lets go, and returns the old owner.
     #[inline]
     pub fn transfer(self, to: Option<PlayerId>) -> Option<PlayerId> {
-        // Ordering: pairs with the fence in `Scanner::snapshot`. If a snapshot misses a change that
-        // this one depends on, its fence came first. Then we read its generation, and it leaves
-        // this change out too.
-        fence(SeqCst);
-        // Ordering: Acquire pairs with `Scanner::snapshot`, so earlier snapshots are over.
-        let now = Generation::new(self.shared.snapshots.load(Acquire));
-        self.shared.cell(self.target).deed.transfer(to, now)
+        let hold = ManuallyDrop::new(self);
+        let cell = hold.shared.cell(hold.target);
+        let from = cell.look().owner();
+        hold.shared.history.save(hold.target, from);
+        cell.hand_over(from, to);
+        hold.release_neighbours();
+        from
+    }
+
+    #[inline]
+    fn release_neighbours(&self) {
+        if self.path == Path::Fallback {
+            for &field in self.shared.graph.neighbours(self.target) {
+                self.shared.cell(field).release(Mode::Shared);
+            }
+        }
     }
 }
 
 impl Drop for Hold<'_> {
-    #[inline]
     fn drop(&mut self) {
-        match self.path {
-            Path::Fast => self.shared.cell(self.target).claim.release(Mode::Exclusive),
-            Path::Fallback => release_in_order(self.shared, self.target),
-        }
+        self.shared.cell(self.target).release(Mode::Exclusive);
+        self.release_neighbours();
     }
 }
 
 #[inline]
 fn try_fast(shared: &Shared, target: Field) -> bool {
-    let claim = &shared.cell(target).claim;
-    if !claim.try_exclusive() {
+    if !shared.cell(target).try_exclusive() {
         return false;
     }
-    // Ordering: pairs with this same fence in a move onto a neighbour (case 1 above). It also
-    // acquires from the target's last holder.
-    fence(SeqCst);
-    let calm = shared.graph.neighbours(target).iter().all(|&n| shared.cell(n).claim.is_calm());
-    if !calm {
-        claim.release(Mode::Exclusive);
+    let calm = |&field| shared.cell(field).look().admits_newcomer(Mode::Shared);
+    let held = shared.graph.neighbours(target).iter().all(calm);
+    if !held {
+        shared.cell(target).release(Mode::Exclusive);
     }
-    calm
+    held
 }
 
 #[cold]
 fn acquire_in_order(shared: &Shared, target: Field) {
-    ascending(shared, target).for_each(|(field, mode)| shared.cell(field).claim.acquire(mode));
-}
-
-#[cold]
-fn release_in_order(shared: &Shared, target: Field) {
-    ascending(shared, target).for_each(|(field, mode)| shared.cell(field).claim.release(mode));
-}
-
-fn ascending(shared: &Shared, target: Field) -> impl Iterator<Item = (Field, Mode)> {
     let neighbours = shared.graph.neighbours(target);
-    let (below, above) = neighbours.split_at(neighbours.partition_point(|&n| n < target));
-    let share = |&field| (field, Mode::Shared);
-    below.iter().map(share).chain([(target, Mode::Exclusive)]).chain(above.iter().map(share))
+    let (below, above) = neighbours.split_at(neighbours.partition_point(|&field| field < target));
+    below.iter().for_each(|&field| shared.cell(field).acquire(Mode::Shared));
+    shared.cell(target).acquire(Mode::Exclusive);
+    above.iter().for_each(|&field| shared.cell(field).acquire(Mode::Shared));
 }

@@ -9,21 +9,22 @@
 //! each other.
 //!
 //! **Invariant.** An owner changes only under an exclusive claim on its field, while no adjacent
-//! field is the target of a move. A move or theft takes effect at its store of the owner, a verdict
-//! at its last read, and a snapshot when it advances the generation. A move that read the old
-//! generation just before may still be shown, and then counts as earlier than that snapshot.
+//! field is the target of a move. A move or theft takes effect when it hands the field over, a
+//! verdict at one of its reads, and a snapshot when it opens. A move that was already handing over
+//! may still be shown, and then counts as earlier than that snapshot.
 //!
 //! **Progress.** Snapshots, and moves that are illegal on arrival, are wait-free. A legal move or
 //! a theft is blocking: its fast path is a try-lock, and its fallback sleeps on a futex.
 //!
 //! Checked by `loom-tests/territory.rs`.
 
-mod claim;
-mod deed;
+mod cell;
 mod graph;
+mod history;
 mod hold;
 mod player;
 mod scanner;
+mod state;
 
 use std::num::NonZeroU8;
 use std::sync::Arc;
@@ -31,9 +32,13 @@ use std::sync::Arc;
 use crossbeam_utils::CachePadded;
 
 use super::shim::AtomicU64;
-use claim::Claim;
-use deed::Deed;
+use cell::Cell;
 pub use graph::{Field, Graph, GraphError};
+#[cfg(not(loom))]
+use history::History;
+#[cfg(loom)]
+#[doc(hidden)]
+pub use history::History;
 pub use player::{Illegal, Move, Player, Thief};
 pub use scanner::{Counts, Scanner, Snapshot};
 
@@ -68,21 +73,23 @@ impl Territory {
     /// A territory for this many players, neutral but for the fields in `start`.
     ///
     /// # Panics
-    /// If `start` names a field or a player that doesn't exist.
+    /// If there are more than [`PlayerId::LIMIT`] players, or `start` names a field or a player
+    /// that doesn't exist.
     pub fn new(
         graph: impl Into<Arc<Graph>>,
         players: u8,
         start: impl IntoIterator<Item = (Field, PlayerId)>,
     ) -> Self {
         let graph: Arc<Graph> = graph.into();
-        let neutral = |_| Cell { claim: Claim::default(), deed: Deed::new(None) };
+        let neutral = |_| Cell::new(None);
         let mut cells: Box<[Cell]> = graph.fields().map(neutral).collect();
         for (field, owner) in start {
             assert!(owner.index() < players.into(), "{owner:?} is not among {players} players");
-            cells[field.index()].deed = Deed::new(Some(owner));
+            cells[field.index()] = Cell::new(Some(owner));
         }
         let tallies = (0..players).map(|_| CachePadded::default()).collect();
-        let shared = Arc::new(Shared { graph, cells, snapshots: CachePadded::default(), tallies });
+        let history = History::new(cells.len());
+        let shared = Arc::new(Shared { graph, cells, history, tallies });
         let player = |index| Player { shared: Arc::clone(&shared), id: PlayerId::new(index) };
         Self {
             players: (0..players).map(player).collect(),
@@ -97,12 +104,16 @@ impl Territory {
 pub struct PlayerId(NonZeroU8);
 
 impl PlayerId {
+    /// The most players that a territory can have.
+    pub const LIMIT: u8 = 127;
+
     /// The player with this number.
     ///
     /// # Panics
-    /// If `index` is 255: there are at most 255 players.
+    /// If `index` is not below [`LIMIT`](Self::LIMIT).
     pub const fn new(index: u8) -> Self {
-        Self(NonZeroU8::MIN.checked_add(index).expect("players are numbered 0 to 254"))
+        assert!(index < Self::LIMIT, "players are numbered 0 to 126");
+        Self(NonZeroU8::MIN.saturating_add(index))
     }
 
     /// The player's position in [`Territory::players`].
@@ -131,8 +142,7 @@ pub enum Path {
 struct Shared {
     graph: Arc<Graph>,
     cells: Box<[Cell]>,
-    /// How many snapshots have begun.
-    snapshots: CachePadded<AtomicU64>,
+    history: History,
     /// Each player's captures, by [`Path`].
     tallies: Box<[CachePadded<[AtomicU64; 2]>]>,
 }
@@ -142,12 +152,4 @@ impl Shared {
     fn cell(&self, field: Field) -> &Cell {
         &self.cells[field.index()]
     }
-}
-
-/// A move writes both words of its target, so they share a cache line.
-#[derive(Debug)]
-#[repr(align(16))]
-struct Cell {
-    claim: Claim,
-    deed: Deed,
 }

@@ -1,11 +1,11 @@
 //! The handles that change owners.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::hold::Hold;
 use super::{Field, Path, PlayerId, Shared};
-use crate::sync::shim::{AtomicU64, fence};
+use crate::sync::shim::AtomicU64;
 
 /// Why a player may not capture a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -40,9 +40,6 @@ impl Player {
     /// If there is no such field.
     #[inline]
     pub fn begin(&mut self, target: Field) -> Result<Move<'_>, Illegal> {
-        // Ordering: pairs with this same fence in other players. Without it, two players could
-        // each take a field from the other, and then both be told that they still own theirs.
-        fence(SeqCst);
         self.judge(target)?;
         let hold = Hold::take(&self.shared, target);
         self.judge(target)?;
@@ -57,10 +54,10 @@ impl Player {
     }
 
     /// Only this handle can make a field ours, and it is busy here. So a field that is read as
-    /// not ours stays so, and the verdict is true at the last read.
+    /// not ours stays so: "not adjacent" is true at the last read, and "owned" at the first.
     #[inline]
     fn judge(&self, target: Field) -> Result<(), Illegal> {
-        let ours = |field| self.shared.cell(field).deed.owner() == Some(self.id);
+        let ours = |field| self.shared.cell(field).look().owner() == Some(self.id);
         if ours(target) {
             Err(Illegal::AlreadyOwned)
         } else if self.shared.graph.neighbours(target).iter().any(|&field| ours(field)) {

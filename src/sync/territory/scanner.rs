@@ -1,12 +1,11 @@
 //! Snapshots that stop nobody.
 
-use std::slice;
+use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::deed::Generation;
-use super::{Cell, Path, PlayerId, Shared};
-use crate::sync::shim::fence;
+use super::history::Generation;
+use super::{Field, Path, PlayerId, Shared};
 
 /// The only handle that takes snapshots. A field remembers one old owner, which is enough for one
 /// snapshot at a time.
@@ -29,13 +28,8 @@ impl Scanner {
     ///
     /// It copies nothing and holds no move up, however slowly it is read.
     pub fn snapshot(&mut self) -> Snapshot<'_> {
-        let snapshots = self.shared.snapshots.load(Relaxed).wrapping_add(1);
-        // Ordering: Release pairs with `Hold::transfer`. Without it, the last snapshot's reads
-        // could see a change that is stamped with this generation.
-        self.shared.snapshots.store(snapshots, Release);
-        // Ordering: pairs with the fence in `Hold::transfer`.
-        fence(SeqCst);
-        Snapshot { cells: self.shared.cells.iter(), now: Generation::new(snapshots) }
+        let shared = &*self.shared;
+        Snapshot { shared, generation: shared.history.open(), rest: 0..shared.graph.field_count() }
     }
 
     /// All players' captures so far. The counts are exact once the players are at rest.
@@ -50,8 +44,9 @@ impl Scanner {
 /// The owner of each field at one instant. See [`Scanner::snapshot`].
 #[derive(Debug)]
 pub struct Snapshot<'a> {
-    cells: slice::Iter<'a, Cell>,
-    now: Generation,
+    shared: &'a Shared,
+    generation: Generation,
+    rest: Range<u32>,
 }
 
 impl Iterator for Snapshot<'_> {
@@ -59,11 +54,20 @@ impl Iterator for Snapshot<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        self.cells.next().map(|cell| cell.deed.owner_before(self.now))
+        let field = Field(self.rest.next()?);
+        // In this order: a look that sees a change also sees what was saved for it.
+        let present = self.shared.cell(field).look().owner();
+        Some(self.shared.history.saved_in(self.generation, field).unwrap_or(present))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.cells.size_hint()
+        self.rest.size_hint()
+    }
+}
+
+impl Drop for Snapshot<'_> {
+    fn drop(&mut self) {
+        self.shared.history.close(self.generation);
     }
 }
 
