@@ -47,8 +47,8 @@ fn case_names() -> PossibleValuesParser {
 
 #[derive(Debug, thiserror::Error)]
 enum Error {
-    #[error("the case {0} belongs to stages {1} to {2}")]
-    WrongStage(&'static str, u8, u8),
+    #[error("the case {0} is not part of this stage; it begins at stage {1}")]
+    WrongStage(&'static str, u8),
     #[error("this needs Linux's /proc: {0}")]
     NoProcfs(io::Error),
     #[error("cannot run {}: {}", .0.display(), .1)]
@@ -72,7 +72,7 @@ fn check(options: &Options) -> Result<bool, Error> {
     std::fs::File::open(procfs::UDP_TABLES[0]).map_err(Error::NoProcfs)?;
     let only = CASES.iter().find(|case| Some(case.name) == options.only.as_deref());
     if let Some(case) = only.filter(|case| !case.stages.contains(&options.stage)) {
-        return Err(Error::WrongStage(case.name, *case.stages.start(), *case.stages.end()));
+        return Err(Error::WrongStage(case.name, *case.stages.start()));
     }
     let cases = match only {
         Some(case) => vec![case],
@@ -85,7 +85,6 @@ fn run(options: &Options, cases: &[&'static cases::Case]) -> io::Result<bool> {
     process::clean_up_on_signals()?;
     let runner = Runner::new(&options.command, options.stage);
     let mut report = Report::new(cases.len());
-    writeln!(io::stdout(), "Checking stage {}", options.stage)?;
     let (first, rest) = cases.split_at(1);
     runner.run(first, &mut report)?;
     if report.failed == 0 {

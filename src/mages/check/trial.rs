@@ -137,7 +137,15 @@ impl Trial {
         let unfinished = self.record.partial.iter().filter(|line| !line.is_empty());
         let unfinished = unfinished
             .map(|line| format!("without a newline: {}", Escaped(&line[..line.len().min(200)])));
-        self.finding(expected, self.unclaimed().map(Entry::describe).chain(unfinished).collect())
+        // A judge's boards would crowd out the rest, so only the last few such lines are kept.
+        let chatter = |entry: &Entry| entry.source == Source::Stdout && entry.is_other_line();
+        let mut surplus = self.unclaimed().filter(|entry| chatter(entry)).count().saturating_sub(3);
+        let kept = self.unclaimed().filter(|entry| {
+            let dropped = surplus > 0 && chatter(entry);
+            surplus -= usize::from(dropped);
+            !dropped
+        });
+        self.finding(expected, kept.map(Entry::describe).chain(unfinished).collect())
     }
 
     fn finding(&self, expected: impl Display, mut came: Vec<String>) -> Failure {

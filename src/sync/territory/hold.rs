@@ -41,14 +41,18 @@ impl<'a> Hold<'a> {
         self.path
     }
 
+    #[inline]
+    pub fn owner(&self) -> Option<PlayerId> {
+        self.shared.cell(self.target).look().owner()
+    }
+
     /// Gives the target to `to`, lets go, and returns the old owner.
     #[inline]
     pub fn transfer(self, to: Option<PlayerId>) -> Option<PlayerId> {
         let hold = ManuallyDrop::new(self);
-        let cell = hold.shared.cell(hold.target);
-        let from = cell.look().owner();
+        let from = hold.owner();
         hold.shared.history.save(hold.target, from);
-        cell.hand_over(from, to);
+        hold.shared.cell(hold.target).hand_over(from, to);
         hold.release_neighbours();
         from
     }

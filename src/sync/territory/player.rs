@@ -86,6 +86,11 @@ impl Move<'_> {
         self.hold.path()
     }
 
+    /// Who owns the target until the move is committed.
+    pub fn owner(&self) -> Option<PlayerId> {
+        self.hold.owner()
+    }
+
     /// Changes the target's owner, and returns its previous owner.
     #[inline]
     pub fn commit(self) -> Option<PlayerId> {

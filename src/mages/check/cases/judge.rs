@@ -98,8 +98,10 @@ pub fn ruin(examiner: &mut Examiner) -> Outcome {
     trial.spend(Archibald, &[Fireball, Fireball, Divination])?;
     let ended = wins(&mut trial, Eleonora);
     let wrapped = |entry: &Entry| matches!(entry.bytes[..], [0xff, _]);
-    if trial.unclaimed().any(wrapped) {
-        return Err(trial.failure("an empty pouch to stay at 0").certain());
+    if let Some(entry) = trial.claim(wrapped) {
+        return trial
+            .require(false, "an empty pouch to stay at 0", entry.describe())
+            .map_err(Failure::certain);
     }
     ended.map(drop)
 }

@@ -1,0 +1,168 @@
+//! A running program, and a player's socket. Every wait is for an event.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{SocketAddr, UdpSocket};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use lockfree_games::mages::protocol::{Cast, Name, Reply, Request};
+use rustix::process::{Pid, Signal, kill_process};
+
+pub const MAGES: &str = env!("CARGO_BIN_EXE_sop-mages");
+pub const CLIENT: &str = env!("CARGO_BIN_EXE_mages-client");
+pub const CHECK: &str = env!("CARGO_BIN_EXE_mages-check");
+pub const RISK: &str = env!("CARGO_BIN_EXE_sop-risk");
+
+/// Turns a hang into a failure. No test depends on its length.
+pub const HANG: Duration = Duration::from_secs(90);
+/// A delay in milliseconds that a test would notice by hanging.
+pub const FOREVER: u32 = 3_600_000;
+
+/// Lines are read only as they are asked for, so a program that prints much waits for its test.
+pub struct Lines(Receiver<String>);
+
+impl Lines {
+    fn of(stream: impl Read + Send + 'static) -> Self {
+        let (sender, receiver) = mpsc::sync_channel(256);
+        let mut lines = BufReader::new(stream).lines().map(Result::unwrap);
+        thread::spawn(move || lines.try_for_each(|line| sender.send(line)));
+        Self(receiver)
+    }
+
+    pub fn line(&mut self) -> String {
+        self.next().expect("another line")
+    }
+
+    pub fn until(&mut self, part: &str) -> String {
+        self.find(|line| line.contains(part)).unwrap_or_else(|| panic!("no line with {part:?}"))
+    }
+}
+
+impl Iterator for Lines {
+    type Item = String;
+
+    fn next(&mut self) -> Option<String> {
+        self.0.recv_timeout(HANG).inspect_err(|e| assert_ne!(*e, RecvTimeoutError::Timeout)).ok()
+    }
+}
+
+pub struct Program {
+    pub child: Child,
+    pub out: Lines,
+    pub err: Lines,
+}
+
+#[derive(Debug)]
+pub struct Ending {
+    pub status: ExitStatus,
+    pub out: Vec<String>,
+    pub err: Vec<String>,
+}
+
+impl Program {
+    pub fn start(program: &str, arguments: &str) -> Self {
+        Self::spawn(Command::new(program).args(arguments.split_whitespace()))
+    }
+
+    pub fn spawn(command: &mut Command) -> Self {
+        let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = piped.spawn().unwrap();
+        let (out, err) = (child.stdout.take().unwrap(), child.stderr.take().unwrap());
+        Self { child, out: Lines::of(out), err: Lines::of(err) }
+    }
+
+    /// Starts `sop-mages` on a free loopback port.
+    pub fn server(options: &str) -> (Self, SocketAddr) {
+        let mut server = Self::start(MAGES, &format!("0 --bind 127.0.0.1 {options}"));
+        let address = server.err.line().strip_prefix("listening on ").unwrap().parse().unwrap();
+        (server, address)
+    }
+
+    /// Writes the whole of stdin.
+    pub fn fed(mut self, input: impl AsRef<[u8]>) -> Self {
+        self.child.stdin.take().unwrap().write_all(input.as_ref()).unwrap();
+        self
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    /// Stops reading stdout, as `head` does.
+    pub fn close_stdout(&mut self) {
+        self.out = Lines::of(std::io::empty());
+    }
+
+    /// Waits for the end, and returns the lines that have not been read.
+    pub fn end(mut self) -> Ending {
+        let (out, err) = (self.out.by_ref().collect(), self.err.by_ref().collect());
+        Ending { status: self.child.wait().unwrap(), out, err }
+    }
+
+    /// The rest of stdout, from a program that ends with status 0 and no error.
+    pub fn succeed(self) -> Vec<String> {
+        let Ending { status, out, err } = self.end();
+        assert!(status.success() && err.is_empty(), "{status} {err:?} {out:#?}");
+        out
+    }
+
+    /// Stderr, from a program that ends with `code` and prints nothing else.
+    pub fn fail(self, code: i32) -> String {
+        let Ending { status, out, err } = self.end();
+        assert_eq!((status.code(), out), (Some(code), vec![]), "{err:?}");
+        err.join("\n")
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+pub struct Mage(pub UdpSocket);
+
+impl Mage {
+    pub fn at(server: SocketAddr) -> Self {
+        let socket = UdpSocket::bind((server.ip(), 0)).unwrap();
+        socket.connect(server).unwrap();
+        socket.set_read_timeout(Some(HANG)).unwrap();
+        Self(socket)
+    }
+
+    pub fn log_in(server: SocketAddr, name: impl AsRef<[u8]>) -> Self {
+        let mage = Self::at(server);
+        mage.send(Request::Login(Name::new(name.as_ref()).unwrap()).encode());
+        mage
+    }
+
+    pub fn send(&self, datagram: impl AsRef<[u8]>) {
+        self.0.send(datagram.as_ref()).unwrap();
+    }
+
+    pub fn cast(&self, cast: Cast) {
+        self.send(Request::Cast(cast).encode());
+    }
+
+    pub fn quit(&self) {
+        self.send(Request::Quit.encode());
+    }
+
+    pub fn datagram(&self) -> Vec<u8> {
+        let mut buffer = [0; 128];
+        let length = self.0.recv(&mut buffer).unwrap();
+        buffer[..length].into()
+    }
+
+    /// Every reply up to and including the verdict.
+    pub fn rest_of_game(&self) -> Vec<Reply> {
+        let mut replies = Vec::new();
+        while !matches!(replies.last(), Some(Reply::Won | Reply::Lost)) {
+            replies.push(Reply::decode(&self.datagram()).unwrap());
+        }
+        replies
+    }
+}

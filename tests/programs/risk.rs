@@ -1,0 +1,216 @@
+//! `sop-risk` without a terminal.
+
+use std::io::Write;
+use std::os::unix::process::ExitStatusExt;
+
+use rustix::process::Signal;
+
+use crate::program::{FOREVER, Program, RISK};
+
+const DUEL: &str = "0 [A] : 1\n1 [B] : 0\n";
+const HERMITS: &str = "0 [A] :\n1 [B] :\n";
+
+fn play(board: &str, options: &str) -> Program {
+    Program::start(RISK, &format!("- {options}")).fed(board)
+}
+
+fn generate(arguments: &str) -> String {
+    Program::start(RISK, &format!("--generate {arguments}")).succeed().join("\n")
+}
+
+fn count(lines: &[String], part: &str) -> i64 {
+    lines.iter().filter(|line| line.contains(part)).count() as i64
+}
+
+fn assert_points_add_up(out: &[String], players: impl Iterator<Item = char>) {
+    for player in players {
+        let points = count(out, &format!("{player} captures"))
+            - count(out, &format!("from player {player}"));
+        assert!(out.contains(&format!("Player {player} points: {points}")), "{player}");
+    }
+}
+
+#[test]
+fn stage_one_makes_one_attempt_and_prints_the_board_once() {
+    let mut attempts: Vec<_> = (0..20)
+        .map(|seed| {
+            let out = play(
+                "0 [A] : 1\n1 [-] : 2;0\n2 [-] : 1",
+                &format!("--stage 1 --move-ms 0 --seed {seed}"),
+            );
+            let out = out.succeed();
+            let middle = if out[0].contains("captures") { "1 [A] : 0;2" } else { "1 [-] : 0;2" };
+            assert_eq!(out[1..], ["0 [A] : 1", middle, "2 [-] : 1"]);
+            out[0].clone()
+        })
+        .collect();
+    attempts.sort();
+    attempts.dedup();
+    let lines = [
+        "Player A cannot take field 0: it is already theirs",
+        "Player A cannot take field 2: no neighboring field is theirs",
+        "Player A captures field 1",
+    ];
+    assert_eq!(attempts, lines);
+}
+
+#[test]
+fn stage_two_gives_up_after_the_limit_and_ends_with_one_more_board() {
+    let out = play("0 [-] :", "--stage 2 --show-ms 1").succeed();
+    assert_eq!(count(&out, "already theirs"), 3);
+    assert_eq!(out[out.len() - 2..], ["Player A gives up", "0 [A] : "]);
+}
+
+#[test]
+fn a_lone_player_reaches_every_field_of_a_large_board_and_repeats_exactly() {
+    let options = "--players 1 --seed 7 --move-ms 0 --show-ms 20 --frustration-limit 3000";
+    let [first, second] = [(); 2].map(|()| {
+        let out = play(&generate("torus:15x10"), options).succeed();
+        out.into_iter().filter(|line| line.starts_with("Player")).collect::<Vec<_>>()
+    });
+    assert_eq!(first.last().unwrap(), "Player A points: 149");
+    assert_eq!(first, second);
+}
+
+/// If the sleep were outside the claims, each would take the other's field.
+#[test]
+fn checked_fields_hold_still_for_the_whole_move() {
+    let out = play(DUEL, "--move-ms 200 --show-ms 10 --frustration-limit 100").succeed();
+    assert_eq!(count(&out, "captures"), 1);
+    assert_points_add_up(&out, 'A'..='B');
+}
+
+#[test]
+fn many_players_on_unsorted_lists_finish_and_every_board_is_whole() {
+    let reversed = |line: &str| line.rsplit(';').collect::<Vec<_>>().join(";") + "\n";
+    let board: String = generate("grid:6x6").lines().map(reversed).collect();
+    let out = play(&board, "--players 26 --move-ms 1 --show-ms 1 --frustration-limit 10").succeed();
+    assert_eq!(count(&out, "gives up"), 26);
+    assert_points_add_up(&out, 'A'..='Z');
+    let boards: Vec<_> = (0..out.len()).filter(|&at| out[at].starts_with("0 [")).collect();
+    for start in &boards {
+        assert!((0..36).all(|field| out[start + field].starts_with(&format!("{field} ["))));
+    }
+    assert_eq!(boards.last(), Some(&(out.len() - 26 - 36)));
+}
+
+#[test]
+fn quiet_leaves_out_the_moves() {
+    let out = play(DUEL, "--quiet --move-ms 0 --show-ms 1 --stage 3").succeed();
+    assert_eq!((count(&out, "field"), count(&out, "gives up"), count(&out, "points")), (0, 2, 2));
+}
+
+#[test]
+fn each_sigint_takes_one_field_and_prints_the_board() {
+    let mut game = play(HERMITS, &format!("--quiet --show-ms {FOREVER}"));
+    (0..2).for_each(|_| drop(game.out.until("gives up")));
+    let mut rob = || {
+        game.signal(Signal::INT);
+        game.out.by_ref().take(3).collect::<Vec<_>>()
+    };
+    let [first, second, third] = [rob(), rob(), rob()];
+    let mut thefts = [&first[0], &second[0]];
+    thefts.sort();
+    assert_eq!(
+        thefts,
+        ["Robin Hood takes field 0 from player A", "Robin Hood takes field 1 from player B"]
+    );
+    assert_eq!(count(&first, "[-]"), 1);
+    assert_eq!(third, ["Robin Hood finds nothing to take", "0 [-] : ", "1 [-] : "]);
+    game.signal(Signal::TERM);
+    assert_eq!(game.succeed(), ["Robin Hood wins!"]);
+}
+
+#[test]
+fn a_theft_costs_a_point_even_below_zero() {
+    // The players can't finish until their complaints have been read.
+    let mut game = play(HERMITS, "--frustration-limit 100000 --show-ms 50");
+    game.out.line();
+    game.signal(Signal::INT);
+    let out = game.succeed();
+    assert_eq!(count(&out, "points: -1"), 1);
+    assert_points_add_up(&out, 'A'..='B');
+}
+
+#[test]
+fn sigterm_ends_the_game_during_a_move_and_a_waiting_theft() {
+    let mut game =
+        play(DUEL, &format!("--quiet --move-ms {FOREVER} --show-ms 1 --frustration-limit 999"));
+    // Boards go on being printed while the move holds every field.
+    assert_eq!(game.out.by_ref().take(200).filter(|line| DUEL.contains(line)).count(), 200);
+    game.signal(Signal::INT);
+    game.signal(Signal::TERM);
+    assert_eq!(game.succeed().last().unwrap(), "Robin Hood wins!");
+}
+
+#[test]
+fn before_stage_four_signals_keep_their_usual_effect() {
+    let mut game = play(HERMITS, &format!("--stage 3 --show-ms {FOREVER}"));
+    game.out.line();
+    game.signal(Signal::TERM);
+    assert_eq!(game.end().status.signal(), Some(Signal::TERM.as_raw()));
+}
+
+#[test]
+fn a_closed_stdout_ends_the_program_quietly() {
+    let games = [
+        play(HERMITS, "--frustration-limit 4000000000"),
+        Program::start(RISK, "--generate ring:9999999"),
+    ];
+    for mut game in games {
+        game.close_stdout();
+        assert_eq!(game.succeed().len(), 0);
+    }
+}
+
+#[test]
+fn a_bad_board_is_refused_with_its_file_line_and_cause() {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(b"# two fields\n1\nzero\n").unwrap();
+    let path = file.path().to_str().unwrap();
+    let expected = format!("sop-risk: {path}: line 3: 'zero' is not a field's number");
+    assert_eq!(Program::start(RISK, path).fail(1), expected);
+    file.as_file().set_len((1 << 30) + 1).unwrap();
+    assert!(Program::start(RISK, path).fail(1).ends_with("larger than 1 GiB"));
+    assert!(Program::start(RISK, "/dev/zero").fail(1).contains("not a text file"));
+    assert!(Program::start(RISK, "no.risk").fail(1).starts_with("sop-risk: no.risk: cannot read"));
+    assert!(play("0 [-] :", "").fail(1).contains("too few fields"));
+}
+
+#[test]
+fn the_generator_prints_the_labs_form_and_follows_its_seed() {
+    assert_eq!(generate("ring:4"), "1;3\n0;2\n1;3\n0;2");
+    assert_eq!(generate("grid:3x2"), "1;3\n0;2;4\n1;5\n0;4\n1;3;5\n2;4");
+    assert_eq!(generate("torus:3x2"), "1;2;3\n0;2;4\n0;1;5\n0;4;5\n1;3;5\n2;3;4");
+    assert_eq!(generate("complete:3"), "1;2\n0;2\n0;1");
+    let [first, again, other] = [1, 1, 2].map(|seed| generate(&format!("random:50 --seed {seed}")));
+    assert!(first == again && first != other);
+}
+
+#[test]
+fn every_shipped_board_says_what_it_is_and_plays() {
+    let boards: Vec<_> =
+        std::fs::read_dir("boards").unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert!(boards.len() >= 4);
+    for board in boards.into_iter().map(|path| std::fs::read_to_string(path).unwrap()) {
+        assert!(board.starts_with("# "));
+        assert_points_add_up(
+            &play(&board, "--players 4 --move-ms 0 --show-ms 1").succeed(),
+            'A'..='D',
+        );
+    }
+}
+
+#[test]
+fn a_million_field_torus_plays_in_64_megabytes() {
+    let mut game = play(&generate("torus:1000x1000"), &format!("--quiet --show-ms {FOREVER}"));
+    game.out.until("gives up");
+    game.signal(Signal::INT);
+    game.out.until("999999 [");
+    let status = std::fs::read_to_string(format!("/proc/{}/status", game.child.id())).unwrap();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    assert!(
+        peak.trim().strip_suffix(" kB").unwrap().parse::<u32>().unwrap() * 1024 <= 64_000_000,
+        "{peak}"
+    );
+}

@@ -1,0 +1,86 @@
+//! Histories of the pouches.
+
+use lockfree_games::sync::pouches::{Ledger, PayError, Pouches, Settled, Side};
+use porcupine_rs::Model;
+use rand::RngExt;
+
+use crate::history::{Actor, assert_linearizable, right_in_sequence};
+
+const START: [u16; 2] = [10, 10];
+
+#[derive(Clone, Debug)]
+enum Op {
+    Pay(Side, u16, Result<u16, PayError>),
+    Tick(Result<Ledger, Settled>),
+    Concede(Side, Result<(), Settled>),
+    Read(Ledger),
+}
+
+fn earn(balances: [u16; 2]) -> Ledger {
+    Ledger { balances: balances.map(|balance| balance + 2), winner: None }
+}
+
+#[derive(Clone)]
+struct Purse;
+
+impl Model for Purse {
+    type State = Ledger;
+    type Op = Op;
+    type Metadata = ();
+
+    fn init() -> Ledger {
+        Ledger { balances: START, winner: None }
+    }
+
+    fn step(&before: &Ledger, op: &Op) -> (bool, Ledger) {
+        let mut after = before;
+        let right = match (op, before.winner.map(|winner| Settled { winner })) {
+            (Op::Read(seen), _) => *seen == before,
+            (Op::Pay(.., result), Some(over)) => *result == Err(over.into()),
+            (Op::Tick(result), Some(over)) => *result == Err(over),
+            (Op::Concede(_, result), Some(over)) => *result == Err(over),
+            (&Op::Pay(side, cost, result), None) if cost > before.balances[side] => {
+                result == Err(PayError::Short)
+            }
+            (&Op::Pay(side, cost, result), None) => {
+                after.balances[side] -= cost;
+                result == Ok(after.balances[side])
+            }
+            (Op::Tick(result), None) => {
+                after = earn(before.balances);
+                *result == Ok(after)
+            }
+            (Op::Concede(loser, result), None) => {
+                after.winner = Some(loser.other());
+                result.is_ok()
+            }
+        };
+        (right, after)
+    }
+}
+
+#[test]
+fn payments_ticks_and_surrenders_are_linearizable() {
+    for seed in crate::seeds() {
+        let pouches = &Pouches::new(START);
+        let actor = |_| -> Actor<'_, Purse> {
+            Box::new(|rng| {
+                let (side, cost) = (Side::BOTH[rng.random_range(0..2)], rng.random_range(1..=4));
+                match rng.random_range(0..100) {
+                    0 => Op::Concede(side, pouches.concede(side)),
+                    1..30 => Op::Tick(pouches.tick(earn)),
+                    30..40 => Op::Read(pouches.read()),
+                    _ => Op::Pay(side, cost, pouches.pay(side, cost)),
+                }
+            })
+        };
+        assert_linearizable::<Purse>(seed, 40, (0..4).map(actor).collect());
+    }
+}
+
+#[test]
+fn a_lost_payment_is_rejected() {
+    let twice =
+        |left| right_in_sequence::<Purse>([6, left].map(|n| Op::Pay(Side::First, 4, Ok(n))));
+    assert_eq!([2, 6].map(twice), [true, false]);
+}

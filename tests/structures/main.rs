@@ -1,0 +1,21 @@
+//! The structures on real threads. `STRESS_ROUNDS` lengthens these tests, and `STRESS_SEED`
+//! changes their operations.
+
+#![cfg(not(loom))]
+
+mod history;
+mod linearizable_pouches;
+mod linearizable_queue;
+mod linearizable_territory;
+mod queue;
+mod territory;
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().expect(name))
+}
+
+/// One seed a round.
+fn seeds() -> std::ops::Range<u64> {
+    let first = setting("STRESS_SEED", 0);
+    first..first + setting("STRESS_ROUNDS", 200)
+}

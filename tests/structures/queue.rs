@@ -1,0 +1,76 @@
+//! The queue's promises that need more threads than loom allows.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::{iter, thread};
+
+use lockfree_games::sync::queue::{Queue, Waiting};
+
+fn queues<T>(capacity: usize) -> [Queue<T>; 2] {
+    let capacity = NonZeroUsize::new(capacity).unwrap();
+    [Waiting::Park, Waiting::SpinThenPark].map(|waiting| Queue::with_waiting(capacity, waiting))
+}
+
+#[test]
+fn under_a_close_four_producers_lose_nothing_and_nothing_is_dropped_twice() {
+    for seed in crate::seeds() {
+        let token = &Arc::new(());
+        for queue in &queues(3) {
+            let (accepted, received) = thread::scope(|scope| {
+                let produce = |id| {
+                    (0..).take_while(|&n| queue.push((id, n, Arc::clone(token))).is_ok()).count()
+                };
+                let producers = [0, 1, 2, 3].map(|id| scope.spawn(move || produce(id)));
+                let mut received: Vec<_> =
+                    iter::from_fn(|| queue.pop()).take(seed as usize % 50).collect();
+                queue.close();
+                let accepted = producers.map(|producer| producer.join().unwrap());
+                received.extend(iter::from_fn(|| queue.pop()));
+                (accepted, received)
+            });
+            for (id, count) in accepted.into_iter().enumerate() {
+                assert!(
+                    received.iter().filter(|item| item.0 == id).map(|item| item.1).eq(0..count)
+                );
+            }
+        }
+        assert_eq!(Arc::strong_count(token), 1);
+    }
+}
+
+#[test]
+fn as_many_tokens_as_slots_never_find_the_queue_full() {
+    for queue in &queues(4) {
+        let go_round = |token| {
+            let lap = |token, _| queue.try_push(token).map(|()| queue.pop().unwrap()).unwrap();
+            (0..100 * crate::seeds().count()).fold(token, lap)
+        };
+        let mut tokens = thread::scope(|scope| {
+            [0, 1, 2, 3]
+                .map(|token| scope.spawn(move || go_round(token)))
+                .map(|t| t.join().unwrap())
+        });
+        tokens.sort();
+        assert_eq!(tokens, [0, 1, 2, 3]);
+    }
+}
+
+#[test]
+fn each_of_eight_greedy_producers_gets_turns_at_capacity_one() {
+    for queue in &queues(1) {
+        let mut turns = [0; 8];
+        thread::scope(|scope| {
+            for id in 0..turns.len() {
+                scope.spawn(move || while queue.push(id).is_ok() {});
+            }
+            for _ in 0..50_000_000 {
+                turns[queue.pop().unwrap()] += 1;
+                if turns.iter().all(|&turns| turns >= 100) {
+                    break;
+                }
+            }
+            queue.close();
+        });
+        assert!(turns.iter().all(|&turns| turns >= 100), "{turns:?}");
+    }
+}
