@@ -1,12 +1,13 @@
 //! The territory. A position is written one letter a field, with `-` for a neutral one.
 
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use lockfree_games::sync::shim::futex::kernel;
 use lockfree_games::sync::territory::Illegal::{AlreadyOwned, NotAdjacent};
 use lockfree_games::sync::territory::{
-    Field, Graph, History, Path, Player, PlayerId, Scanner, Territory, Thief,
+    Field, Graph, History, Move, Path, Player, PlayerId, Scanner, Territory, Thief,
 };
 use loom::sync::atomic::AtomicBool;
 use loom::thread::spawn;
@@ -152,6 +153,21 @@ fn a_theft_of_the_only_foothold_comes_before_or_after_the_move() {
             (Err(NotAdjacent), A, "--") => reach("theft first"),
             other => panic!("{other:?}"),
         }
+    });
+}
+
+/// Loom reports two accesses to the cell that are not ordered.
+#[test]
+fn conflicting_moves_order_the_data_that_they_guard_even_when_abandoned() {
+    explore(UpTo(3), &["parked"], || {
+        let ([mut a], mut thief, _) = line("A--");
+        let visits = Rc::new(loom::cell::Cell::new(0));
+        let visit = |_held: Move<'_>, visits: &loom::cell::Cell<u8>| visits.set(visits.get() + 1);
+        let theirs = Rc::clone(&visits);
+        let theft = spawn(move || visit(thief.begin(Field(2)), &theirs));
+        visit(a.begin(Field(1)).unwrap(), &visits);
+        theft.join().unwrap();
+        assert_eq!(visits.get(), 2);
     });
 }
 

@@ -1,5 +1,6 @@
 //! What the benchmarks share.
 
 pub mod fifos;
+mod folder;
 pub mod notes;
 pub mod threads;

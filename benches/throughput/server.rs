@@ -16,11 +16,10 @@ const CASTS_A_GAME: u64 = 24_000;
 
 pub fn run(criterion: &mut Criterion) {
     for in_flight in [1, 8] {
-        let games: [(_, fn(u64, u64) -> Duration); 2] = [("ours", real_game), ("echo", echo_game)];
-        for (name, game) in games {
+        for (name, game) in [("ours", real_game as fn(_, _) -> _), ("echo", echo_game)] {
             measure(criterion, ["server", name, &format!("{in_flight}-in-flight")], |count| {
                 let sizes = (0..count).step_by(CASTS_A_GAME as usize);
-                sizes.map(|done| game(CASTS_A_GAME.min(count - done), in_flight)).sum()
+                sizes.map(|done| game(CASTS_A_GAME.min(count - done), in_flight)).sum::<Duration>()
             });
         }
     }

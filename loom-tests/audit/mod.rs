@@ -3,9 +3,10 @@
 
 mod sites;
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::process::{Command, Output};
+use std::sync::Mutex;
+use std::thread;
 use std::time::Instant;
 
 use lockfree_games::sync::shim::WEAKEN;
@@ -18,13 +19,17 @@ const BEYOND_LOOM: &[(&str, &str, &str)] = &[];
 #[ignore = "run it with: cargo test --test models audit -- --ignored --nocapture"]
 fn every_weakened_ordering_is_caught() {
     let mutants = sites::in_folder(Path::new("src/sync"));
-    let mut models = HashMap::new();
+    let models = sound_models();
     let (mut caught, mut unexplained) = (0, 0);
     for mutant in &mutants {
         let structure = mutant.file.iter().nth(2).map(Path::new).and_then(Path::file_stem).unwrap();
-        let models = models.entry(structure).or_insert_with(|| sound_models(structure.display()));
+        let prefix = format!("{}::", structure.display());
+        let (own, others): (Vec<_>, _) =
+            models.iter().partition(|model| model.starts_with(&prefix));
         println!("{mutant}");
-        if let Some(model) = models.iter().find(|model| !passes(model, Some(mutant))) {
+        if let Some(model) =
+            own.into_iter().chain(others).find(|model| !passes(model, Some(mutant)))
+        {
             println!("    caught by {model}");
             caught += 1;
         } else if let Some(reason) = excuse(mutant) {
@@ -43,18 +48,25 @@ fn excuse(mutant: &Mutant) -> Option<&'static str> {
     BEYOND_LOOM.iter().find(|&&(file, function, _)| matches(file, function)).map(|entry| entry.2)
 }
 
-/// A structure's models, the quickest first. A failure means something only if they pass as is.
-fn sound_models(structure: impl std::fmt::Display) -> Vec<String> {
-    let listing = String::from_utf8(rerun(&["--list"], None).stdout).unwrap();
-    let names = listing.lines().filter_map(|line| line.strip_suffix(": test"));
-    let prefix = format!("{structure}::");
-    let mut models: Vec<_> = names.filter(|n| n.starts_with(&prefix)).map(String::from).collect();
-    models.sort_by_cached_key(|model| {
-        let start = Instant::now();
-        assert!(passes(model, None), "{model} fails with nothing weakened");
-        start.elapsed()
+/// Every model, the quickest first. A failure means something only if they all pass as they are.
+fn sound_models() -> Vec<String> {
+    let listing = String::from_utf8(rerun(&["--list", "--skip", "audit::"], None).stdout).unwrap();
+    let names = Mutex::new(listing.lines().filter_map(|line| line.strip_suffix(": test")));
+    let (next, timed) = (|| names.lock().unwrap().next(), Mutex::new(Vec::new()));
+    thread::scope(|scope| {
+        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(|| {
+                while let Some(model) = next() {
+                    let start = Instant::now();
+                    assert!(passes(model, None), "{model} fails with nothing weakened");
+                    timed.lock().unwrap().push((start.elapsed(), model));
+                }
+            });
+        }
     });
-    models
+    let mut timed = timed.into_inner().unwrap();
+    timed.sort();
+    timed.into_iter().map(|(_, model)| model.into()).collect()
 }
 
 fn passes(model: &str, mutant: Option<&Mutant>) -> bool {

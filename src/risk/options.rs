@@ -14,7 +14,7 @@ use super::shape::Shape;
 #[command(after_help = "SIGINT calls Robin Hood, and SIGTERM ends the game.
 
 A game worth watching:
-  sop-risk --generate torus:14x10 | sop-risk - --watch --players 6 --frustration-limit 35")]
+  sop-risk --generate torus:14x10 | sop-risk - --watch --players 6 --frustration-limit 200")]
 pub struct Options {
     /// The board file, or - for stdin. Line i lists the neighbours of field i, as in 1;2;5
     #[arg(required_unless_present = "generate")]

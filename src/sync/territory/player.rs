@@ -71,7 +71,8 @@ impl Player {
 /// A legal move or a theft, under way. Its target and the target's neighbours keep their owners until it is
 /// committed or dropped. Dropping it abandons the move.
 ///
-/// It is a lock: while holding one, don't call another handle or wait for a thread that does.
+/// It is a lock. What its holder writes is visible to the next move that conflicts with it. While
+/// holding one, don't start another move or wait for a thread that does.
 #[derive(Debug)]
 #[must_use = "dropping a move abandons it"]
 pub struct Move<'a> {
