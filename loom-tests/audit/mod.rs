@@ -13,7 +13,12 @@ use lockfree_games::sync::shim::WEAKEN;
 use sites::Mutant;
 
 /// Orderings that are needed though loom can't show it: the file, the function and the reason.
-const BEYOND_LOOM: &[(&str, &str, &str)] = &[];
+const BEYOND_LOOM: &[(&str, &str, &str)] = &[(
+    "territory/cell.rs",
+    "acquire",
+    "the language lets the SeqCst order disagree with a weaker read of a SeqCst write, but the \
+     shim takes the order of execution for it",
+)];
 
 #[test]
 #[ignore = "run it with: cargo test --test models audit -- --ignored --nocapture"]
@@ -24,8 +29,9 @@ fn every_weakened_ordering_is_caught() {
     for mutant in &mutants {
         let structure = mutant.file.iter().nth(2).map(Path::new).and_then(Path::file_stem).unwrap();
         let prefix = format!("{}::", structure.display());
-        let (own, others): (Vec<_>, _) =
+        let (own, others): (Vec<_>, Vec<_>) =
             models.iter().partition(|model| model.starts_with(&prefix));
+        let others = others.into_iter().filter(|_| excuse(mutant).is_none());
         println!("{mutant}");
         if let Some(model) =
             own.into_iter().chain(others).find(|model| !passes(model, Some(mutant)))

@@ -3,8 +3,11 @@
 //! The order in which an execution runs stands for the single total order. A write enters that
 //! order at once if it is SeqCst, and otherwise at its thread's next SeqCst fence. A SeqCst load,
 //! or any load after a SeqCst fence, may not read from before a write that has entered by then.
-//! This takes stale values away from loom's choices, and adds no happens-before edge that the
-//! accesses lack. `loom-tests/seq_cst.rs` holds it to the litmus tests.
+//! `loom-tests/seq_cst.rs` holds this to the store-buffering litmus test.
+//!
+//! It is stronger than the language in two ways. The order of execution agrees with every read,
+//! where the language's order need agree only with SeqCst ones. And a load that may be stale is
+//! recognised by its value, so one that could rightly read a repeated value reads the latest.
 
 use std::cell::RefCell;
 use std::sync::Mutex;

@@ -8,7 +8,8 @@
 //! **Invariant.** At least `signalled` of the registered waiters will look at their condition
 //! again without a further notify. So `notify_one` can be skipped when all of them are signalled.
 //!
-//! **Progress.** Notifying is lock-free, apart from the system call. Waiting blocks.
+//! **Progress.** Notifying is lock-free, apart from the system call, but delivery is not: a
+//! notifier that is suspended before its call delays the sleeper that it marked. Waiting blocks.
 //!
 //! Checked by `loom-tests/event_count.rs`.
 

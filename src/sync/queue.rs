@@ -10,7 +10,8 @@
 //! SeqCst, so the notify needs no fence of its own.
 //!
 //! **Progress.** Not formally lock-free: inside `ArrayQueue`, a thread that is suspended between
-//! its CAS and its stamp makes the threads that reach the same slot spin and yield.
+//! its CAS and its stamp makes the threads that reach the same slot spin. One that is suspended
+//! in its notify delays the sleeper that it was waking.
 //!
 //! Checked by `loom-tests/queue.rs`, on the real source of `ArrayQueue`.
 
@@ -54,8 +55,9 @@ pub struct Queue<T> {
 pub enum Waiting {
     /// Sleep on a futex at once.
     Park,
-    /// Spin and yield for a few microseconds first, for as long as recent spins have paid off.
-    /// When the queue's threads outnumber the cores, a call that doesn't wait may yield too.
+    /// First spin for about two microseconds and yield up to 8 times, or 128 while the other side
+    /// is waiting for a core. Each step is skipped while it keeps failing. When the queue's threads
+    /// outnumber the cores, one call in 32,768 yields even if it needn't wait.
     SpinThenPark,
 }
 

@@ -21,6 +21,7 @@ const PLANTED: &[(u8, &str, &str, &str)] = &[
     (4, "takes-short", "sizes", "in 15 bytes"),
     (1, "any-case", "types", "type 'C'"),
     (2, "silent", "types", "an error message"),
+    (2, "silent,logs", "types", "an error message"),
     (1, "x-8", "ranges", "onto 8,0"),
     (2, "spell-3", "ranges", "Mystery"),
     (4, "charges-bad", "ranges", "only the valid cast to be paid for"),
@@ -31,6 +32,8 @@ const PLANTED: &[(u8, &str, &str, &str)] = &[
     (2, "lifo", "fifo", "older casts to finish first"),
     (2, "many-familiars", "fifo", "300 ms"),
     (2, "drops-silently", "full-queue", "an error message"),
+    (2, "drops-silently,logs", "full-queue", "an error message"),
+    (2, "short-queue", "full-queue", "12 were cast"),
     (3, "long-queue", "full-queue", "queue full"),
     (3, "early-casts", "before-start", "Archibald quit"),
     (3, "double-login", "addresses", "Welcome, Eleonora"),
@@ -126,7 +129,7 @@ fn each_planted_fault_fails_its_case() {
 #[test]
 fn other_fair_readings_pass_with_notes() {
     let readings = "errors-on-stdout,pays-late,pouch-first,by-columns,ticks-at-once,prints-first,\
-                    tests-first,mute-surrender,kills-group";
+                    tests-first,logs,mute-surrender,kills-group";
     let report = start(4, "", readings).succeed().join("\n");
     for note in [
         "errors go to stdout",
@@ -166,7 +169,7 @@ fn ctrl_c_leaves_no_server_behind() {
     let folder = tempfile::tempdir().unwrap();
     let pipe = folder.path().join("alive");
     rustix::fs::mkfifoat(rustix::fs::CWD, &pipe, rustix::fs::Mode::RWXU).unwrap();
-    let stubborn = "trap '' HUP INT TERM; exec 3>\"$0\"; sleep 3600 & sleep 3600";
+    let stubborn = "trap '' HUP INT TERM; exec 3>\"$0\"; setsid sleep 3600 & sleep 3600";
     let checker = Program::spawn(Command::new(CHECK).args(["--", "sh", "-c", stubborn]).arg(&pipe));
     // The open returns once the server has the pipe, and the read once all its processes are gone.
     let alive = std::fs::File::open(&pipe).unwrap();

@@ -42,6 +42,7 @@ fn strange_datagrams_are_shown_while_the_input_is_still_open() {
     let (socket, arguments) = mock_server();
     let mut client = Program::start(CLIENT, &arguments);
     let server = accept_login(socket);
+    client.child.stdin.as_mut().unwrap().write_all(b"qu").unwrap();
     for datagram in [&[][..], b"?", &[0, 9], &[0, 9], &[0xff; 50]] {
         server.send(datagram);
     }
@@ -50,7 +51,7 @@ fn strange_datagrams_are_shown_while_the_input_is_still_open() {
         ["unknown datagram of 0 bytes:", "unknown datagram of 1 bytes: 3f", "pouch 9", "pouch 9"];
     assert_eq!(lines[..4], start);
     assert!(lines[4].starts_with("unknown datagram of 50 bytes: ff ff"));
-    client.child.stdin.as_mut().unwrap().write_all(b"quit\n").unwrap();
+    client.child.stdin.as_mut().unwrap().write_all(b"it\n").unwrap();
     assert_eq!(server.datagram()[0], b'q');
     server.send("l");
     assert_eq!(client.succeed(), ["you lose"]);

@@ -170,13 +170,14 @@ static void cast(const unsigned char *body, int who) {
         return complain("bad cast");
     }
     if (stage == 1) return announce(o);
-    if (queued == (has("long-queue") ? ROOM : CAPACITY)) return has("drops-silently") ? (void)0 : complain("full");
+    if (queued == (has("long-queue") ? ROOM : CAPACITY - has("short-queue"))) return has("drops-silently") ? (void)0 : complain("full");
     orders[(oldest + queued++) % ROOM] = o;
     pthread_cond_signal(&arrived);
 }
 
 static void handle(const unsigned char *message, int size, struct sockaddr_in from) {
     int who = -1;
+    if (has("logs")) printf("got %d bytes\n", size);
     for (int i = 0; i < logins; i++)
         if (mages[i].address.sin_port == from.sin_port &&
             (has("port-only") || mages[i].address.sin_addr.s_addr == from.sin_addr.s_addr))

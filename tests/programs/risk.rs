@@ -189,15 +189,15 @@ fn the_generator_prints_the_labs_form_and_follows_its_seed() {
 
 #[test]
 fn every_shipped_board_says_what_it_is_and_plays() {
-    let boards: Vec<_> =
-        std::fs::read_dir("boards").unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert!(boards.len() >= 4);
-    for board in boards.into_iter().map(|path| std::fs::read_to_string(path).unwrap()) {
-        assert!(board.starts_with("# "));
-        assert_points_add_up(
-            &play(&board, "--players 4 --move-ms 0 --show-ms 1").succeed(),
-            'A'..='D',
-        );
+    for (folder, players) in [("boards", 2), ("boards/six-players", 6)] {
+        let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+        let boards: Vec<_> = paths.flat_map(std::fs::read_to_string).collect();
+        assert!(!boards.is_empty() && boards.iter().all(|board| board.starts_with("# ")));
+        for board in boards {
+            let out =
+                play(&board, &format!("--players {players} --move-ms 0 --show-ms 1")).succeed();
+            assert_points_add_up(&out, ('A'..).take(players));
+        }
     }
 }
 

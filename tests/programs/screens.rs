@@ -134,10 +134,10 @@ fn one_key_calls_robin_hood_and_another_ends_the_game() {
 
 #[test]
 fn a_watched_game_ends_with_its_last_player_and_leaves_its_picture() {
-    let options = "boards/islands.risk --watch --players 4 --move-ms 1 --frustration-limit 2000";
+    let options = "boards/islands.risk --watch --move-ms 1 --frustration-limit 2000";
     let (status, left) = Terminal::start(RISK, options, true).end();
     assert!(status.success());
-    for text in ["fast            20", "fallback         0", "Player D points: 5"] {
+    for text in ["fast            20", "fallback         0", "Player B points: 10"] {
         assert!(left.contains(text), "{left}");
     }
 }

@@ -67,7 +67,7 @@ fn each_refusal_names_its_line_and_cause() {
         ("1;2\n0;2\n0\n", "line 2: field 1 lists field 2, which does not list it back"),
         (
             "0 [A] : 1\n1 [C] : 0\n",
-            "line 2: the owner C is not playing; --players 3 would include them",
+            "line 2: the owner C is not playing; --players sets how many are",
         ),
         ("0 [A] : 2\n2 [B] : 0\n", "line 2: this line is field 1, but it is numbered 2"),
         ("0 [A] 1\n", "line 1: expected the printed form, such as '0 [A] : 1;2'"),

@@ -1,5 +1,6 @@
 //! The statement's messages, lines and replies, as steps of a trial.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use super::record::{Entry, Source};
@@ -12,6 +13,8 @@ pub const DELAY: Duration = Duration::from_millis(lab::FAMILIAR_DELAY_MS as u64)
 pub const TICK: Duration = Duration::from_millis(lab::TICK_MS as u64);
 /// An idle player's pouch after the first tick.
 pub const AFTER_ONE_TICK: u16 = lab::PEBBLES - 1;
+
+pub const NO_HTONS: &str = "replies are sent in host byte order: convert each number with htons";
 
 pub fn login(name: &str) -> [u8; 16] {
     Request::Login(Name::new(name.as_bytes()).expect("a short name")).encode()
@@ -95,6 +98,19 @@ impl Trial {
         }
     }
 
+    /// Sets aside the lines so far: a greeting, a log of each datagram, a judge's first board.
+    pub fn learn_chatter(&mut self) {
+        while self.claim(Entry::is_other_line).is_some() {}
+    }
+
+    /// A line that is neither the game's nor, but for its numbers, one that was set aside.
+    pub fn error_message(&mut self) -> Option<Entry> {
+        let form = |entry: &Entry| entry.text().replace(|c: char| c.is_ascii_digit(), "");
+        let chatter: HashSet<_> =
+            self.record.entries.iter().filter(|e| e.claimed).map(form).collect();
+        self.claim(|entry| entry.is_other_line() && !chatter.contains(&form(entry)))
+    }
+
     pub fn pouch(&mut self, seat: Seat) -> Outcome<(u16, Instant)> {
         let fits =
             |entry: &Entry| entry.source == Source::DatagramTo(seat) && entry.bytes.len() == 2;
@@ -115,12 +131,15 @@ impl Trial {
     }
 
     pub fn sight(&mut self, seat: Seat) -> Outcome<Sight> {
-        let sight = |entry: &Entry| match Reply::decode(&entry.bytes) {
-            Some(Reply::Sight(sight)) if entry.source == Source::DatagramTo(seat) => Some(sight),
-            _ => None,
-        };
         let what = format!("to {seat}: 50 bytes, 25 big-endian numbers from 0 to 3");
-        self.wait(what, |trial| sight(&trial.claim(|entry| sight(entry).is_some())?))
+        let entry =
+            self.expect(&what, |e| e.source == Source::DatagramTo(seat) && e.bytes.len() > 2)?;
+        if let Some(Reply::Sight(sight)) = Reply::decode(&entry.bytes) {
+            return Ok(sight);
+        }
+        let failure = self.mismatch(what, entry.describe());
+        let reversed: Vec<_> = entry.bytes.iter().rev().copied().collect();
+        Err(if Reply::decode(&reversed).is_some() { failure.because(NO_HTONS) } else { failure })
     }
 
     pub fn congratulated(&mut self, winner: Seat) -> Outcome<Instant> {

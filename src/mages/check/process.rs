@@ -18,9 +18,9 @@ use signal_hook::low_level::{emulate_default_handler, signal_name};
 
 use super::procfs;
 
-static RUNNING: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+static RUNNING: Mutex<Vec<Family>> = Mutex::new(Vec::new());
 
-fn running() -> MutexGuard<'static, Vec<Pid>> {
+fn running() -> MutexGuard<'static, Vec<Family>> {
     RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -30,17 +30,34 @@ pub fn clean_up_on_signals() -> io::Result<()> {
     thread::Builder::new().spawn(move || {
         if let Some(signal) = signals.forever().next() {
             let no_more_starts = running();
-            no_more_starts.iter().copied().for_each(kill_session);
+            no_more_starts.iter().copied().for_each(Family::kill);
             let _ = emulate_default_handler(signal);
         }
     })?;
     Ok(())
 }
 
-fn kill_session(leader: Pid) {
-    let _ = kill_process_group(leader, Signal::KILL);
-    for straggler in procfs::members(leader) {
-        let _ = kill_process(straggler, Signal::KILL);
+/// A variable in each server's environment, by which a child that leaves its session is found.
+const MARK: &str = "MAGES_CHECK_RUN";
+
+fn mark(port: u16) -> String {
+    format!("{}-{port}", std::process::id())
+}
+
+/// A server and all that it started.
+#[derive(Clone, Copy)]
+struct Family {
+    leader: Pid,
+    port: u16,
+}
+
+impl Family {
+    fn kill(self) {
+        let _ = kill_process_group(self.leader, Signal::KILL);
+        let marked = procfs::with_variable(format!("{MARK}={}", mark(self.port)));
+        for straggler in procfs::members(self.leader).chain(marked) {
+            let _ = kill_process(straggler, Signal::KILL);
+        }
     }
 }
 
@@ -62,10 +79,17 @@ impl Process {
             .args(&command[1..])
             .arg(port.to_string())
             .env("NO_COLOR", "1")
+            .env(MARK, mark(port))
+            // A sanitizer's finding then ends the server with a signal, as any other crash does.
+            .envs(
+                std::env::var_os("ASAN_OPTIONS")
+                    .is_none()
+                    .then_some(("ASAN_OPTIONS", "abort_on_error=1:detect_leaks=0")),
+            )
             .stderr(its_stderr)
             .spawn(its_end)
             .map_err(io::Error::other)?;
-        running.push(Pid::from_child(&child));
+        running.push(Family { leader: Pid::from_child(&child), port });
         Ok((Self { child, port }, [OwnedFd::from(terminal).into(), OwnedFd::from(stderr).into()]))
     }
 
@@ -80,8 +104,8 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        kill_session(self.session());
-        running().retain(|&session| session != self.session());
+        Family { leader: self.session(), port: self.port }.kill();
+        running().retain(|family| family.leader != self.session());
         let _ = self.child.wait();
     }
 }

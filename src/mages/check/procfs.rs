@@ -26,11 +26,20 @@ pub struct Usage {
     pub sleeps: u64,
 }
 
-/// A server and all that it started.
+fn processes() -> impl Iterator<Item = Pid> {
+    entries("/proc").filter_map(|path| Pid::from_raw(path.file_name()?.to_str()?.parse().ok()?))
+}
+
 pub fn members(session: Pid) -> impl Iterator<Item = Pid> {
-    let pids = entries("/proc").filter_map(|path| path.file_name()?.to_str()?.parse().ok());
-    let session = Some(session.as_raw_pid() as u64);
-    pids.filter_map(Pid::from_raw).filter(move |&pid| stat(pid, SESSION) == session)
+    processes().filter(move |&pid| stat(pid, SESSION) == Some(session.as_raw_pid() as u64))
+}
+
+/// The processes that were started with this `NAME=VALUE`.
+pub fn with_variable(setting: String) -> impl Iterator<Item = Pid> {
+    processes().filter(move |pid| {
+        let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+        environment.split(|&byte| byte == 0).any(|entry| entry == setting.as_bytes())
+    })
 }
 
 /// `None` if nothing is bound to this UDP port; otherwise whether the session holds the socket.

@@ -6,21 +6,21 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::cases::{Case, Examiner};
 use super::failure::{Failure, Finding};
+use super::trial::FIRST_START;
 
 /// The cases mostly sleep, so this doesn't depend on the number of cores.
 const AT_ONCE: usize = 6;
 const TRIES: usize = 3;
-/// No case is tried again after this, so that a run ends within a minute.
+/// No case is tried again after this, to leave time for the first tries of the rest.
 const LAST_RETRY: Duration = Duration::from_secs(30);
 
 pub struct Runner<'a> {
     command: &'a [OsString],
     stage: u8,
-    started: Instant,
 }
 
 /// The notes of a pass, or why the case failed.
@@ -28,7 +28,7 @@ type Verdict = Result<Vec<String>, Box<Finding>>;
 
 impl<'a> Runner<'a> {
     pub fn new(command: &'a [OsString], stage: u8) -> Self {
-        Self { command, stage, started: Instant::now() }
+        Self { command, stage }
     }
 
     pub fn run(&self, cases: &[&'static Case], report: &mut Report) -> io::Result<()> {
@@ -57,7 +57,7 @@ impl<'a> Runner<'a> {
                 Err(Failure::CannotRun(error)) => return Err(error),
                 Err(Failure::Server(finding)) => finding,
             };
-            if finding.certain || missed.len() + 1 == TRIES || self.started.elapsed() > LAST_RETRY {
+            if finding.certain || missed.len() + 1 == TRIES || FIRST_START.elapsed() > LAST_RETRY {
                 return Ok(Err(finding));
             }
             missed.push(format!("an earlier try failed; it expected {}", finding.expected));

@@ -7,6 +7,7 @@ use std::io::{self, Read};
 use std::net::{Ipv4Addr, UdpSocket};
 use std::os::fd::AsFd;
 use std::process::ExitStatus;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -23,6 +24,11 @@ const PATIENCE: Duration = Duration::from_secs(3);
 const START_PATIENCE: Duration = Duration::from_secs(5);
 /// How often the checker looks for a bind or an exit, which have no event of their own.
 const GLANCE: Duration = Duration::from_millis(10);
+
+/// All trials together end within this.
+const TIME_LIMIT: Duration = Duration::from_secs(55);
+
+pub static FIRST_START: LazyLock<Instant> = LazyLock::new(Instant::now);
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -129,7 +135,11 @@ impl Trial {
 
     /// Fails unless `holds`. `came` is what the checker measured or received instead.
     pub fn require(&self, holds: bool, expected: impl Display, came: impl Display) -> Outcome {
-        if holds { Ok(()) } else { Err(self.finding(expected, vec![came.to_string()])) }
+        if holds { Ok(()) } else { Err(self.mismatch(expected, came)) }
+    }
+
+    pub fn mismatch(&self, expected: impl Display, came: impl Display) -> Failure {
+        self.finding(expected, vec![came.to_string()])
     }
 
     /// A failure that lists all that came and was not expected.
@@ -156,6 +166,9 @@ impl Trial {
 
     /// Waits up to `time` for something to come, and records all that has.
     fn listen(&mut self, time: Duration) -> Outcome {
+        if FIRST_START.elapsed() > TIME_LIMIT {
+            return Err(self.failure("a quicker server").because("the checker's minute is up"));
+        }
         // Asked first, so that what the server wrote before it ended is read below.
         let exit = self.process.status();
         let mut time = if exit == self.exit { time.min(GLANCE) } else { Duration::ZERO };

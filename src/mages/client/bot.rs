@@ -10,13 +10,10 @@ use super::transcript::{Ended, Transcript};
 use crate::mages::protocol::Request;
 
 const PACE: Duration = Duration::from_millis(700);
-/// After this long without a datagram, the bot checks that the server is still there.
-const SILENCE: Duration = Duration::from_secs(5);
 
 pub fn play(link: &Link, board_size: u16, out: impl Write) -> Result<(), Ended> {
     let mut transcript = Transcript::new(link, out);
     let mut known = Knowledge::new(board_size);
-    let mut last_heard = Instant::now();
     transcript.say("waiting for an opponent")?;
     for turn in 0.. {
         let due = Instant::now() + PACE;
@@ -24,7 +21,6 @@ pub fn play(link: &Link, board_size: u16, out: impl Write) -> Result<(), Ended> 
         let waiting = known.pouch.is_none();
         while let Some(reply) = transcript.next_reply(due)? {
             known.hear(reply);
-            last_heard = Instant::now();
             if waiting {
                 break;
             }
@@ -34,11 +30,8 @@ pub fn play(link: &Link, board_size: u16, out: impl Write) -> Result<(), Ended> 
         if let Some(cast) = choice.filter(|&cast| known.cast(cast, now).is_ok()) {
             transcript.say(format_args!("casting {cast}"))?;
             transcript.send(&Request::Cast(cast).encode())?;
-        } else if !waiting && now - last_heard > SILENCE {
-            // A server refuses a second login, and a closed port answers it with an error.
-            transcript.send(&Request::Login(link.name).encode())?;
-            last_heard = now;
         }
+        link.probe_if_silent().map_err(|error| transcript.fail(error))?;
     }
     Ok(())
 }

@@ -18,8 +18,6 @@ pub struct Sighting {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Hindrance {
-    #[error("the game has not started")]
-    NotStarted,
     #[error("not enough pebbles")]
     TooPoor,
     /// An answer doesn't say which divination it belongs to, so only one may be out at a time.
@@ -59,7 +57,10 @@ impl Knowledge {
 
     /// Notes what `cast` should do, or says why it shouldn't be sent.
     pub fn cast(&mut self, cast: Cast, now: Instant) -> Result<(), Hindrance> {
-        let pouch = self.pouch.ok_or(Hindrance::NotStarted)?;
+        // A server below stage 4 never sends anything, so a cast may be worth sending even now.
+        let Some(pouch) = self.pouch else {
+            return Ok(());
+        };
         let left = pouch.checked_sub(rules::cost(cast.spell)).ok_or(Hindrance::TooPoor)?;
         match cast.spell {
             Spell::Divination if self.divining.is_some_and(|(_, at)| now - at < SIGHT_PATIENCE) => {

@@ -1,19 +1,24 @@
 //! The client's socket.
 
+use std::cell::Cell;
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::Error;
 use crate::mages::protocol::{MAX_DATAGRAM, Name, Request};
 
+/// Several ticks.
+const SILENCE: Duration = Duration::from_secs(5);
+
 /// A connected socket: it hears only the server, and learns when nothing listens there.
 pub struct Link {
     socket: UdpSocket,
     pub server: SocketAddr,
     pub name: Name,
+    last_heard: Cell<Option<Instant>>,
 }
 
 /// Prefers IPv4, since the lab's servers listen on nothing else.
@@ -33,7 +38,7 @@ impl Link {
         let socket = UdpSocket::bind((any, 0))
             .and_then(|socket| socket.connect(server).map(|()| socket))
             .map_err(|error| failure(server, error))?;
-        let link = Self { socket, server, name };
+        let link = Self { socket, server, name, last_heard: Cell::new(None) };
         link.send(&Request::Login(name).encode())?;
         Ok(link)
     }
@@ -50,8 +55,19 @@ impl Link {
         }
         let mut datagram = vec![0; MAX_DATAGRAM];
         let length = self.socket.recv(&mut datagram).map_err(|e| failure(self.server, e))?;
+        self.last_heard.set(Some(Instant::now()));
         datagram.truncate(length);
         Ok(Some(datagram))
+    }
+
+    /// If the ticks have stopped, sends an empty datagram. A server refuses it, and a closed port
+    /// makes the next receive fail.
+    pub fn probe_if_silent(&self) -> Result<(), Error> {
+        if self.last_heard.get().is_some_and(|heard| heard.elapsed() > SILENCE) {
+            self.last_heard.set(Some(Instant::now()));
+            self.send(&[])?;
+        }
+        Ok(())
     }
 
     /// A cast that crosses the server's last datagram is refused, and the socket reports that

@@ -8,12 +8,12 @@ use rand::seq::SliceRandom;
 use super::knowledge::Knowledge;
 use crate::mages::board::{FIREBALL_REACH, SIGHT_REACH, around};
 use crate::mages::protocol::{Cast, Seen, Spell};
-use crate::mages::rules::{cost, income};
+use crate::mages::rules::cost;
 
 /// The fewest elementals that earn anything.
 const EARNING: usize = 4;
 
-/// Stops the losses first, then builds an income, and burns clusters that it finds on the way.
+/// Builds an income first, then looks around, and burns clusters that it finds on the way.
 pub fn choose(known: &Knowledge, turn: u64, now: Instant, rng: &mut impl Rng) -> Option<Cast> {
     let pouch = usize::from(known.pouch?);
     let mine = known.elementals();
@@ -28,12 +28,8 @@ pub fn choose(known: &Knowledge, turn: u64, now: Instant, rng: &mut impl Rng) ->
     let summon = (squares().filter(free).min_by_key(crowding))
         .filter(|_| pouch >= price(Spell::Summon))
         .map(|at| Cast { spell: Spell::Summon, at });
-    if income(mine) < 0 {
-        return summon;
-    }
     if mine < EARNING {
-        // If an income is out of reach, the rest is worth more as a replacement for a loss.
-        return summon.filter(|_| pouch >= (EARNING - mine) * price(Spell::Summon));
+        return summon;
     }
 
     let gain = |at| {
@@ -68,11 +64,11 @@ mod tests {
     }
 
     #[test]
-    fn with_the_labs_pouch_it_stops_its_losses_and_keeps_the_rest() {
+    fn with_the_labs_pouch_it_stops_its_losses_with_one_elemental_to_spare() {
         let mut known = Knowledge::new(8);
         known.hear(Reply::Pouch(9));
-        assert_eq!(casts(&mut known, 20).len(), 2);
-        assert_eq!((known.elementals(), known.pouch), (2, Some(3)));
+        assert_eq!(casts(&mut known, 20).len(), 3);
+        assert_eq!((known.elementals(), known.pouch), (3, Some(0)));
     }
 
     #[test]

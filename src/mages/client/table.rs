@@ -77,7 +77,7 @@ impl Table {
             let Some(datagram) = link.receive(Duration::ZERO)? else { break };
             self.hear(&datagram);
         }
-        Ok(())
+        link.probe_if_silent()
     }
 
     /// Returns the cast to send, if the key makes one.

@@ -51,7 +51,8 @@ impl<'a, W: Write> Transcript<'a, W> {
         }
     }
 
-    fn fail(&mut self, error: Error) -> Ended {
+    /// The error counts only if no verdict is still to be read.
+    pub fn fail(&mut self, error: Error) -> Ended {
         let verdict = self.link.leftovers().find_map(|datagram| self.print(&datagram).err());
         verdict.unwrap_or(Ended(Err(error)))
     }

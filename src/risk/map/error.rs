@@ -34,8 +34,8 @@ pub enum Cause {
     PrintedForm,
     #[error("this line is field {expected}, but it is numbered {found}")]
     Misnumbered { expected: u32, found: u32 },
-    #[error("the owner {0} is not playing; --players {1} would include them")]
-    NotPlaying(char, usize),
+    #[error("the owner {0} is not playing; --players sets how many are")]
+    NotPlaying(char),
     #[error("{0}")]
     Links(GraphError),
     #[error("{0}; the file looks numbered from 1, but fields are numbered from 0")]

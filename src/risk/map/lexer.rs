@@ -175,7 +175,7 @@ fn owner(word: &[u8], players: u8) -> Result<Option<PlayerId>, Cause> {
             if player.index() < players.into() {
                 Ok(Some(player))
             } else {
-                Err(Cause::NotPlaying(letter(player), player.index() + 1))
+                Err(Cause::NotPlaying(letter(player)))
             }
         }
         _ => Err(Cause::PrintedForm),

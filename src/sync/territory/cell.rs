@@ -1,10 +1,10 @@
 //! One field: its owner and a fair reader-writer lock in one word, which is also its futex.
 //!
-//! Ordering: a fast claim, a change of owner and a look are SeqCst, as are the opening of a
+//! Ordering: a claim, a change of owner and a look are SeqCst, as are the opening of a
 //! snapshot and a mover's check for one. Each is one side of a race in which two threads write one
 //! word and then read the other's. On x86 that costs nothing more than Acquire and Release.
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 
 use super::PlayerId;
 use super::state::{Mode, State};
@@ -42,8 +42,9 @@ impl Cell {
         // Ordering: a ticket only fixes a place in the line.
         let ticket = State(self.word.fetch_add(State::ONE_TICKET, Relaxed)).next_ticket();
         loop {
-            // Ordering: Acquire pairs with `release` and `hand_over`.
-            let entered = self.word.fetch_update(Acquire, Relaxed, |word| {
+            // Ordering: it acquires from `release` and `hand_over`. SeqCst also puts the last
+            // hand-over before our check for a snapshot, which then can't show our change alone.
+            let entered = self.word.fetch_update(SeqCst, Relaxed, |word| {
                 let state = State(word);
                 (state.serving() == ticket && state.fits(mode)).then(|| state.held(mode).served().0)
             });

@@ -2,7 +2,7 @@
 
 use super::Examiner;
 use crate::mages::check::failure::Failure;
-use crate::mages::check::play::AFTER_ONE_TICK;
+use crate::mages::check::play::{AFTER_ONE_TICK, NO_HTONS};
 use crate::mages::check::record::{Entry, Source};
 use crate::mages::check::seat::Seat::Archibald;
 use crate::mages::check::trial::{Outcome, Trial};
@@ -24,9 +24,7 @@ pub fn run(examiner: &mut Examiner) -> Outcome {
         let (pebbles, _) = trial.pouch(Archibald)?;
         let swapped = (1..=AFTER_ONE_TICK + 1).contains(&pebbles.swap_bytes());
         (trial.require(!swapped, "a pouch of at most 10", format_args!("a pouch of {pebbles}")))
-            .map_err(|f| {
-                f.because("replies are sent in host byte order: convert them with htons")
-            })?;
+            .map_err(|f| f.because(NO_HTONS))?;
     }
     Ok(())
 }

@@ -4,7 +4,6 @@ use std::time::{Duration, Instant};
 
 use super::Examiner;
 use crate::mages::check::play::{DELAY, TICK};
-use crate::mages::check::record::Entry;
 use crate::mages::check::seat::Seat::{self, Archibald};
 use crate::mages::check::trial::{Outcome, Trial};
 use crate::mages::protocol::{Cast, Spell};
@@ -55,13 +54,13 @@ pub fn fifo(examiner: &mut Examiner) -> Outcome {
     let printed = trial.cast_all(&divinations(3 * FAMILIARS))?;
     let took: Vec<_> = printed.iter().map(|&at| at - sent).collect();
     let came = format!("in the order sent, lines after {took:.0?}");
-    // Casts that are in the familiars' hands together may finish in any order.
-    let in_order = took.iter().zip(&took[2 * FAMILIARS - 1..]).all(|(older, newer)| older <= newer);
-    trial.require(in_order, "older casts to finish first", &came)?;
     let rounds = took.iter().any(|&time| time >= DELAY * 28 / 10);
     trial
         .require(rounds, "nine casts to take three familiars 300 ms", &came)
-        .map_err(|f| f.certain())
+        .map_err(|f| f.certain())?;
+    // Casts that are in the familiars' hands together may finish in any order.
+    let in_order = took.iter().zip(&took[2 * FAMILIARS - 1..]).all(|(older, newer)| older <= newer);
+    trial.require(in_order, "older casts to finish first", &came)
 }
 
 pub fn full_queue(examiner: &mut Examiner) -> Outcome {
@@ -73,44 +72,45 @@ pub fn full_queue(examiner: &mut Examiner) -> Outcome {
     let (busy, burst) = casts.split_at(FAMILIARS);
     busy.iter().try_for_each(|&(seat, cast)| trial.send_cast(seat, cast))?;
     trial.pause(DELAY / 4)?;
-    while trial.claim(Entry::is_other_line).is_some() {}
+    trial.learn_chatter();
     burst.iter().try_for_each(|&(seat, cast)| trial.send_cast(seat, cast))?;
 
     for &(seat, cast) in &casts[..QUEUE] {
         trial.line(&trial.cast_line(seat, cast))?;
     }
-    if trial.claim(Entry::is_other_line).is_none() {
+    if trial.error_message().is_none() {
         return Err(trial.failure("an error message for the casts that found the queue full"));
     }
     trial.cast(Archibald, Spell::Divination.at(7, 7))?;
     trial.pause(DELAY / 2)?;
     let accepted = QUEUE + trial.unclaimed().filter(|entry| entry.is_game_line()).count();
-    let most = QUEUE + FAMILIARS;
-    examiner
-        .note_if(accepted < most, format!("{accepted} casts were accepted at once, not {most}"));
-    let came = format!("{accepted} were cast");
-    trial.require(accepted <= most, "at most 13 of the 16 to be cast: 3 in hand, 10 queued", came)
+    examiner.note_if(accepted == QUEUE, "a cast keeps its place in the queue until it is done");
+    trial.require(
+        accepted == QUEUE || accepted == QUEUE + FAMILIARS,
+        "13 of the 16 to be cast: 3 in hand and 10 queued",
+        format_args!("{accepted} were cast"),
+    )
 }
 
 pub fn idle(examiner: &mut Examiner) -> Outcome {
     let mut trial = examiner.start()?;
     trial.pause(DELAY)?;
-    rests(&mut trial, "before any message")?;
+    rests(&mut trial, 0, "before any message")?;
     let mut trial = trial.begin()?;
-    trial.cast(Archibald, Spell::Divination.at(0, 0))?;
-    rests(&mut trial, "after a cast")
+    rests(&mut trial, FAMILIARS, "during a cast's delay, and after it")
 }
 
 /// Spinning shows as CPU time, and a loop of short sleeps as wake-ups.
-fn rests(trial: &mut Trial, when: &str) -> Outcome {
+fn rests(trial: &mut Trial, casts: usize, when: &str) -> Outcome {
     let before = trial.usage();
+    trial.cast_all(&divinations(casts))?;
     trial.pause(TICK)?;
     let after = trial.usage();
     let (cpu, sleeps) =
         (after.cpu.saturating_sub(before.cpu), after.sleeps.saturating_sub(before.sleeps));
     trial.require(
-        cpu <= Duration::from_millis(50) && sleeps <= 25,
+        cpu <= Duration::from_millis(50) && sleeps <= 25 + 8 * casts as u64,
         format_args!("the threads to sleep {when}"),
-        format_args!("{cpu:?} of CPU and {sleeps} wake-ups in one second"),
+        format_args!("{cpu:?} of CPU and {sleeps} wake-ups in about a second"),
     )
 }

@@ -8,7 +8,7 @@ use crate::mages::check::play::{AFTER_ONE_TICK, DELAY, TICK};
 use crate::mages::check::record::{Entry, Source};
 use crate::mages::check::seat::Seat::{self, Archibald, Eleonora};
 use crate::mages::check::trial::{Outcome, Trial};
-use crate::mages::protocol::Spell::{Divination, Fireball, Summon};
+use crate::mages::protocol::Spell::{self, Divination, Fireball, Summon};
 
 pub fn clock(examiner: &mut Examiner) -> Outcome {
     let mut trial = examiner.start()?;
@@ -37,52 +37,55 @@ pub fn clock(examiner: &mut Examiner) -> Outcome {
 }
 
 pub fn print(examiner: &mut Examiner) -> Outcome {
-    let mut trial = examiner.game()?;
-    trial.first_tick()?;
-    let before = report(&mut trial)?;
-    trial.cast(Archibald, Summon.at(2, 5))?;
+    let mut trial = examiner.quiet_game()?;
+    let first = report(&mut trial)?;
     trial.pouch_is(Eleonora, 8)?;
+    let idle = report(&mut trial)?;
+    trial.cast(Archibald, Summon.at(2, 5))?;
+    trial.pouch_is(Eleonora, 7)?;
     let after = report(&mut trial)?;
 
-    let shown = format!("stdout: {}", after.replace('\n', " / "));
-    let named = Seat::PLAYERS.iter().all(|seat| after.contains(&seat.to_string()));
+    let shown = format!("stdout: {}", after.join(" / "));
+    let named = Seat::PLAYERS.iter().all(|seat| shown.contains(&seat.to_string()));
     trial.require(named, "a legend with both names", &shown)?;
-    // The pouches may be printed before the change or after it.
-    let has = |pebbles: [&str; 2]| pebbles.iter().all(|n| words(&after).any(|word| word == *n));
-    examiner.note_if(!has(["5", "8"]), "the judge prints the pouches before it changes them");
-    trial.require(
-        has(["5", "8"]) || has(["6", "9"]),
-        "the pouches, 5 and 8 (or 6 and 9)",
-        &shown,
-    )?;
-    let board = |report: &str| {
-        ["10", "9", "8", "6", "5"].iter().fold(report.to_owned(), |text, n| text.replace(n, ""))
-    };
-    let differs = board(&before).split_whitespace().ne(board(&after).split_whitespace());
-    trial.require(differs, "a board that shows the new elemental", &shown)
-}
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_ascii_digit()).map(|number| number.trim_start_matches('0'))
+    // The pouches may be printed before the change or after it.
+    let numbers: Vec<u16> =
+        shown.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse).collect();
+    let has = |pouches: [u16; 2]| pouches.iter().all(|pebbles| numbers.contains(pebbles));
+    examiner.note_if(!has([4, 7]), "the judge prints the pouches before it changes them");
+    trial.require(has([4, 7]) || has([5, 8]), "the pouches, 4 and 7 (or 5 and 8)", &shown)?;
+
+    // In any layout, an elemental adds a line, or changes one that idle ticks leave alone.
+    let count = |lines: &[String], line| lines.iter().filter(|&other| other == line).count();
+    let changed = |line| count(&after, line) < count(&first, line).min(count(&idle, line));
+    let drawn = after.len() > idle.len() || idle.iter().any(changed);
+    trial.require(drawn, "a board that shows the new elemental", &shown)
 }
 
 /// What the judge printed at the tick that was just sent, whether before its datagrams or after.
-fn report(trial: &mut Trial) -> Outcome<String> {
+fn report(trial: &mut Trial) -> Outcome<Vec<String>> {
     let recent = Instant::now() - TICK / 2;
     trial.pause(DELAY * 2)?;
     let printed = |e: &Entry| e.source == Source::Stdout && e.is_other_line() && e.at > recent;
-    Ok(std::iter::from_fn(|| trial.claim(printed)).map(|entry| entry.text() + "\n").collect())
+    Ok(std::iter::from_fn(|| trial.claim(printed)).map(|entry| entry.text()).collect())
 }
 
 pub fn income(examiner: &mut Examiner) -> Outcome {
+    let a = |spell: Spell, x| (Archibald, spell.at(x, 0));
+    let e = |spell: Spell, x| (Eleonora, spell.at(x, 0));
     // Ten pebbles buy at most three elementals, so no higher income can be seen.
-    for (elementals, pouches) in [([3, 1], [0, 5]), ([0, 2], [8, 3])] {
-        let mut trial = examiner.game()?;
-        trial.first_tick()?;
-        for (seat, count) in Seat::PLAYERS.into_iter().zip(elementals) {
-            let casts: Vec<_> = (0..count).map(|x| (seat, Summon.at(x, seat as u16))).collect();
-            trial.cast_all(&casts)?;
-            (0..count).try_for_each(|_| trial.pouch(seat).map(drop))?;
+    let games: [(&[_], _); 3] = [
+        (&[a(Summon, 0), a(Summon, 1), a(Summon, 2), e(Summon, 7)], [0, 5]),
+        // A wasted summon adds nothing, and a burnt elemental no longer counts.
+        (&[a(Summon, 0), a(Summon, 0), e(Summon, 6), e(Summon, 7)], [2, 3]),
+        (&[a(Summon, 0), a(Summon, 7), e(Fireball, 0)], [2, 4]),
+    ];
+    for (casts, pouches) in games {
+        let mut trial = examiner.quiet_game()?;
+        for &(seat, cast) in casts {
+            trial.cast(seat, cast)?;
+            trial.pouch(seat)?;
         }
         for (seat, pebbles) in Seat::PLAYERS.into_iter().zip(pouches) {
             trial.pouch_is(seat, pebbles)?;
@@ -93,17 +96,18 @@ pub fn income(examiner: &mut Examiner) -> Outcome {
 }
 
 pub fn ruin(examiner: &mut Examiner) -> Outcome {
-    let mut trial = examiner.game()?;
-    trial.first_tick()?;
-    trial.spend(Archibald, &[Fireball, Fireball, Divination])?;
-    let ended = wins(&mut trial, Eleonora);
-    let wrapped = |entry: &Entry| matches!(entry.bytes[..], [0xff, _]);
-    if let Some(entry) = trial.claim(wrapped) {
-        return trial
-            .require(false, "an empty pouch to stay at 0", entry.describe())
-            .map_err(Failure::certain);
+    for loser in Seat::PLAYERS {
+        let mut trial = examiner.quiet_game()?;
+        trial.spend(loser, &[Fireball, Fireball, Divination])?;
+        let ended = wins(&mut trial, loser.opponent());
+        if let Some(wrapped) = trial.claim(|entry| matches!(entry.bytes[..], [0xff, _])) {
+            return Err(trial
+                .mismatch("an empty pouch to stay at 0", wrapped.describe())
+                .certain());
+        }
+        ended?;
     }
-    ended.map(drop)
+    Ok(())
 }
 
 pub fn tie(examiner: &mut Examiner) -> Outcome {

@@ -3,9 +3,9 @@
 //! A server at stage 1 or 2 may end after four datagrams, so here none gets more than three.
 
 use super::Examiner;
-use crate::mages::check::play::{self, AFTER_ONE_TICK, DELAY};
+use crate::mages::check::play::{self, AFTER_ONE_TICK};
 use crate::mages::check::record::Source;
-use crate::mages::check::seat::Seat::{Archibald, Eleonora};
+use crate::mages::check::seat::Seat::{Archibald, Eleonora, Mallory};
 use crate::mages::check::trial::Outcome;
 use crate::mages::protocol::{Request, Spell, encode_cast};
 use crate::mages::rules::{cost, lab};
@@ -43,11 +43,20 @@ pub fn names(examiner: &mut Examiner) -> Outcome {
 }
 
 pub fn sizes(examiner: &mut Examiner) -> Outcome {
-    let mut cast = Request::Cast(Spell::Fireball.at(1, 2)).encode().to_vec();
-    cast.resize(1000, 0);
-    [17, 15, 0, 1000].into_iter().try_for_each(|size| {
-        refused(examiner, &format!("a valid cast, but in {size} bytes"), &cast[..size])
-    })
+    let sized = |message: [u8; 16], size| [&message[..], &[0; 1000]].concat()[..size].to_vec();
+    let cast = Request::Cast(Spell::Fireball.at(1, 2)).encode();
+    for size in [17, 15, 0, 1000] {
+        refused(examiner, &format!("a valid cast, but in {size} bytes"), &sized(cast, size))?;
+    }
+    refused(examiner, "a quit, but in 17 bytes", &sized(Request::Quit.encode(), 17))?;
+
+    let mut trial = examiner.start()?;
+    for size in [17, 15] {
+        let what = format!("a valid login, but in {size} bytes");
+        trial.send(Mallory, what, &sized(play::login("Mallory"), size))?;
+    }
+    trial.log_in(Archibald)?;
+    trial.nothing_else()
 }
 
 pub fn types(examiner: &mut Examiner) -> Outcome {
@@ -69,9 +78,8 @@ pub fn ranges(examiner: &mut Examiner) -> Outcome {
 /// The datagram gets an error message, has no effect, and leaves the server running.
 fn refused(examiner: &mut Examiner, what: &str, datagram: &[u8]) -> Outcome {
     let mut trial = examiner.game()?;
-    // A greeting, or a judge that prints at once, must not pass for the error message.
-    trial.pause(DELAY / 2)?;
-    while trial.claim(|entry| entry.is_other_line()).is_some() {}
+    trial.cast(Eleonora, Spell::Divination.at(6, 6))?;
+    trial.learn_chatter();
 
     // Three of them would leave too little for the fireball, if they were charged for.
     for _ in 0..if trial.has_players() { 3 } else { 1 } {
@@ -79,7 +87,7 @@ fn refused(examiner: &mut Examiner, what: &str, datagram: &[u8]) -> Outcome {
     }
     trial.cast(Archibald, Spell::Fireball.at(6, 6))?;
     trial.nothing_else()?;
-    let error = trial.claim(|entry| entry.is_other_line());
+    let error = trial.error_message();
     let error = error.ok_or_else(|| trial.failure("an error message, on stdout or stderr"))?;
     examiner.note_if(error.source == Source::Stdout, "errors go to stdout");
     if trial.has_board() {

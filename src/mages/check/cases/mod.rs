@@ -79,6 +79,15 @@ impl Examiner<'_> {
         self.start()?.begin()
     }
 
+    /// A fresh game in which only casts change the pouches for the next second.
+    fn quiet_game(&self) -> Outcome<Trial> {
+        let mut trial = self.game()?;
+        if trial.has_board() {
+            trial.first_tick()?;
+        }
+        Ok(trial)
+    }
+
     fn note_if(&mut self, differs: bool, note: impl Into<String>) {
         let note = note.into();
         if differs && !self.notes.contains(&note) {

@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::Examiner;
 use crate::mages::check::failure::Failure;
 use crate::mages::check::play::{AFTER_ONE_TICK, DELAY, tee_hee};
-use crate::mages::check::record::{Entry, Source};
+use crate::mages::check::record::Source;
 use crate::mages::check::seat::Seat::{self, Archibald, Eleonora, Mallory};
 use crate::mages::check::trial::{Outcome, Trial};
 use crate::mages::protocol::Spell::{self, Divination, Fireball, Summon};
@@ -26,7 +26,7 @@ pub fn before_start(examiner: &mut Examiner) -> Outcome {
 pub fn addresses(examiner: &mut Examiner) -> Outcome {
     let mut trial = examiner.start()?;
     trial.log_in(Archibald)?;
-    trial.send_login(Archibald, "Archibald")?;
+    trial.send_login(Archibald, "Again")?;
     trial.log_in(Eleonora)?;
     trial.cast(Eleonora, Divination.at(1, 1))?;
 
@@ -45,9 +45,8 @@ pub fn strangers(examiner: &mut Examiner) -> Outcome {
 }
 
 pub fn costs(examiner: &mut Examiner) -> Outcome {
-    let mut trial = examiner.game()?;
+    let mut trial = examiner.quiet_game()?;
     if trial.has_board() {
-        trial.first_tick()?;
         let mut left = AFTER_ONE_TICK;
         for spell in Spell::ALL {
             left -= cost(spell);
@@ -65,21 +64,12 @@ pub fn costs(examiner: &mut Examiner) -> Outcome {
     })
 }
 
-/// A game in which the next second has no tick, and Archibald can pay for two fireballs only.
-fn quiet_game(examiner: &Examiner) -> Outcome<Trial> {
-    let mut trial = examiner.game()?;
-    if trial.has_board() {
-        trial.first_tick()?;
-    }
-    Ok(trial)
-}
-
 fn replies(trial: &Trial) -> usize {
     trial.unclaimed().filter(|entry| entry.source == Source::DatagramTo(Archibald)).count()
 }
 
 pub fn too_poor(examiner: &mut Examiner) -> Outcome {
-    let mut trial = quiet_game(examiner)?;
+    let mut trial = examiner.quiet_game()?;
     trial.spend(Archibald, &[Fireball, Fireball])?;
     let sent = Instant::now();
     (0..4).try_for_each(|y| trial.send_cast(Archibald, Summon.at(0, y)))?;
@@ -100,7 +90,7 @@ pub fn too_poor(examiner: &mut Examiner) -> Outcome {
 }
 
 pub fn racing_casts(examiner: &mut Examiner) -> Outcome {
-    let mut trial = quiet_game(examiner)?;
+    let mut trial = examiner.quiet_game()?;
     (0..6).try_for_each(|x| trial.send_cast(Archibald, Fireball.at(x, 0)))?;
     let lines = |trial: &Trial, tag| {
         trial.unclaimed().filter(|entry| entry.is_game_line() && entry.text().contains(tag)).count()
@@ -127,12 +117,17 @@ pub fn surrender(examiner: &mut Examiner) -> Outcome {
         let in_order = farewell <= trial.congratulated(winner)?;
         trial.require(in_order, "the surrender, then the winner", "the winner first")?;
         trial.ends().map_err(Failure::certain)?;
-        if trial.has_board() {
-            let told = |entry: &Entry| entry.bytes.len() == 1;
-            if trial.unclaimed().any(told) {
-                trial.verdict(winner)?;
-            } else {
-                examiner.note_if(true, "a surrender sends no 'w' and 'l'");
+        for (seat, letter) in [(winner, b'w'), (quitter, b'l')] {
+            let told = trial.claim(|e| e.source == Source::DatagramTo(seat) && e.bytes.len() == 1);
+            examiner.note_if(
+                trial.has_board() && told.is_none(),
+                "a surrender sends no 'w' and 'l', or only one",
+            );
+            if let Some(wrong) = told.filter(|entry| entry.bytes != [letter]) {
+                return Err(trial.mismatch(
+                    format_args!("to {seat}: '{}'", char::from(letter)),
+                    wrong.describe(),
+                ));
             }
         }
     }

@@ -84,8 +84,7 @@ pub fn divination(examiner: &mut Examiner) -> Outcome {
     let turned = !duel.orientations.contains(&Orientation::OURS);
     examiner.note_if(turned, "a divination is not sent row by row from X-2,Y-2");
 
-    let mut trial = examiner.game()?;
-    trial.first_tick()?;
+    let mut trial = examiner.quiet_game()?;
     trial.cast(Archibald, Divination.at(3, 3))?;
     let first = trial.wait("a reply", |trial| {
         trial.unclaimed().find(|e| e.source == Source::DatagramTo(Archibald)).map(|e| e.bytes.len())
@@ -106,16 +105,26 @@ pub fn summon(examiner: &mut Examiner) -> Outcome {
 }
 
 pub fn fireball(examiner: &mut Examiner) -> Outcome {
-    let mut duel = Duel::new(examiner)?;
-    let theirs = [(4, 4), (3, 3), (5, 3)].map(|(x, y)| (Eleonora, Summon.at(x, y)));
-    duel.cast(&[&theirs[..], &[(Archibald, Summon.at(2, 2))]].concat())?;
-    duel.cast(&[(Archibald, Fireball.at(3, 3))])?;
-    duel.divine(Archibald, 3, 3)?;
-
-    // In a flat array, the square left of 0,1 is 7,0.
-    let mut duel = Duel::new(examiner)?;
-    duel.cast(&[(7, 0), (1, 1), (0, 2)].map(|(x, y)| (Eleonora, Summon.at(x, y))))?;
-    duel.cast(&[(Archibald, Fireball.at(0, 0))])?;
-    duel.divine(Archibald, 0, 0)?;
-    duel.divine(Archibald, 7, 0)
+    // One game can pay for four elementals. Together these cover the blast, and its every side.
+    for [own, theirs @ ..] in [
+        [(2, 2), (4, 4), (3, 3), (5, 3)],
+        [(4, 2), (2, 4), (3, 4), (1, 3)],
+        [(2, 3), (4, 3), (3, 2), (3, 1)],
+        [(3, 5), (1, 1), (5, 5), (5, 1)],
+    ] {
+        let mut duel = Duel::new(examiner)?;
+        let theirs = theirs.map(|(x, y)| (Eleonora, Summon.at(x, y)));
+        duel.cast(&[&theirs[..], &[(Archibald, Summon.at(own.0, own.1))]].concat())?;
+        duel.cast(&[(Archibald, Fireball.at(3, 3))])?;
+        duel.divine(Archibald, 3, 3)?;
+    }
+    // In a flat array, the square left of 0,1 is 7,0, and the one right of 7,6 is 0,7.
+    for (corner, elementals) in [(0, [(7, 0), (1, 1), (0, 2)]), (7, [(0, 7), (6, 6), (7, 5)])] {
+        let mut duel = Duel::new(examiner)?;
+        duel.cast(&elementals.map(|(x, y)| (Eleonora, Summon.at(x, y))))?;
+        duel.cast(&[(Archibald, Fireball.at(corner, corner))])?;
+        duel.divine(Archibald, corner, corner)?;
+        duel.divine(Archibald, 7 - corner, corner)?;
+    }
+    Ok(())
 }
