@@ -9,7 +9,7 @@ use crate::results::{QUEUES, Results, figure};
 
 const WIDTH: u32 = 930;
 const BAR: i32 = 19;
-const LABELS: i32 = 125;
+const LABELS: i32 = 136;
 
 struct Panel<'a> {
     title: String,
