@@ -27,7 +27,7 @@ pub fn all(results: &Results) -> Fallible<String> {
         ratios(results)?,
         "## Queues\n\n![Messages a second, by queue and shape](images/queue.svg)\n".into(),
         "Nanoseconds a message:\n".into(),
-        times(&["queue", "queue-one-core", "queue-one-thread"], &[&QUEUES[..], &["crossfire-spsc"]].concat())?,
+        times(&["queue", "queue-one-core", "queue-crowded", "queue-one-thread"], &[&QUEUES[..], &["crossfire-spsc"]].concat())?,
         "### When quiet\n\n![CPU and latency at low rates](images/quiet.svg)\n".into(),
         quiet(results)?,
         "### Fairness\n\nEach of eight producers' share at capacity 1, in percent:\n".into(),

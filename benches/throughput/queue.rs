@@ -1,6 +1,7 @@
 //! Blocking push and pop.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use criterion::Criterion;
@@ -27,6 +28,9 @@ pub fn run(criterion: &mut Criterion) {
     for (capacity, threads) in [(10, (1, 3)), (1024, (4, 4))] {
         on_core(0, || for_each_fifo!(stream(criterion, "queue-one-core", capacity, threads)));
     }
+    for (capacity, threads) in [(10, (1, 1)), (1024, (4, 4))] {
+        for_each_fifo!(crowded(criterion, capacity, threads));
+    }
     for_each_fifo!(alone(criterion));
 }
 
@@ -43,6 +47,21 @@ fn stream<F: Fifo>(
     measure(criterion, [group, F::NAME, &shape(capacity, threads)], |count| {
         let (push, pop) = F::open(capacity);
         transfer(vec![push; threads.0], vec![pop; threads.1], count)
+    });
+}
+
+/// Beside an unrelated busy thread for every core, where a yield can cost a time slice.
+fn crowded<F: Fifo>(criterion: &mut Criterion, capacity: usize, threads: (usize, usize)) {
+    measure(criterion, ["queue-crowded", F::NAME, &shape(capacity, threads)], |count| {
+        let ((push, pop), done) = (F::open(capacity), AtomicBool::new(false));
+        thread::scope(|scope| {
+            for _ in 0..thread::available_parallelism().unwrap().get() {
+                scope.spawn(|| while !std::hint::black_box(&done).load(Ordering::Relaxed) {});
+            }
+            let time = transfer(vec![push; threads.0], vec![pop; threads.1], count);
+            done.store(true, Ordering::Relaxed);
+            time
+        })
     });
 }
 

@@ -107,8 +107,8 @@ fn contend<C: Contender>(criterion: &mut Criterion, setting: Setting) {
     let Setting { group, side, threads, .. } = setting;
     let shape = format!("{}-fields-{}", side * side, threads_shape(threads));
     // With few threads each plays two players, so that it has legal moves even when it runs alone.
-    // With eight, sixteen players would have too few.
-    let players = (if threads < 8 { 2 * threads } else { threads }) as u8;
+    // With eight on a large board, sixteen players would have too few.
+    let players = (if threads < 8 || side < 100 { 2 * threads } else { threads }) as u8;
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
     let mut game = LazyCell::new(|| {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(2);

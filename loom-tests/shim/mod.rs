@@ -22,6 +22,11 @@ pub use seq_cst::begin_execution;
 /// A pause is nothing that another thread could see.
 pub fn spin_loop() {}
 
+/// Executions must repeat exactly, so time stands still.
+pub fn microseconds() -> u64 {
+    0
+}
+
 /// Loom must be told when a loop waits for another thread.
 #[derive(Default)]
 pub struct Backoff;

@@ -17,6 +17,7 @@ pub mod roster;
 pub mod territory;
 
 mod spin;
+mod yielder;
 
 #[cfg(not(loom))]
 mod shim;

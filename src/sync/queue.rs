@@ -23,7 +23,8 @@ use crossbeam_utils::CachePadded;
 
 use super::EventCount;
 use super::shim::{ArrayQueue, AtomicBool};
-use super::spin::{self, Spin};
+use super::spin::Spin;
+use super::yielder::Yielder;
 
 /// A bounded, closable FIFO. Share it by reference or in an `Arc`.
 ///
@@ -47,6 +48,7 @@ pub struct Queue<T> {
     waiting: Waiting,
     consumers: CachePadded<Side>,
     producers: CachePadded<Side>,
+    yielder: CachePadded<Yielder>,
 }
 
 /// What [`Queue::push`] and [`Queue::pop`] do when they can't go on.
@@ -56,8 +58,8 @@ pub enum Waiting {
     /// Sleep on a futex at once.
     Park,
     /// First spin for about two microseconds and yield up to 8 times, or 128 while the other side
-    /// is waiting for a core. Each step is skipped while it keeps failing. When the queue's threads
-    /// outnumber the cores, one call in 32,768 yields even if it needn't wait.
+    /// is waiting for a core. Each step is skipped while it keeps failing. One call in 32,768
+    /// yields even if it needn't wait. No call yields while yields keep losing the core to others.
     SpinThenPark,
 }
 
@@ -89,6 +91,7 @@ impl<T> Queue<T> {
             waiting,
             consumers: side(),
             producers: side(),
+            yielder: CachePadded::default(),
         }
     }
 
@@ -158,8 +161,8 @@ impl<T> Queue<T> {
 
     #[inline]
     fn wait<R>(&self, side: &Side, partners: &Side, mut poll: impl FnMut() -> Option<R>) -> R {
-        if self.waiting == Waiting::SpinThenPark && spin::turn_is_over() {
-            self.hand_over(side);
+        if self.waiting == Waiting::SpinThenPark {
+            self.yielder.between_operations();
         }
         poll().unwrap_or_else(|| self.wait_longer(side, partners, poll))
     }
@@ -173,19 +176,11 @@ impl<T> Queue<T> {
     ) -> R {
         let spun = match self.waiting {
             Waiting::Park => None,
-            Waiting::SpinThenPark => side.spin.until(&mut poll, || partners.wants_a_core()),
+            Waiting::SpinThenPark => {
+                side.spin.until(&self.yielder, &mut poll, || partners.wants_a_core())
+            }
         };
         spun.unwrap_or_else(|| side.event.wait_until(poll))
-    }
-
-    /// If another of the queue's threads wants a core, yields between two operations. Otherwise
-    /// the kernel would soon preempt us, most likely inside `ArrayQueue`, and every thread that
-    /// reached our slot would spin away its whole time slice.
-    #[cold]
-    fn hand_over(&self, side: &Side) {
-        if self.consumers.wants_a_core() || self.producers.wants_a_core() {
-            side.spin.stand_by();
-        }
     }
 }
 

@@ -10,3 +10,9 @@ pub use arc_swap::ArcSwap;
 pub use atomic_wait as futex;
 pub use crossbeam_epoch as epoch;
 pub use crossbeam_queue::ArrayQueue;
+
+/// A clock that never goes back.
+pub fn microseconds() -> u64 {
+    static ORIGIN: std::sync::OnceLock<std::time::Instant> = std::sync::OnceLock::new();
+    ORIGIN.get_or_init(std::time::Instant::now).elapsed().as_micros() as u64
+}

@@ -8,7 +8,10 @@ use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 
 use super::PlayerId;
 use super::state::{Mode, State};
-use crate::sync::shim::{AtomicU32, futex};
+use crate::sync::shim::{AtomicU32, futex, spin_loop};
+
+/// One short pause before the first sleep, which outlasts a move that takes no time.
+const PAUSES: u32 = 16;
 
 #[derive(Debug)]
 pub struct Cell {
@@ -41,6 +44,7 @@ impl Cell {
     pub fn acquire(&self, mode: Mode) {
         // Ordering: a ticket only fixes a place in the line.
         let ticket = State(self.word.fetch_add(State::ONE_TICKET, Relaxed)).next_ticket();
+        let mut may_pause = true;
         loop {
             // Ordering: it acquires from `release` and `hand_over`. SeqCst also puts the last
             // hand-over before our check for a snapshot, which then can't show our change alone.
@@ -54,6 +58,7 @@ impl Cell {
                     return futex::wake_all(&self.word);
                 }
                 Ok(_) => return,
+                Err(_) if std::mem::take(&mut may_pause) => (0..PAUSES).for_each(|_| spin_loop()),
                 Err(word) => futex::wait(&self.word, word),
             }
         }
