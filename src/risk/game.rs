@@ -1,6 +1,7 @@
 //! What a game's threads share.
 
 use std::io;
+use std::num::NonZeroUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -9,9 +10,11 @@ use std::thread::{self, Thread};
 use super::event::Event;
 use super::options::{Options, Stage};
 use super::output::Output;
-use super::robin_hood::Calls;
 use crate::edge::stop::{Stop, Stopped};
+use crate::sync::queue::{Queue, Waiting};
 use crate::sync::territory::{Graph, PlayerId, Scanner};
+
+const MAX_CALLS: NonZeroUsize = NonZeroUsize::new(1 << 16).unwrap();
 
 /// Why a game ended before its players had all given up.
 #[derive(Debug)]
@@ -42,7 +45,8 @@ pub struct Game {
     pub options: Options,
     pub stage: Stage,
     pub graph: Arc<Graph>,
-    pub calls: Calls,
+    /// Thefts that were called for and have not begun.
+    pub calls: Queue<()>,
     pub stop: Stop,
     pub interruption: OnceLock<Interruption>,
     standings: Vec<Standing>,
@@ -56,7 +60,7 @@ impl Game {
         Self {
             output: Mutex::new(Output::new(scanner, Arc::clone(&graph), options.watch)),
             standings: (0..stage.players).map(|_| Standing::default()).collect(),
-            calls: Calls::default(),
+            calls: Queue::with_waiting(MAX_CALLS, Waiting::Park),
             stop: Stop::default(),
             interruption: OnceLock::new(),
             main_thread: thread::current(),
@@ -81,6 +85,12 @@ impl Game {
 
     pub fn all_finished(&self) -> bool {
         self.standings.iter().all(Standing::finished)
+    }
+
+    /// Never waits, so that the caller stays free to see SIGTERM. Past the limit, a call merges
+    /// with those before it, as pending signals do.
+    pub fn call_robin_hood(&self) {
+        let _ = self.calls.try_push(());
     }
 
     /// Stops play, and wakes the main thread so that it can end the game.

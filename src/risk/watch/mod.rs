@@ -38,7 +38,7 @@ pub fn show(game: &Game) -> io::Result<()> {
             picture.footer(footer, frame.buffer_mut());
         })?;
         match key {
-            Some(KeyCode::Char('r')) if robin_hood => game.calls.make(),
+            Some(KeyCode::Char('r')) if robin_hood => game.call_robin_hood(),
             Some(KeyCode::Char('q') | KeyCode::Esc) => game.interrupt(Interruption::QuitKey),
             _ => {}
         }

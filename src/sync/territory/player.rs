@@ -68,8 +68,8 @@ impl Player {
     }
 }
 
-/// A legal move or a theft, under way. Its target and the target's neighbours keep their owners until it is
-/// committed or dropped. Dropping it abandons the move.
+/// A legal move or a theft, under way. Its target and the target's neighbours keep their owners
+/// until it is committed or dropped. Dropping it abandons the move.
 ///
 /// It is a lock. What its holder writes is visible to the next move that conflicts with it. While
 /// holding one, don't start another move or wait for a thread that does.
