@@ -1,6 +1,7 @@
 //! Std's and parking_lot's locks behind one interface, so that each baseline is written once.
 
 use std::ops::{Deref, DerefMut};
+use std::time::{Duration, Instant};
 use std::{hint, sync};
 
 pub trait Lock<T>: Send + Sync + 'static {
@@ -85,7 +86,7 @@ impl<T: Send + Sync + 'static> Monitor<T> for parking_lot::Mutex<T> {
 /// on with the lock in its cache.
 pub struct Pausing<L>(L);
 
-const PAUSES_PER_TRY: u32 = 32;
+const PAUSE: Duration = Duration::from_micros(1);
 const TRIES_BEFORE_SLEEPING: u32 = 16;
 
 impl<T, L: Lock<T>> Lock<T> for Pausing<L> {
@@ -106,7 +107,10 @@ impl<T, L: Lock<T>> Lock<T> for Pausing<L> {
             if let Some(guard) = self.try_write() {
                 return guard;
             }
-            (0..PAUSES_PER_TRY).for_each(|_| hint::spin_loop());
+            let end = Instant::now() + PAUSE;
+            while Instant::now() < end {
+                hint::spin_loop();
+            }
         }
         self.0.write()
     }

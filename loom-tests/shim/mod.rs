@@ -31,21 +31,26 @@ pub use loom::sync::{Mutex, RwLock};
 pub use loom::thread::{Thread, current as current_thread, yield_now};
 pub use loom::thread_local;
 
-/// A pause is nothing that another thread could see.
-pub fn spin_loop() {}
+/// Another thread can't see a pause. It takes a microsecond, so that a spin on the clock soon ends.
+pub fn spin_loop() {
+    futex::kernel(|kernel| kernel.elapsed += Duration::from_micros(1));
+}
 
 /// Loom's yield would force the other threads to run first, and so hide some executions.
 pub fn yield_once() {}
 
-/// Time passes only when a timed wait on a futex runs out.
+/// Time passes only in a pause, a sleep, or a timed wait that runs out, so executions repeat exactly.
 pub fn now() -> Instant {
     static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
     *ORIGIN + futex::kernel(|kernel| kernel.elapsed)
 }
 
 /// A sleep lets the other threads run.
-pub fn sleep(_: Duration) {
-    futex::kernel(|kernel| kernel.short_sleeps += 1);
+pub fn sleep(time: Duration) {
+    futex::kernel(|kernel| {
+        kernel.short_sleeps += 1;
+        kernel.elapsed += time;
+    });
     yield_now();
 }
 
@@ -57,9 +62,13 @@ pub fn park_timeout(_: Duration) {
     trace::record(Location::caller(), None, trace::Action::WakeUp, None);
 }
 
-/// Executions must repeat exactly, so time stands still.
-pub fn microseconds() -> u64 {
-    0
+pub fn nanoseconds() -> u64 {
+    futex::kernel(|kernel| kernel.elapsed).as_nanos() as u64
+}
+
+/// The policy's notes on each core are shared by the whole process, and so by other models.
+pub fn current_core() -> Option<usize> {
+    None
 }
 
 /// Loom must be told when a loop waits for another thread.

@@ -41,7 +41,9 @@ pub mod territory;
 
 mod blocking;
 mod claims;
+mod fifo;
 mod graph;
+mod policy;
 mod ring;
 mod timed_futex;
 

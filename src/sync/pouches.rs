@@ -41,12 +41,13 @@
 
 use std::ops::{Index, IndexMut};
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
-use super::shim::{AtomicU64, spin_loop};
+use super::policy;
+use super::shim::AtomicU64;
 
-/// About a microsecond, in which the faster thread can make more changes with the word in its
-/// cache.
-const PAUSES_AFTER_A_LOST_RACE: u32 = 32;
+/// In this time the faster thread can make more changes with the word in its cache.
+const PAUSE_AFTER_A_LOST_RACE: Duration = Duration::from_micros(1);
 
 const SECOND_SHIFT: u32 = 16;
 const WINNER_SHIFT: u32 = 32;
@@ -248,7 +249,7 @@ impl Pouches {
             if self.word.compare_exchange(old, new, Relaxed, Relaxed).is_ok() {
                 return Ok(new);
             }
-            (0..PAUSES_AFTER_A_LOST_RACE).for_each(|_| spin_loop());
+            policy::pause(PAUSE_AFTER_A_LOST_RACE);
         }
     }
 }

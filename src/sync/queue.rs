@@ -28,7 +28,8 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::time::{Duration, Instant};
 
-use super::blocking::{Blocking, Failure, Refusal, Role, Wait};
+use super::blocking::{Blocking, Failure, Wait};
+use super::fifo::{Attempt, Refusal, Role};
 use super::shim::{ArrayQueue, AtomicBool};
 
 /// A bounded, closable FIFO. Share it by reference or in an `Arc`.
@@ -71,9 +72,7 @@ pub struct Queue<T> {
 pub enum Waiting {
     /// Sleep on a futex at once. `ArrayQueue` itself still spins behind a half-written slot.
     Park,
-    /// First spin for a few microseconds and yield up to 8 times, or 128 while the other side
-    /// is waiting for a core. Each step is skipped while it keeps failing. One call in 32,768
-    /// yields even if it needn't wait. No call yields while yields keep losing the core to others.
+    /// First spin and yield for a bounded time, as the [channels](super::channel) do.
     SpinThenPark,
 }
 
@@ -93,7 +92,7 @@ impl<T> Queue<T> {
     pub fn with_waiting(capacity: NonZeroUsize, waiting: Waiting) -> Self {
         let blocking = match waiting {
             Waiting::Park => Blocking::parking(),
-            Waiting::SpinThenPark => Blocking::polling(capacity.get() / 3),
+            Waiting::SpinThenPark => Blocking::polling(capacity.get()),
         };
         let (items, closed) = (ArrayQueue::new(capacity.get()), AtomicBool::new(false));
         Self { items, closed, waiting, blocking }
@@ -111,7 +110,7 @@ impl<T> Queue<T> {
         self.items.push(item).map_err(TryPushError::Full)?;
         // Ordering: unlike the channels' notify, this one has a fence, because `ArrayQueue` doesn't
         // promise that its CAS is SeqCst. The same goes for `try_pop`.
-        self.blocking.sleepers(Role::Receiver).notify_one();
+        self.blocking.waiters(Role::Receiver).threads.notify_one();
         Ok(())
     }
 
@@ -154,7 +153,7 @@ impl<T> Queue<T> {
             None if self.is_closed() => self.items.pop().ok_or(TryPopError::Closed)?,
             None => return Err(TryPopError::Empty),
         };
-        self.blocking.sleepers(Role::Sender).notify_one();
+        self.blocking.waiters(Role::Sender).threads.notify_one();
         Ok(item)
     }
 
@@ -271,10 +270,10 @@ impl<T> Queue<T> {
         &self,
         role: Role,
         wait: Wait,
-        mut attempt: impl FnMut() -> Result<(), Refusal>,
+        mut attempt: impl FnMut() -> Attempt,
     ) -> Result<(), Failure> {
-        if let Wait::Forever = wait {
-            self.blocking.count_operation();
+        if self.waiting == Waiting::SpinThenPark {
+            wait.count_items(1);
         }
         attempt().or_else(|refusal| self.blocking.retry(role, wait, refusal, &mut |_| attempt()))
     }

@@ -15,12 +15,12 @@ macro_rules! either_end {
             /// Whether the channel was closed, or has lost all its senders or all its receivers.
             /// It may still hold items.
             pub fn is_closed(&self) -> bool {
-                self.0.ring.is_closed()
+                self.0.fifo().is_closed()
             }
 
             /// The number of queued items.
             pub fn len(&self) -> usize {
-                self.0.ring.len()
+                self.0.fifo().len()
             }
 
             /// Whether [`len`](Self::len) is zero.
@@ -35,7 +35,7 @@ macro_rules! either_end {
 
             /// The most items that the channel holds: exactly the number that it was made with.
             pub fn capacity(&self) -> usize {
-                self.0.ring.capacity()
+                self.0.fifo().capacity()
             }
         }
 

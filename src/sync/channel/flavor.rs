@@ -1,11 +1,12 @@
 //! The types that say which ring a channel runs on.
 
-use crate::sync::ring::{FastRing, LockFreeRing, Ring};
+use crate::sync::fifo::Fifo;
+use crate::sync::ring::{FastRing, LockFreeRing};
 
 /// [`Bounded`] or [`LockFree`], for code that works with both. It can't be implemented elsewhere.
 pub trait Flavor: sealed::Sealed + 'static {
     #[doc(hidden)]
-    type Ring<T>: Ring<T>;
+    type Fifo<T>: Fifo<T>;
 }
 
 /// Marks the handles of a [`bounded`](super::bounded) channel. It is the default.
@@ -17,11 +18,11 @@ pub enum Bounded {}
 pub enum LockFree {}
 
 impl Flavor for Bounded {
-    type Ring<T> = FastRing<T>;
+    type Fifo<T> = FastRing<T>;
 }
 
 impl Flavor for LockFree {
-    type Ring<T> = LockFreeRing<T>;
+    type Fifo<T> = LockFreeRing<T>;
 }
 
 mod sealed {

@@ -1,4 +1,4 @@
-//! What senders and receivers have in common: a ring, its waiting threads and the handle counts.
+//! What senders and receivers have in common: a FIFO, its waiters and the handle counts.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
@@ -6,21 +6,23 @@ use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::{fmt, mem};
 
 use super::flavor::Flavor;
-use crate::sync::blocking::{Blocking, Check, Failure, Refusal, Role, Wait};
-use crate::sync::ring::Ring;
+use crate::sync::blocking::{Blocking, Failure, Wait};
+use crate::sync::fifo::{Attempt, Check, Fifo, Role};
 use crate::sync::shim::AtomicU64;
 
 pub struct Handle<T, F: Flavor> {
-    pub ring: F::Ring<T>,
-    common: Arc<Common>,
+    shared: Arc<Shared<F::Fifo<T>>>,
+    local: <F::Fifo<T> as Fifo<T>>::Local,
     role: Role,
 }
 
-// SAFETY: both rings are `Send` when `T` is. The compiler can't see that for an unknown flavor.
+// SAFETY: every FIFO is `Send` and `Sync` when `T` is `Send`, and every `Local` is `Send`. The
+// compiler can't see that for an unknown flavor.
 #[allow(unsafe_code)]
 unsafe impl<T: Send, F: Flavor> Send for Handle<T, F> {}
 
-struct Common {
+struct Shared<Q> {
+    fifo: Q,
     blocking: Blocking,
     /// The live handles of each [`Role`].
     handles: [AtomicU64; 2],
@@ -28,48 +30,54 @@ struct Common {
 
 impl<T, F: Flavor> Handle<T, F> {
     /// The first sender and the first receiver of a new channel.
-    #[track_caller]
-    pub fn pair(capacity: usize, blocking: fn(usize) -> Blocking) -> (Self, Self) {
-        let ring = F::Ring::<T>::new(capacity);
-        let blocking = blocking(ring.pauses_per_poll());
-        let common = Arc::new(Common { blocking, handles: [1, 1].map(AtomicU64::new) });
-        let sender = Self { ring: ring.clone(), common: Arc::clone(&common), role: Role::Sender };
-        (sender, Self { ring, common, role: Role::Receiver })
+    pub fn pair(fifo: F::Fifo<T>, blocking: Blocking) -> (Self, Self) {
+        let shared = Arc::new(Shared { fifo, blocking, handles: [1, 1].map(AtomicU64::new) });
+        (Self::new(Arc::clone(&shared), Role::Sender), Self::new(shared, Role::Receiver))
+    }
+
+    fn new(shared: Arc<Shared<F::Fifo<T>>>, role: Role) -> Self {
+        Self { local: shared.fifo.attach(), shared, role }
+    }
+
+    #[inline(always)]
+    pub fn fifo(&self) -> &F::Fifo<T> {
+        &self.shared.fifo
     }
 
     /// A failure leaves the item in `item`.
     #[inline(always)]
     pub fn send(&self, item: &mut Option<T>, wait: Wait) -> Result<(), Failure> {
-        self.transfer(Role::Sender, item, wait, F::Ring::push)
+        self.transfer(Role::Sender, item, wait)
     }
 
     #[inline(always)]
     pub fn receive(&self, item: &mut Option<T>, wait: Wait) -> Result<(), Failure> {
-        self.transfer(Role::Receiver, item, wait, F::Ring::pop)
+        self.transfer(Role::Receiver, item, wait)
+    }
+
+    /// One push or pop, with no notify.
+    #[inline(always)]
+    fn attempt(&self, role: Role, item: &mut Option<T>, check: Check) -> Attempt {
+        match role {
+            Role::Sender => self.fifo().push(&self.local, item, check),
+            Role::Receiver => self.fifo().pop(&self.local, item, check),
+        }
     }
 
     #[inline(always)]
-    fn transfer(
-        &self,
-        role: Role,
-        item: &mut Option<T>,
-        wait: Wait,
-        attempt: impl Fn(&F::Ring<T>, &mut Option<T>, Check) -> Result<(), Refusal>,
-    ) -> Result<(), Failure> {
-        let blocking = &self.common.blocking;
-        if let Wait::Forever = wait {
-            blocking.count_operation();
-        }
-        if let Err(refusal) = attempt(&self.ring, item, wait.first_check()) {
+    fn transfer(&self, role: Role, item: &mut Option<T>, wait: Wait) -> Result<(), Failure> {
+        let blocking = &self.shared.blocking;
+        wait.count_items(1);
+        if let Err(refusal) = self.attempt(role, item, wait.first_check()) {
             // Only this copy needs an address, so without a refusal the item stays in registers.
             let mut waiting = None;
             mem::swap(item, &mut waiting);
             let result = blocking
-                .retry(role, wait, refusal, &mut |check| attempt(&self.ring, &mut waiting, check));
+                .retry(role, wait, refusal, &mut |check| self.attempt(role, &mut waiting, check));
             mem::swap(item, &mut waiting);
             result?;
         }
-        blocking.sleepers(role.other()).notify_after_seq_cst(1);
+        blocking.waiters(role.other()).notify(1);
         Ok(())
     }
 
@@ -77,29 +85,29 @@ impl<T, F: Flavor> Handle<T, F> {
     pub fn receive_many(&self, items: &mut Vec<T>, limit: usize) -> Result<usize, Failure> {
         // This may panic, so it comes before we can have taken an item or a wake-up.
         items.reserve(1);
-        let (blocking, before) = (&self.common.blocking, items.len());
-        let mut attempt = |check| self.ring.pop_many(items, limit, check);
+        let (blocking, before) = (&self.shared.blocking, items.len());
+        let mut attempt = |check| self.fifo().pop_many(&self.local, items, limit, check);
         attempt(Check::Quick).or_else(|refusal| {
             blocking.retry(Role::Receiver, Wait::Forever, refusal, &mut attempt)
         })?;
         let count = items.len() - before;
-        blocking.sleepers(Role::Sender).notify_after_seq_cst(count);
-        blocking.count_batch(count);
+        blocking.waiters(Role::Sender).notify(count);
+        Wait::Forever.count_items(count);
         Ok(count)
     }
 
     pub fn close(&self) -> bool {
-        let closed_now = self.ring.close();
+        let closed_now = self.fifo().close();
         // An earlier closer may be suspended before its wake calls, so we make them too.
-        self.common.blocking.wake_everyone();
+        self.shared.blocking.wake_everyone();
         closed_now
     }
 
     pub fn describe(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct(name)
-            .field("len", &self.ring.len())
-            .field("capacity", &self.ring.capacity())
-            .field("closed", &self.ring.is_closed())
+            .field("len", &self.fifo().len())
+            .field("capacity", &self.fifo().capacity())
+            .field("closed", &self.fifo().is_closed())
             .finish()
     }
 
@@ -119,10 +127,10 @@ impl<T, F: Flavor> Handle<T, F> {
 
 impl<T, F: Flavor> Clone for Handle<T, F> {
     fn clone(&self) -> Self {
-        let ring = self.ring.clone();
+        let clone = Self::new(Arc::clone(&self.shared), self.role);
         // Ordering: `self` keeps the count above zero, as in `Arc`.
-        self.common.handles[self.role as usize].fetch_add(1, Relaxed);
-        Self { ring, common: Arc::clone(&self.common), role: self.role }
+        self.shared.handles[self.role as usize].fetch_add(1, Relaxed);
+        clone
     }
 }
 
@@ -130,11 +138,12 @@ impl<T, F: Flavor> Drop for Handle<T, F> {
     fn drop(&mut self) {
         // Ordering: each handle releases its work and the last one acquires it, so a thread that is
         // told "disconnected" sees all that the other side did.
-        if self.common.handles[self.role as usize].fetch_sub(1, AcqRel) == 1 {
+        if self.shared.handles[self.role as usize].fetch_sub(1, AcqRel) == 1 {
             self.close();
             if let Role::Receiver = self.role {
-                self.drop_items();
+                return self.drop_items();
             }
         }
+        self.fifo().detach(&self.local);
     }
 }

@@ -63,6 +63,7 @@ mod sender;
 pub use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, TrySendError};
 
 use super::blocking::Blocking;
+use super::fifo::Fifo;
 pub use error::SendTimeoutError;
 pub use flavor::{Bounded, Flavor, LockFree};
 use handle::Handle;
@@ -79,7 +80,7 @@ pub use sender::Sender;
 /// If `capacity` is zero, or there is no memory for that many items.
 #[track_caller]
 pub fn bounded<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
-    let (sender, receiver) = Handle::pair(capacity, Blocking::polling);
+    let (sender, receiver) = Handle::pair(Fifo::<T>::new(capacity), Blocking::polling(capacity));
     (Sender(sender), Receiver(receiver))
 }
 
@@ -113,7 +114,7 @@ pub fn bounded<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
 /// the capacity and the live handles together would pass 2²⁸.
 #[track_caller]
 pub fn lock_free<T>(capacity: usize) -> (Sender<T, LockFree>, Receiver<T, LockFree>) {
-    let (sender, receiver) = Handle::pair(capacity, Blocking::polling);
+    let (sender, receiver) = Handle::pair(Fifo::<T>::new(capacity), Blocking::polling(capacity));
     (Sender(sender), Receiver(receiver))
 }
 
@@ -121,6 +122,6 @@ pub fn lock_free<T>(capacity: usize) -> (Sender<T, LockFree>, Receiver<T, LockFr
 #[cfg(loom)]
 #[doc(hidden)]
 pub fn without_polling<T, F: Flavor>(capacity: usize) -> (Sender<T, F>, Receiver<T, F>) {
-    let (sender, receiver) = Handle::pair(capacity, |_| Blocking::parking());
+    let (sender, receiver) = Handle::pair(Fifo::<T>::new(capacity), Blocking::parking());
     (Sender(sender), Receiver(receiver))
 }

@@ -8,7 +8,7 @@ use super::either_end::either_end;
 use super::flavor::{Bounded, Flavor};
 use super::handle::Handle;
 use crate::sync::blocking::{Failure, Wait};
-use crate::sync::ring::Ring;
+use crate::sync::fifo::Fifo;
 
 /// The receiving end of a channel. Clone it for each thread; each item goes to one of them.
 ///
@@ -115,10 +115,10 @@ impl<T, F: Flavor> Receiver<T, F> {
     }
 
     #[inline(always)]
-    fn recv_or<E>(&self, wait: Wait, timed_out: E, closed: E) -> Result<T, E> {
+    fn recv_or<E>(&self, wait: Wait, not_ready: E, closed: E) -> Result<T, E> {
         let mut item = None;
         let result = self.0.receive(&mut item, wait);
-        item.ok_or(if result == Err(Failure::Closed) { closed } else { timed_out })
+        item.ok_or(if result == Err(Failure::Closed) { closed } else { not_ready })
     }
 
     #[inline(always)]

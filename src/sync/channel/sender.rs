@@ -8,7 +8,7 @@ use super::error::SendTimeoutError;
 use super::flavor::{Bounded, Flavor};
 use super::handle::Handle;
 use crate::sync::blocking::{Failure, Wait};
-use crate::sync::ring::Ring;
+use crate::sync::fifo::Fifo;
 
 /// The sending end of a channel. Clone it for each thread. Dropping the last one closes the
 /// channel.
@@ -92,12 +92,12 @@ impl<T, F: Flavor> Sender<T, F> {
         &self,
         item: &mut Option<T>,
         wait: Wait,
-        timed_out: fn(T) -> E,
+        not_ready: fn(T) -> E,
         closed: fn(T) -> E,
     ) -> Result<(), E> {
         let error = match self.0.send(item, wait) {
             Ok(()) => return Ok(()),
-            Err(Failure::TimedOut) => timed_out,
+            Err(Failure::NotReady) => not_ready,
             Err(Failure::Closed) => closed,
         };
         Err(error(item.take().expect("a refused item is left in place")))

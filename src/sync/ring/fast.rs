@@ -27,14 +27,14 @@
 #![allow(unsafe_code)]
 
 use std::iter;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 use crossbeam_utils::CachePadded;
 
 use super::item_cell::{ItemCell, forget};
 use super::position::{Laps, Position};
-use super::{Check, Refusal, Ring, allocate, prefetch};
+use super::{allocate, prefetch};
+use crate::sync::fifo::{Attempt, Check, Fifo, Refusal};
 use crate::sync::shim::AtomicU64;
 
 /// In a stamp.
@@ -43,9 +43,7 @@ pub const FULL: u64 = 1;
 pub const CLOSED: u64 = 2;
 const MOST_SLOTS: u64 = 1 << 40;
 
-pub struct FastRing<T>(Arc<State<T>>);
-
-struct State<T> {
+pub struct FastRing<T> {
     /// The position of the next pop.
     head: CachePadded<AtomicU64>,
     /// The position of the next push, and [`CLOSED`].
@@ -84,12 +82,12 @@ impl<T> Slot<T> {
 
 /// Moves the head or the tail from `from` to `to`, unless another thread has moved it.
 #[inline]
-fn reserve(end: &AtomicU64, from: Position, to: Position) -> Result<(), Refusal> {
+fn reserve(end: &AtomicU64, from: Position, to: Position) -> Attempt {
     // Ordering: SeqCst stands in for the fence before the caller looks for sleepers.
     end.compare_exchange(from.0, to.0, SeqCst, Relaxed).map(drop).map_err(|_| Refusal::LostRace)
 }
 
-impl<T> State<T> {
+impl<T> FastRing<T> {
     #[inline]
     fn slot(&self, position: Position) -> &Slot<T> {
         &self.slots[self.laps.index(position)]
@@ -146,30 +144,29 @@ impl<T> State<T> {
     }
 }
 
-impl<T> Ring<T> for FastRing<T> {
+impl<T> Fifo<T> for FastRing<T> {
+    type Local = ();
+
     fn new(capacity: usize) -> Self {
         let index_bits = usize::BITS - capacity.leading_zeros();
         let laps = Laps::new(capacity, MOST_SLOTS, index_bits);
         let first = |index| AtomicU64::new(laps.first(index).0);
         let slots = allocate(capacity, |i| Slot { stamp: first(i), item: ItemCell::empty() });
-        Self(Arc::new(State { head: first(0).into(), tail: first(0).into(), slots, laps }))
+        Self { head: first(0).into(), tail: first(0).into(), slots, laps }
     }
 
-    fn pauses_per_poll(&self) -> usize {
-        // A small ring is fastest when it is polled after every pause.
-        self.capacity().saturating_sub(12) / 4
-    }
+    fn attach(&self) {}
 
     #[inline(always)]
-    fn push(&self, item: &mut Option<T>, check: Check) -> Result<(), Refusal> {
-        let (ring, value) = (&*self.0, item.as_ref().expect("an item to push"));
-        let (tail, false) = ring.tail() else { return Err(Refusal::Closed) };
-        let (slot, next) = (ring.slot(tail), ring.laps.next(tail));
+    fn push(&self, (): &(), item: &mut Option<T>, check: Check) -> Attempt {
+        let value = item.as_ref().expect("an item to push");
+        let (tail, false) = self.tail() else { return Err(Refusal::Closed) };
+        let (slot, next) = (self.slot(tail), self.laps.next(tail));
         if slot.stamp() != tail.0 {
-            return Err(ring.why_no_room(tail, check));
+            return Err(self.why_no_room(tail, check));
         }
-        reserve(&ring.tail, tail, next)?;
-        ring.prefetch_beyond(slot);
+        reserve(&self.tail, tail, next)?;
+        self.prefetch_beyond(slot);
         // SAFETY: the slot was empty for `tail`, and we alone reserved that position.
         unsafe { slot.item.copy_from(value) };
         forget(item);
@@ -179,64 +176,54 @@ impl<T> Ring<T> for FastRing<T> {
     }
 
     #[inline(always)]
-    fn pop(&self, item: &mut Option<T>, check: Check) -> Result<(), Refusal> {
-        let (ring, head) = (&*self.0, self.0.head());
-        let (slot, laps) = (ring.slot(head), ring.laps);
+    fn pop(&self, (): &(), item: &mut Option<T>, check: Check) -> Attempt {
+        let head = self.head();
+        let (slot, laps) = (self.slot(head), self.laps);
         if slot.stamp() != head.0 | FULL {
-            return Err(ring.why_no_item(head, check));
+            return Err(self.why_no_item(head, check));
         }
-        reserve(&ring.head, head, laps.next(head))?;
-        ring.prefetch_beyond(slot);
+        reserve(&self.head, head, laps.next(head))?;
+        self.prefetch_beyond(slot);
         // SAFETY: the slot was full for `head`, and we reserved that position.
         *item = Some(unsafe { slot.empty_slot(laps.lap_after(head)) });
         Ok(())
     }
 
     /// One CAS reserves the whole run of full slots.
-    fn pop_many(&self, items: &mut Vec<T>, limit: usize, check: Check) -> Result<(), Refusal> {
-        let (ring, head) = (&*self.0, self.0.head());
-        let positions = iter::successors(Some(head), |&at| Some(ring.laps.next(at)));
-        let is_full = |at: &Position| ring.slot(*at).stamp() == at.0 | FULL;
+    fn pop_many(&self, (): &(), items: &mut Vec<T>, limit: usize, check: Check) -> Attempt {
+        let head = self.head();
+        let positions = iter::successors(Some(head), |&at| Some(self.laps.next(at)));
+        let is_full = |at: &Position| self.slot(*at).stamp() == at.0 | FULL;
         let count =
             match positions.clone().take(limit.min(self.capacity())).take_while(is_full).count() {
-                0 => return Err(ring.why_no_item(head, check)),
+                0 => return Err(self.why_no_item(head, check)),
                 ready if items.try_reserve(ready).is_ok() => ready,
                 _ => 1,
             };
-        reserve(&ring.head, head, positions.clone().nth(count).expect("positions never end"))?;
+        reserve(&self.head, head, positions.clone().nth(count).expect("positions never end"))?;
         for at in positions.take(count) {
-            ring.prefetch_beyond(ring.slot(at));
+            self.prefetch_beyond(self.slot(at));
             // SAFETY: each slot was full for its position, and we reserved them all.
-            items.push(unsafe { ring.slot(at).empty_slot(ring.laps.lap_after(at)) });
+            items.push(unsafe { self.slot(at).empty_slot(self.laps.lap_after(at)) });
         }
         Ok(())
     }
 
     fn close(&self) -> bool {
         // Ordering: SeqCst puts the close among the reservations, and publishes all earlier work.
-        self.0.tail.fetch_or(CLOSED, SeqCst) & CLOSED == 0
+        self.tail.fetch_or(CLOSED, SeqCst) & CLOSED == 0
     }
 
     fn is_closed(&self) -> bool {
-        self.0.tail().1
+        self.tail().1
     }
 
-    fn head(&self) -> Position {
-        self.0.head()
+    fn len(&self) -> usize {
+        super::len(self.laps, || self.head(), || self.tail().0)
     }
 
-    fn tail(&self) -> Position {
-        self.0.tail().0
-    }
-
-    fn laps(&self) -> Laps {
-        self.0.laps
-    }
-}
-
-impl<T> Clone for FastRing<T> {
-    fn clone(&self) -> Self {
-        Self(Arc::clone(&self.0))
+    fn capacity(&self) -> usize {
+        self.laps.capacity()
     }
 }
 
@@ -247,18 +234,18 @@ mod tests {
     #[test]
     fn an_exact_check_tells_a_half_finished_slot_from_a_full_or_empty_ring() {
         let ring = FastRing::<u8>::new(1);
-        let (state, first) = (&*ring.0, ring.laps().first(0));
+        let first = ring.laps.first(0);
         let checks = [Check::Quick, Check::Exact];
-        let push = |check| ring.push(&mut Some(1), check).unwrap_err();
-        let pop = |check| ring.pop(&mut None, check).unwrap_err();
+        let push = |check| ring.push(&(), &mut Some(1), check).unwrap_err();
+        let pop = |check| ring.pop(&(), &mut None, check).unwrap_err();
         assert_eq!(checks.map(pop), [Refusal::WouldBlock; 2]);
 
-        reserve(&state.tail, first, state.laps.next(first)).unwrap();
+        reserve(&ring.tail, first, ring.laps.next(first)).unwrap();
         assert_eq!(checks.map(pop), [Refusal::WouldBlock, Refusal::HalfFinished]);
         assert_eq!(checks.map(push), [Refusal::WouldBlock; 2]);
 
-        state.slot(first).stamp.store(first.0 | FULL, Relaxed);
-        reserve(&state.head, first, state.laps.next(first)).unwrap();
+        ring.slot(first).stamp.store(first.0 | FULL, Relaxed);
+        reserve(&ring.head, first, ring.laps.next(first)).unwrap();
         assert_eq!(checks.map(push), [Refusal::WouldBlock, Refusal::HalfFinished]);
         assert_eq!(checks.map(pop), [Refusal::WouldBlock; 2]);
     }

@@ -33,7 +33,6 @@
 
 use std::cell::Cell;
 use std::panic::RefUnwindSafe;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 use crossbeam_utils::CachePadded;
@@ -41,7 +40,8 @@ use crossbeam_utils::CachePadded;
 use super::cell_pool::{CELL_BITS, CellPool};
 use super::item_cell::forget;
 use super::position::{INDEX_SHIFT, Laps, Position};
-use super::{Check, Refusal, Ring, allocate, prefetch};
+use super::{allocate, prefetch};
+use crate::sync::fifo::{Attempt, Check, Fifo, Refusal};
 use crate::sync::shim::AtomicU64;
 
 /// Half of the cell numbers. The other half is for handles.
@@ -91,16 +91,13 @@ impl Slot {
     }
 }
 
+/// The number of one handle's cell. It makes the handle `!Sync`.
+pub struct Spare(Cell<usize>);
+
+// Nothing can panic between a CAS and the update of the spare.
+impl RefUnwindSafe for Spare {}
+
 pub struct LockFreeRing<T> {
-    state: Arc<State<T>>,
-    /// The number of this handle's cell. It makes the handle `!Sync`.
-    spare: Cell<usize>,
-}
-
-// Nothing can panic between a CAS and the update of `spare`.
-impl<T> RefUnwindSafe for LockFreeRing<T> {}
-
-struct State<T> {
     /// Every position before this one has been emptied. It may go backwards.
     head_hint: CachePadded<AtomicU64>,
     /// Every position before this one has been filled. It may go backwards.
@@ -111,7 +108,7 @@ struct State<T> {
     cells: CellPool<T>,
 }
 
-impl<T> State<T> {
+impl<T> LockFreeRing<T> {
     /// The first position that has not been filled, and its slot.
     #[inline]
     fn find_tail(&self) -> (Position, Slot) {
@@ -153,7 +150,7 @@ impl<T> State<T> {
     }
 
     #[inline]
-    fn replace(&self, at: Position, old: Slot, new: Slot) -> Result<(), Refusal> {
+    fn replace(&self, at: Position, old: Slot, new: Slot) -> Attempt {
         let slot = &self.slots[self.laps.index(at)];
         // Ordering: it releases the cell that we give and acquires the one that we take. SeqCst
         // also stands in for the fence before the caller looks for sleepers.
@@ -198,72 +195,69 @@ impl<T> State<T> {
     }
 }
 
-impl<T> LockFreeRing<T> {
-    fn with_a_spare(state: Arc<State<T>>) -> Self {
-        Self { spare: Cell::new(state.cells.hand_out()), state }
-    }
-}
+impl<T> Fifo<T> for LockFreeRing<T> {
+    type Local = Spare;
 
-impl<T> Ring<T> for LockFreeRing<T> {
     fn new(capacity: usize) -> Self {
         let laps = Laps::new(capacity, MOST_SLOTS, CELL_BITS);
         let hint = || CachePadded::new(AtomicU64::new(laps.first(0).0));
         let cells = CellPool::new(capacity);
         let slots = allocate(capacity, |i| AtomicU64::new(Slot::new(laps.first(i), i, 0).0));
-        let state = State { head_hint: hint(), tail_hint: hint(), slots, laps, cells };
-        Self::with_a_spare(Arc::new(state))
+        Self { head_hint: hint(), tail_hint: hint(), slots, laps, cells }
     }
 
-    fn pauses_per_poll(&self) -> usize {
-        self.capacity() / 2
+    fn attach(&self) -> Spare {
+        Spare(Cell::new(self.cells.hand_out()))
+    }
+
+    fn detach(&self, Spare(spare): &Spare) {
+        self.cells.take_back(spare.get());
     }
 
     #[inline(always)]
-    fn push(&self, item: &mut Option<T>, _: Check) -> Result<(), Refusal> {
-        let (ring, value) = (&*self.state, item.as_ref().expect("an item to push"));
-        let ((tail, slot), spare) = (ring.find_tail(), self.spare.get());
+    fn push(&self, Spare(spare): &Spare, item: &mut Option<T>, _: Check) -> Attempt {
+        let (value, (tail, slot)) = (item.as_ref().expect("an item to push"), self.find_tail());
         if slot.has(Slot::CLOSED) {
             return Err(Refusal::Closed);
         } else if slot.has(Slot::FULL) {
             return Err(Refusal::WouldBlock);
         }
         // SAFETY: the spare belongs to this handle, which only one thread can use.
-        unsafe { ring.cells.cell(spare).copy_from(value) };
-        ring.replace(tail, slot, Slot::new(tail, spare, Slot::FULL))?;
-        self.spare.set(slot.cell());
+        unsafe { self.cells.cell(spare.get()).copy_from(value) };
+        self.replace(tail, slot, Slot::new(tail, spare.get(), Slot::FULL))?;
+        spare.set(slot.cell());
         forget(item);
-        ring.advance(&ring.tail_hint, tail);
-        ring.prefetch_beyond(tail, false, prefetch::for_writing);
+        self.advance(&self.tail_hint, tail);
+        self.prefetch_beyond(tail, false, prefetch::for_writing);
         Ok(())
     }
 
     #[inline(always)]
-    fn pop(&self, item: &mut Option<T>, _: Check) -> Result<(), Refusal> {
-        let ring = &*self.state;
-        let (head, slot) = ring.find_head();
+    fn pop(&self, Spare(spare): &Spare, item: &mut Option<T>, _: Check) -> Attempt {
+        let (head, slot) = self.find_head();
         if !slot.has(Slot::FULL) {
             return Err(if slot.has(Slot::CLOSED) { Refusal::Closed } else { Refusal::WouldBlock });
         }
-        let emptied = Slot::new(ring.laps.lap_after(head), self.spare.get(), slot.0 & Slot::CLOSED);
-        ring.replace(head, slot, emptied)?;
-        self.spare.set(slot.cell());
-        ring.advance(&ring.head_hint, head);
-        ring.prefetch_beyond(head, true, prefetch::for_reading);
+        let emptied = Slot::new(self.laps.lap_after(head), spare.get(), slot.0 & Slot::CLOSED);
+        self.replace(head, slot, emptied)?;
+        spare.set(slot.cell());
+        self.advance(&self.head_hint, head);
+        self.prefetch_beyond(head, true, prefetch::for_reading);
         // SAFETY: the CAS made the cell ours, and the slot was full.
-        *item = Some(unsafe { ring.cells.cell(slot.cell()).take() });
+        *item = Some(unsafe { self.cells.cell(slot.cell()).take() });
         Ok(())
     }
 
-    fn pop_many(&self, items: &mut Vec<T>, limit: usize, check: Check) -> Result<(), Refusal> {
+    fn pop_many(&self, spare: &Spare, items: &mut Vec<T>, limit: usize, check: Check) -> Attempt {
         let mut item = None;
-        self.pop(&mut item, check)?;
+        self.pop(spare, &mut item, check)?;
         // Senders may refill the ring as fast as we empty it, so stop after one lap.
         let mut left = limit.min(self.capacity());
         while let Some(value) = item.take() {
             items.push(value);
             left -= 1;
             if left > 0 && items.try_reserve(1).is_ok() {
-                while self.pop(&mut item, check) == Err(Refusal::LostRace) {}
+                while self.pop(spare, &mut item, check) == Err(Refusal::LostRace) {}
             }
         }
         Ok(())
@@ -272,41 +266,25 @@ impl<T> Ring<T> for LockFreeRing<T> {
     /// Marks the slot at the tail. No sender can pass it, since positions are filled in order.
     fn close(&self) -> bool {
         loop {
-            let (tail, slot) = self.state.find_tail();
+            let (tail, slot) = self.find_tail();
             if slot.has(Slot::CLOSED) {
                 return false;
-            } else if self.state.replace(tail, slot, Slot(slot.0 + Slot::CLOSED)).is_ok() {
+            } else if self.replace(tail, slot, Slot(slot.0 + Slot::CLOSED)).is_ok() {
                 return true;
             }
         }
     }
 
     fn is_closed(&self) -> bool {
-        self.state.find_tail().1.has(Slot::CLOSED)
+        self.find_tail().1.has(Slot::CLOSED)
     }
 
-    fn head(&self) -> Position {
-        self.state.find_head().0
+    fn len(&self) -> usize {
+        super::len(self.laps, || self.find_head().0, || self.find_tail().0)
     }
 
-    fn tail(&self) -> Position {
-        self.state.find_tail().0
-    }
-
-    fn laps(&self) -> Laps {
-        self.state.laps
-    }
-}
-
-impl<T> Clone for LockFreeRing<T> {
-    fn clone(&self) -> Self {
-        Self::with_a_spare(Arc::clone(&self.state))
-    }
-}
-
-impl<T> Drop for LockFreeRing<T> {
-    fn drop(&mut self) {
-        self.state.cells.take_back(self.spare.get());
+    fn capacity(&self) -> usize {
+        self.laps.capacity()
     }
 }
 
@@ -331,9 +309,10 @@ mod tests {
     #[test]
     fn each_operation_leaves_a_hint_for_the_next() {
         let ring = LockFreeRing::new(3);
-        (0..2).for_each(|n| ring.push(&mut Some(n), Check::Exact).unwrap());
-        ring.pop(&mut None, Check::Exact).unwrap();
-        let hints = [&ring.state.head_hint, &ring.state.tail_hint].map(|hint| hint.load(Relaxed));
-        assert_eq!(hints, [1, 2].map(|index| ring.laps().first(index).0));
+        let spare = ring.attach();
+        (0..2).for_each(|n| ring.push(&spare, &mut Some(n), Check::Exact).unwrap());
+        ring.pop(&spare, &mut None, Check::Exact).unwrap();
+        let hints = [&ring.head_hint, &ring.tail_hint].map(|hint| hint.load(Relaxed));
+        assert_eq!(hints, [1, 2].map(|index| ring.laps.first(index).0));
     }
 }

@@ -1,0 +1,361 @@
+//! Turns an attempt that may be refused into a call that waits. `Queue`, the channels and select
+//! all use it.
+//!
+//! After a refusal, [`retry`] goes through these phases. Each is a method of [`Call`].
+//!
+//! | Refusal | Phase | What the thread does |
+//! |---|---|---|
+//! | `LostRace` | `give_way` | Lets the winner go on, and tries again. |
+//! | `WouldBlock` | `poll`, once | Spins and yields for a bounded time, as [`policy`] says. |
+//! | `WouldBlock` | `sleep` | Sleeps until the other side notifies it, or the deadline passes. |
+//! | `HalfFinished` | `outwait` | Takes short timed sleeps, until the other thread has finished. |
+//!
+//! Polling and then sleeping is *two-phase waiting*, as in most mutexes: spinning is cheaper for a
+//! short wait, and sleeping for a long one.
+//!
+//! The last phase is needed because, in the fast ring, a sender reserves a slot, fills it, and then
+//! looks for sleepers, with no fence between the last two steps:
+//!
+//! 1. The sender reserves the slot, and finds no sleeper.
+//! 2. A receiver registers as a sleeper. It sees that the slot is reserved but not yet filled.
+//! 3. The receiver can't wait for a notify, because the sender has already looked. It can't spin
+//!    until the slot is filled either: if it is a real-time thread on the sender's core, the
+//!    sender would never run again.
+//! 4. So it takes a short timed sleep, and tries again. It is not registered meanwhile, so
+//!    notifies go to the other receivers.
+//!
+//! Checked by `loom-tests/channel` and `loom-tests/queue.rs`.
+
+use std::time::{Duration, Instant};
+
+use super::EventCount;
+use super::fifo::Refusal::{Closed, HalfFinished, LostRace, WouldBlock};
+use super::fifo::{Attempt, Check, Refusal, Role};
+use super::policy::{self, Found, Step};
+use super::shim::{now, sleep};
+
+/// Long enough for a running thread to finish with a slot.
+const TIME_TO_FINISH: Duration = Duration::from_nanos(400);
+/// The first sleep behind a half-finished operation. Each further one is twice as long.
+const SHORTEST_SLEEP: Duration = Duration::from_micros(50);
+const LONGEST_SLEEP: Duration = Duration::from_millis(4);
+
+/// How long a call may wait for room, or for an item.
+#[derive(Clone, Copy, Debug)]
+pub enum Wait {
+    Never,
+    For(Duration),
+    Until(Instant),
+    Forever,
+}
+
+impl Wait {
+    /// How sure the first attempt must be.
+    #[inline]
+    pub fn first_check(self) -> Check {
+        if matches!(self, Self::Never) { Check::Exact } else { Check::Quick }
+    }
+
+    /// Tells the policy about the items that a call with this wait is moving.
+    #[inline]
+    pub fn count_items(self, items: usize) {
+        if !matches!(self, Self::Never) {
+            policy::count_items(items);
+        }
+    }
+}
+
+/// Why a whole call did nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Failure {
+    /// There was no room or no item for as long as the call could wait.
+    NotReady,
+    Closed,
+}
+
+/// Who waits at one end of a FIFO.
+#[derive(Debug, Default)]
+pub struct Waiters {
+    pub threads: EventCount,
+}
+
+impl Waiters {
+    /// Call this after `count` operations that each let one waiter go on. Each must have taken
+    /// effect at a SeqCst read-modify-write.
+    #[inline]
+    pub fn notify(&self, count: usize) {
+        self.threads.notify_after_seq_cst(count);
+    }
+}
+
+/// The waiters at both ends of one FIFO. Every operation reads them, so they have a cache line to
+/// themselves.
+#[derive(Debug)]
+#[repr(align(64))]
+pub struct Blocking {
+    ends: [Waiters; 2],
+    /// The FIFO's capacity, if refused threads poll before they sleep.
+    polling: Option<usize>,
+}
+
+impl Blocking {
+    /// Refused threads poll for a while before they sleep.
+    pub fn polling(capacity: usize) -> Self {
+        Self { ends: Default::default(), polling: Some(capacity) }
+    }
+
+    /// Refused threads sleep at once.
+    pub fn parking() -> Self {
+        Self { ends: Default::default(), polling: None }
+    }
+
+    #[inline]
+    pub fn waiters(&self, role: Role) -> &Waiters {
+        &self.ends[role as usize]
+    }
+
+    pub fn polled_capacity(&self) -> Option<usize> {
+        self.polling
+    }
+
+    /// Call this after closing the FIFO.
+    pub fn wake_everyone(&self) {
+        self.ends.iter().for_each(|end| end.threads.notify_all());
+    }
+
+    /// [`retry`] for an attempt on this FIFO alone.
+    #[cold]
+    pub fn retry(
+        &self,
+        role: Role,
+        wait: Wait,
+        refusal: Refusal,
+        attempt: &mut dyn FnMut(Check) -> Attempt,
+    ) -> Result<(), Failure> {
+        match retry(&mut OnOneFifo { blocking: self, role, attempt }, wait, refusal) {
+            Ok(()) => Ok(()),
+            Err(Closed) => Err(Failure::Closed),
+            Err(WouldBlock | LostRace) => Err(Failure::NotReady),
+            Err(HalfFinished) => {
+                // A notify may have woken us for an item or a slot that we now leave behind.
+                self.waiters(role).threads.notify_one();
+                Err(Failure::NotReady)
+            }
+        }
+    }
+}
+
+/// What a thread waits to do: a send, a receive, or a select over several.
+pub trait Operation {
+    /// It never sleeps, yields or tries again.
+    fn attempt(&mut self, check: Check) -> Attempt;
+
+    /// Makes an exact attempt after each notify. Gives `WouldBlock` only after the deadline.
+    fn sleep(&mut self, deadline: Option<Instant>) -> Attempt;
+
+    /// As [`Blocking::polled_capacity`]. For several FIFOs, it is the smallest.
+    fn polled_capacity(&self) -> Option<usize>;
+
+    /// Whether `test` holds for the other end of any of the FIFOs.
+    fn any_other_end(&self, test: fn(&Waiters) -> bool) -> bool;
+}
+
+struct OnOneFifo<'a> {
+    blocking: &'a Blocking,
+    role: Role,
+    attempt: &'a mut dyn FnMut(Check) -> Attempt,
+}
+
+impl Operation for OnOneFifo<'_> {
+    fn attempt(&mut self, check: Check) -> Attempt {
+        (self.attempt)(check)
+    }
+
+    fn sleep(&mut self, deadline: Option<Instant>) -> Attempt {
+        let threads = &self.blocking.waiters(self.role).threads;
+        let poll = || Some(self.attempt(Check::Exact)).filter(|&end| end != Err(WouldBlock));
+        threads.wait(deadline, poll).unwrap_or(Err(WouldBlock))
+    }
+
+    fn polled_capacity(&self) -> Option<usize> {
+        self.blocking.polling
+    }
+
+    fn any_other_end(&self, test: fn(&Waiters) -> bool) -> bool {
+        test(self.blocking.waiters(self.role.other()))
+    }
+}
+
+/// After a first attempt was refused, goes on until one succeeds, finds the FIFO closed, or the
+/// call has waited long enough. Returns how the last attempt ended.
+///
+/// [`Wait::Never`] doesn't wait for room or for an item. But it tries again after a lost race, and
+/// outwaits a half-finished operation, since the FIFO is then neither full nor empty.
+pub fn retry(operation: &mut impl Operation, wait: Wait, refusal: Refusal) -> Attempt {
+    let deadline = match wait {
+        // A time that is too far off to represent never comes.
+        Wait::For(timeout) => now().checked_add(timeout),
+        Wait::Until(deadline) => Some(deadline),
+        Wait::Never | Wait::Forever => None,
+    };
+    let mut call = Call { operation, wait, deadline };
+    let (mut outcome, mut has_polled) = (Err(refusal), false);
+    loop {
+        outcome = match outcome {
+            Err(LostRace) => call.give_way(),
+            Err(WouldBlock) if matches!(wait, Wait::Never) => break,
+            Err(WouldBlock) if !has_polled => {
+                has_polled = true;
+                call.poll()
+            }
+            Err(WouldBlock) => match call.sleep() {
+                Err(WouldBlock) => break,
+                other => other,
+            },
+            Err(HalfFinished) => match call.outwait() {
+                Err(HalfFinished) => break,
+                other => other,
+            },
+            Ok(()) | Err(Closed) => break,
+        };
+    }
+    outcome
+}
+
+/// One call that has been refused. Each phase returns how its last attempt ended.
+struct Call<'a, O> {
+    operation: &'a mut O,
+    wait: Wait,
+    deadline: Option<Instant>,
+}
+
+impl<O: Operation> Call<'_, O> {
+    fn time_left(&self) -> Duration {
+        self.deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(now()))
+    }
+
+    fn give_way(&mut self) -> Attempt {
+        match self.wait {
+            Wait::Forever if self.operation.polled_capacity().is_some() => policy::give_way(),
+            _ => policy::pause_briefly(),
+        }
+        self.operation.attempt(self.wait.first_check())
+    }
+
+    fn poll(&mut self) -> Attempt {
+        let mut outcome = Err(WouldBlock);
+        if let Some(capacity) = self.operation.polled_capacity()
+            && !self.time_left().is_zero()
+        {
+            policy::poll(capacity, |step| {
+                outcome = self.operation.attempt(Check::Quick);
+                while outcome == Err(LostRace) {
+                    outcome = self.give_way();
+                }
+                if outcome != Err(WouldBlock) {
+                    Found::Result
+                } else if step == Step::Spin {
+                    Found::Nothing
+                } else if self.time_left().is_zero() {
+                    Found::Deadline
+                } else if self.operation.any_other_end(|end| end.threads.is_waking()) {
+                    Found::WakingPartner
+                } else {
+                    Found::Nothing
+                }
+            });
+        }
+        outcome
+    }
+
+    /// Gives `WouldBlock` only after the deadline.
+    fn sleep(&mut self) -> Attempt {
+        policy::note_release();
+        self.operation.sleep(self.deadline)
+    }
+
+    /// Gives `HalfFinished` only after the deadline.
+    fn outwait(&mut self) -> Attempt {
+        // The other thread is most likely running, and a few instructions from its end.
+        policy::pause(TIME_TO_FINISH);
+        let (mut outcome, mut next_sleep) = (self.operation.attempt(Check::Exact), SHORTEST_SLEEP);
+        while outcome == Err(HalfFinished) && !self.time_left().is_zero() {
+            sleep(next_sleep.min(self.time_left()));
+            next_sleep = (next_sleep * 2).min(LONGEST_SLEEP);
+            outcome = self.operation.attempt(Check::Exact);
+        }
+        outcome
+    }
+}
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use std::sync::mpsc;
+
+    use super::*;
+
+    /// It takes five threads to get here through a ring, which is too many for a model.
+    #[test]
+    fn a_timeout_behind_a_half_finished_operation_passes_its_notify_on() {
+        let blocking = &Blocking::parking();
+        let (refusals, refused) = mpsc::channel();
+        std::thread::scope(|scope| {
+            // One attempt on each side of registering. Then it sleeps.
+            let mut answers = [Err(WouldBlock); 2].into_iter();
+            let sleeper = scope.spawn(move || {
+                blocking.retry(Role::Receiver, Wait::Forever, WouldBlock, &mut |_| {
+                    answers.next().inspect(|_| refusals.send(()).unwrap()).unwrap_or(Ok(()))
+                })
+            });
+            assert_eq!(refused.iter().take(2).count(), 2);
+            let wait = Wait::For(Duration::from_millis(1));
+            let timed =
+                blocking.retry(Role::Receiver, wait, WouldBlock, &mut |_| Err(HalfFinished));
+            assert_eq!((timed, sleeper.join().unwrap()), (Err(Failure::NotReady), Ok(())));
+        });
+    }
+
+    #[test]
+    fn a_try_outwaits_a_half_finished_operation_but_not_an_empty_fifo() {
+        for (last, expected) in [(Ok(()), Ok(())), (Err(WouldBlock), Err(Failure::NotReady))] {
+            let mut answers =
+                [Err(HalfFinished), Err(LostRace)].repeat(3).into_iter().chain([last]);
+            let result =
+                Blocking::polling(1).retry(Role::Sender, Wait::Never, LostRace, &mut |check| {
+                    assert_eq!(check, Check::Exact);
+                    answers.next().unwrap()
+                });
+            assert_eq!(result, expected);
+        }
+    }
+
+    /// The quick attempts that come before the first exact one, which then succeeds.
+    fn quick_attempts(blocking: &Blocking, wait: Wait) -> usize {
+        let mut quick = 0;
+        policy::count_items(1000);
+        let _ = blocking.retry(Role::Sender, wait, WouldBlock, &mut |check| {
+            quick += usize::from(check == Check::Quick);
+            if check == Check::Quick { Err(WouldBlock) } else { Ok(()) }
+        });
+        quick
+    }
+
+    #[test]
+    fn only_a_polling_fifo_polls_and_only_with_time_to_spare() {
+        assert!(quick_attempts(&Blocking::polling(1), Wait::Forever) > 0);
+        assert_eq!(quick_attempts(&Blocking::parking(), Wait::Forever), 0);
+        assert_eq!(quick_attempts(&Blocking::polling(1), Wait::For(Duration::ZERO)), 0);
+        assert_eq!(quick_attempts(&Blocking::polling(1), Wait::Never), 0);
+    }
+
+    #[test]
+    fn sleeps_behind_a_half_finished_operation_grow_longer() {
+        let (wait, mut attempts) = (Wait::For(5 * LONGEST_SLEEP), 0);
+        let result = Blocking::parking().retry(Role::Sender, wait, HalfFinished, &mut |_| {
+            attempts += 1;
+            Err(HalfFinished)
+        });
+        // Twelve sleeps fill that time, and a slow machine makes fewer.
+        assert!(result == Err(Failure::NotReady) && attempts <= 13, "{attempts}");
+    }
+}

@@ -1,0 +1,93 @@
+//! What the channels ask of the FIFO under them, and how one attempt on it can end.
+
+/// Which end of a FIFO a thread or a task is at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Sender,
+    Receiver,
+}
+
+impl Role {
+    #[inline]
+    pub fn other(self) -> Self {
+        match self {
+            Self::Sender => Self::Receiver,
+            Self::Receiver => Self::Sender,
+        }
+    }
+}
+
+/// How sure an attempt must be before it answers [`Refusal::WouldBlock`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Check {
+    /// It may be wrong, because another attempt will follow.
+    Quick,
+    /// The FIFO must really be full or empty, and open.
+    Exact,
+}
+
+/// Why one attempt did nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// The FIFO is full, for a sender, or empty, for a receiver.
+    WouldBlock,
+    /// Another thread has reserved the next slot and has not finished with it. No notify will say
+    /// when it has.
+    HalfFinished,
+    /// Another thread's operation took effect first, so a new attempt may succeed at once.
+    LostRace,
+    Closed,
+}
+
+/// How one attempt ended.
+pub type Attempt = Result<(), Refusal>;
+
+/// A FIFO that never waits: a push or a pop is one attempt.
+///
+/// Each push, pop and close takes effect at one SeqCst read-modify-write, so the caller can look
+/// for waiters afterwards without a fence.
+///
+/// Items are passed by reference, because an unoptimised build copies a value into every frame
+/// that it passes through, and a large one would overflow the stack.
+///
+/// A FIFO doesn't drop the items that are left in it. Its last receiver must pop them.
+///
+/// The calls that take a `local` are sound only with one that this FIFO's [`attach`](Self::attach)
+/// gave, and that has not been detached. `channel::Handle` keeps the two together.
+pub trait Fifo<T> {
+    /// What each handle keeps to itself.
+    type Local;
+
+    /// Panics if the FIFO can't have this capacity.
+    #[track_caller]
+    fn new(capacity: usize) -> Self;
+
+    fn attach(&self) -> Self::Local;
+
+    fn detach(&self, _local: &Self::Local) {}
+
+    /// Moves the item out of `item`, which must be `Some`. A refusal leaves it there.
+    fn push(&self, local: &Self::Local, item: &mut Option<T>, check: Check) -> Attempt;
+
+    /// Moves the oldest item into `item`.
+    fn pop(&self, local: &Self::Local, item: &mut Option<T>, check: Check) -> Attempt;
+
+    /// Appends the oldest items to `items`: at least one, and at most `limit`, which isn't zero.
+    /// `items` has room for one, and this takes no more than it can make room for.
+    fn pop_many(
+        &self,
+        local: &Self::Local,
+        items: &mut Vec<T>,
+        limit: usize,
+        check: Check,
+    ) -> Attempt;
+
+    /// Refuses all later pushes. Returns false if the FIFO was closed already.
+    fn close(&self) -> bool;
+
+    fn is_closed(&self) -> bool;
+
+    fn len(&self) -> usize;
+
+    fn capacity(&self) -> usize;
+}
