@@ -7,7 +7,7 @@ use crate::sync::claims::{State, Word};
 use crate::sync::event_count::Waiters;
 use crate::sync::pouches::Ledger;
 use crate::sync::ring::fast::{CLOSED, FULL};
-use crate::sync::ring::lock_free::Slot;
+use crate::sync::ring::lock_free::Word as Slot;
 use crate::sync::ring::position::{INDEX_SHIFT, Laps, Position};
 use Contents::{Address, Decoded};
 

@@ -49,12 +49,6 @@ impl<T> CellPool<T> {
         })
     }
 
-    /// Where a cell is, if it is one of the first. Anybody may ask, since nothing is read.
-    #[inline]
-    pub fn address(&self, number: usize) -> Option<*const u8> {
-        self.first.get(number).map(|cell| std::ptr::from_ref(cell).cast())
-    }
-
     /// The number of a cell that nobody else has.
     pub fn hand_out(&self) -> usize {
         let mut unused = self.unused.lock().unwrap_or_else(PoisonError::into_inner);

@@ -108,16 +108,6 @@ impl<T> FastRing<T> {
         (Position(word & !CLOSED), word & CLOSED != 0)
     }
 
-    /// Both ends write each slot's stamp, so both fetch for writing.
-    #[inline]
-    fn prefetch_beyond(&self, slot: &Slot<T>) {
-        if self.slots.len() >= prefetch::LARGE_RING {
-            prefetch::for_writing(
-                std::ptr::from_ref(slot).wrapping_byte_add(prefetch::BYTES_AHEAD),
-            );
-        }
-    }
-
     /// Why the slot at `tail` isn't empty.
     #[cold]
     fn why_no_room(&self, tail: Position, check: Check) -> Refusal {
@@ -166,7 +156,7 @@ impl<T> Fifo<T> for FastRing<T> {
             return Err(self.why_no_room(tail, check));
         }
         reserve(&self.tail, tail, next)?;
-        self.prefetch_beyond(slot);
+        prefetch::beyond(slot, self.capacity());
         // SAFETY: the slot was empty for `tail`, and we alone reserved that position.
         unsafe { slot.item.copy_from(value) };
         forget(item);
@@ -183,7 +173,7 @@ impl<T> Fifo<T> for FastRing<T> {
             return Err(self.why_no_item(head, check));
         }
         reserve(&self.head, head, laps.next(head))?;
-        self.prefetch_beyond(slot);
+        prefetch::beyond(slot, self.capacity());
         // SAFETY: the slot was full for `head`, and we reserved that position.
         *item = Some(unsafe { slot.empty_slot(laps.lap_after(head)) });
         Ok(())
@@ -202,7 +192,7 @@ impl<T> Fifo<T> for FastRing<T> {
             };
         reserve(&self.head, head, positions.clone().nth(count).expect("positions never end"))?;
         for at in positions.take(count) {
-            self.prefetch_beyond(self.slot(at));
+            prefetch::beyond(self.slot(at), self.capacity());
             // SAFETY: each slot was full for its position, and we reserved them all.
             items.push(unsafe { self.slot(at).empty_slot(self.laps.lap_after(at)) });
         }

@@ -11,6 +11,11 @@
 //! pop:   CAS (full, cell d) -> (empty for the next lap, my spare);  d is my spare;  read it
 //! ```
 //!
+//! That moves two cache lines for each item: the slot's and the cell's. So each slot also has a
+//! *home cell* beside its word, with a flag that one thread at a time can take. A sender that gets
+//! the flag writes there instead, and its CAS says so. The receiver clears the flag when it has read
+//! the item. A sender that finds the flag taken uses its spare, so nobody waits for it.
+//!
 //! **Invariant.** Positions are filled in order, and emptied in order. A thread tries a position
 //! only when it knows that the one before it is done, from a hint or from that slot. So the one
 //! slot at which it stops tells it whether the ring is full, empty or closed. A hint may lag behind
@@ -24,7 +29,7 @@
 //! 4. Much later A stores its hint, 1. The next sender sees a later lap in slot 1, jumps to that
 //!    lap, and steps on to the tail. A stale hint costs at most one lap of loads.
 //!
-//! Laps wrap after 2³⁴. A thread that is suspended inside an operation for an exact multiple of
+//! Laps wrap after 2³³. A thread that is suspended inside an operation for an exact multiple of
 //! that many laps could use a slot out of order. Each cell would still have one owner.
 //!
 //! Checked by `loom-tests/channel`.
@@ -38,11 +43,11 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use crossbeam_utils::CachePadded;
 
 use super::cell_pool::{CELL_BITS, CellPool};
-use super::item_cell::forget;
+use super::item_cell::{ItemCell, forget};
 use super::position::{INDEX_SHIFT, Laps, Position};
 use super::{allocate, prefetch};
 use crate::sync::fifo::{Attempt, Check, Fifo, Refusal};
-use crate::sync::shim::AtomicU64;
+use crate::sync::shim::{AtomicBool, AtomicU64};
 
 /// Half of the cell numbers. The other half is for handles.
 const MOST_SLOTS: u64 = 1 << (CELL_BITS - 1);
@@ -50,22 +55,23 @@ const MOST_SLOTS: u64 = 1 << (CELL_BITS - 1);
 /// A slot's word. It is laid out like a [`Position`], with the cell in place of the index.
 ///
 /// ```text
-///  63     30 29     2     1       0
-/// |   lap   |  cell  | closed | full |
+///  63     31 30     3    2       1       0
+/// |   lap   |  cell  | home | closed | full |
 /// ```
 ///
 /// | Full | Closed | Meaning |
 /// |---|---|---|
 /// | 0 | 0 | It waits for the item of this lap. |
-/// | 1 | 0 | Its cell holds the item of this lap. |
+/// | 1 | 0 | It holds the item of this lap: in its home cell if `home` is set, or else in `cell`. |
 /// | 1 | 1 | The same, and that item is the oldest in a ring that was closed while full. |
 /// | 0 | 1 | The ring is closed, and ends here. |
 #[derive(Clone, Copy)]
-pub struct Slot(pub u64);
+pub struct Word(pub u64);
 
-impl Slot {
+impl Word {
     pub const FULL: u64 = 1;
     pub const CLOSED: u64 = 2;
+    pub const HOME: u64 = 4;
     const CELL: u64 = ((1 << CELL_BITS) - 1) << INDEX_SHIFT;
     pub const LAP: u64 = !0 << (CELL_BITS + INDEX_SHIFT);
 
@@ -91,6 +97,37 @@ impl Slot {
     }
 }
 
+struct Slot<T> {
+    /// A packed [`Word`].
+    word: AtomicU64,
+    /// Set from before a sender writes `home` until the item there has been read or given up.
+    home_is_taken: AtomicBool,
+    home: ItemCell<T>,
+}
+
+impl<T> Slot<T> {
+    #[inline]
+    fn take_home(&self) -> bool {
+        // Ordering: Acquire pairs with `leave_home`. The slot's word doesn't give that order, since
+        // a receiver reads the item after its CAS.
+        !self.home_is_taken.swap(true, Acquire)
+    }
+
+    #[inline]
+    fn leave_home(&self) {
+        // Ordering: Release pairs with `take_home`, so the next sender writes after we have read.
+        self.home_is_taken.store(false, Release);
+    }
+
+    #[inline]
+    fn replace(&self, old: Word, new: Word) -> Attempt {
+        // Ordering: it releases the cell that we give and acquires the one that we take. SeqCst
+        // also stands in for the fence before the caller looks for waiters.
+        let result = self.word.compare_exchange(old.0, new.0, SeqCst, Relaxed);
+        result.map(drop).map_err(|_| Refusal::LostRace)
+    }
+}
+
 /// The number of one handle's cell. It makes the handle `!Sync`.
 pub struct Spare(Cell<usize>);
 
@@ -102,26 +139,30 @@ pub struct LockFreeRing<T> {
     head_hint: CachePadded<AtomicU64>,
     /// Every position before this one has been filled. It may go backwards.
     tail_hint: CachePadded<AtomicU64>,
-    /// A packed [`Slot`] each.
-    slots: Box<[AtomicU64]>,
+    slots: Box<[Slot<T>]>,
     laps: Laps,
     cells: CellPool<T>,
 }
 
 impl<T> LockFreeRing<T> {
-    /// The first position that has not been filled, and its slot.
     #[inline]
-    fn find_tail(&self) -> (Position, Slot) {
-        self.find(&self.tail_hint, |slot, at| match slot.has(Slot::FULL) {
-            true => self.laps.lap_after(slot.position(at)),
-            false => slot.position(at),
+    fn slot(&self, position: Position) -> &Slot<T> {
+        &self.slots[self.laps.index(position)]
+    }
+
+    /// The first position that has not been filled, and its slot's word.
+    #[inline]
+    fn find_tail(&self) -> (Position, Word) {
+        self.find(&self.tail_hint, |word, at| match word.has(Word::FULL) {
+            true => self.laps.lap_after(word.position(at)),
+            false => word.position(at),
         })
     }
 
-    /// The first position that has not been emptied, and its slot.
+    /// The first position that has not been emptied, and its slot's word.
     #[inline]
-    fn find_head(&self) -> (Position, Slot) {
-        self.find(&self.head_hint, Slot::position)
+    fn find_head(&self) -> (Position, Word) {
+        self.find(&self.head_hint, Word::position)
     }
 
     /// A position is *done* once it is filled, for the tail, or emptied, for the head.
@@ -130,8 +171,8 @@ impl<T> LockFreeRing<T> {
     fn find(
         &self,
         hint: &AtomicU64,
-        first_pending: impl Fn(Slot, Position) -> Position,
-    ) -> (Position, Slot) {
+        first_pending: impl Fn(Word, Position) -> Position,
+    ) -> (Position, Word) {
         // Ordering: the hint says that earlier positions are done, and we don't read their slots.
         // Acquire pairs with `advance`, so their CASes happen before ours. SeqCst on our own slot
         // doesn't give that: after our send, a receiver could still find an earlier slot empty.
@@ -139,52 +180,26 @@ impl<T> LockFreeRing<T> {
         loop {
             // Ordering: SeqCst puts this among the CASes of all threads, so "full" and "empty" were
             // true at one point of their order. On x86 it is a plain load.
-            let slot = Slot(self.slots[self.laps.index(at)].load(SeqCst));
-            let pending = first_pending(slot, at);
+            let word = Word(self.slot(at).word.load(SeqCst));
+            let pending = first_pending(word, at);
             if pending == at {
-                return (at, slot);
+                return (at, word);
             }
             // The position one lap before `pending` is done, so go on just after it.
             at = self.laps.next(self.laps.lap_before(pending));
         }
     }
 
-    #[inline]
-    fn replace(&self, at: Position, old: Slot, new: Slot) -> Attempt {
-        let slot = &self.slots[self.laps.index(at)];
-        // Ordering: it releases the cell that we give and acquires the one that we take. SeqCst
-        // also stands in for the fence before the caller looks for sleepers.
-        slot.compare_exchange(old.0, new.0, SeqCst, Relaxed)
-            .map(drop)
-            .map_err(|_| Refusal::LostRace)
-    }
-
-    /// Fetches the cell of a slot a little further on, if its `FULL` flag shows that our end is the
-    /// next to use it.
+    /// # Safety
+    /// The caller's CAS has just replaced `word`, which was full, and has taken its cell.
     #[inline(always)]
-    fn prefetch_beyond(&self, at: Position, full: bool, fetch: impl Fn(*const u8)) {
-        let (size, index) = (size_of::<T>().max(size_of::<u64>()), self.laps.index(at));
-        let ahead = (prefetch::BYTES_AHEAD / size).max(8).min(self.slots.len() / 8);
-        // In a small ring, small items share their cache lines with the other end's.
-        if !prefetch::ENABLED || ahead * size < prefetch::BYTES_AHEAD / 2 {
-            return;
-        }
-        if self.slots.len() >= prefetch::LARGE_RING {
-            prefetch::for_writing(self.slots.as_ptr().wrapping_add(index + ahead + 16));
-        }
-        let further = self
-            .slots
-            .get(index + ahead)
-            .unwrap_or_else(|| &self.slots[index + ahead - self.slots.len()]);
-        // Ordering: this only picks an address to prefetch.
-        let slot = Slot(further.load(Relaxed));
-        if slot.has(Slot::FULL) == full
-            && let Some(cell) = self.cells.address(slot.cell())
-        {
-            fetch(cell);
-            if size > size_of::<u64>() {
-                fetch(cell.wrapping_add(size - 1));
-            }
+    unsafe fn take_item(&self, slot: &Slot<T>, word: Word, item: &mut Option<T>) {
+        let is_home = word.has(Word::HOME);
+        let cell = if is_home { &slot.home } else { self.cells.cell(word.cell()) };
+        // SAFETY: the CAS made the item ours, and with it the flag if the item is at home.
+        *item = Some(unsafe { cell.take() });
+        if is_home {
+            slot.leave_home();
         }
     }
 
@@ -202,7 +217,11 @@ impl<T> Fifo<T> for LockFreeRing<T> {
         let laps = Laps::new(capacity, MOST_SLOTS, CELL_BITS);
         let hint = || CachePadded::new(AtomicU64::new(laps.first(0).0));
         let cells = CellPool::new(capacity);
-        let slots = allocate(capacity, |i| AtomicU64::new(Slot::new(laps.first(i), i, 0).0));
+        let slots = allocate(capacity, |index| Slot {
+            word: AtomicU64::new(Word::new(laps.first(index), index, 0).0),
+            home_is_taken: AtomicBool::new(false),
+            home: ItemCell::empty(),
+        });
         Self { head_hint: hint(), tail_hint: hint(), slots, laps, cells }
     }
 
@@ -216,35 +235,44 @@ impl<T> Fifo<T> for LockFreeRing<T> {
 
     #[inline(always)]
     fn push(&self, Spare(spare): &Spare, item: &mut Option<T>, _: Check) -> Attempt {
-        let (value, (tail, slot)) = (item.as_ref().expect("an item to push"), self.find_tail());
-        if slot.has(Slot::CLOSED) {
+        let (value, (tail, word)) = (item.as_ref().expect("an item to push"), self.find_tail());
+        if word.has(Word::CLOSED) {
             return Err(Refusal::Closed);
-        } else if slot.has(Slot::FULL) {
+        } else if word.has(Word::FULL) {
             return Err(Refusal::WouldBlock);
         }
-        // SAFETY: the spare belongs to this handle, which only one thread can use.
-        unsafe { self.cells.cell(spare.get()).copy_from(value) };
-        self.replace(tail, slot, Slot::new(tail, spare.get(), Slot::FULL))?;
-        spare.set(slot.cell());
+        let slot = self.slot(tail);
+        if slot.take_home() {
+            // SAFETY: the flag makes the home cell ours.
+            unsafe { slot.home.copy_from(value) };
+            let filled = Word::new(tail, word.cell(), Word::FULL | Word::HOME);
+            slot.replace(word, filled).inspect_err(|_| slot.leave_home())?;
+        } else {
+            // SAFETY: the spare belongs to this handle, which only one thread can use.
+            unsafe { self.cells.cell(spare.get()).copy_from(value) };
+            slot.replace(word, Word::new(tail, spare.get(), Word::FULL))?;
+            spare.set(word.cell());
+        }
         forget(item);
         self.advance(&self.tail_hint, tail);
-        self.prefetch_beyond(tail, false, prefetch::for_writing);
+        prefetch::beyond(slot, self.capacity());
         Ok(())
     }
 
     #[inline(always)]
     fn pop(&self, Spare(spare): &Spare, item: &mut Option<T>, _: Check) -> Attempt {
-        let (head, slot) = self.find_head();
-        if !slot.has(Slot::FULL) {
-            return Err(if slot.has(Slot::CLOSED) { Refusal::Closed } else { Refusal::WouldBlock });
+        let (head, word) = self.find_head();
+        if !word.has(Word::FULL) {
+            return Err(if word.has(Word::CLOSED) { Refusal::Closed } else { Refusal::WouldBlock });
         }
-        let emptied = Slot::new(self.laps.lap_after(head), spare.get(), slot.0 & Slot::CLOSED);
-        self.replace(head, slot, emptied)?;
-        spare.set(slot.cell());
+        let slot = self.slot(head);
+        let emptied = Word::new(self.laps.lap_after(head), spare.get(), word.0 & Word::CLOSED);
+        slot.replace(word, emptied)?;
+        spare.set(word.cell());
         self.advance(&self.head_hint, head);
-        self.prefetch_beyond(head, true, prefetch::for_reading);
-        // SAFETY: the CAS made the cell ours, and the slot was full.
-        *item = Some(unsafe { self.cells.cell(slot.cell()).take() });
+        prefetch::beyond(slot, self.capacity());
+        // SAFETY: our CAS replaced `word`, which was full.
+        unsafe { self.take_item(slot, word, item) };
         Ok(())
     }
 
@@ -266,17 +294,17 @@ impl<T> Fifo<T> for LockFreeRing<T> {
     /// Marks the slot at the tail. No sender can pass it, since positions are filled in order.
     fn close(&self) -> bool {
         loop {
-            let (tail, slot) = self.find_tail();
-            if slot.has(Slot::CLOSED) {
+            let (tail, word) = self.find_tail();
+            if word.has(Word::CLOSED) {
                 return false;
-            } else if self.replace(tail, slot, Slot(slot.0 + Slot::CLOSED)).is_ok() {
+            } else if self.slot(tail).replace(word, Word(word.0 + Word::CLOSED)).is_ok() {
                 return true;
             }
         }
     }
 
     fn is_closed(&self) -> bool {
-        self.find_tail().1.has(Slot::CLOSED)
+        self.find_tail().1.has(Word::CLOSED)
     }
 
     fn len(&self) -> usize {
@@ -294,10 +322,10 @@ mod tests {
 
     #[test]
     fn a_slot_keeps_the_highest_cell_apart_from_its_lap_and_flags() {
-        let (at, cell) = (Position((5 << 30) + (3 << INDEX_SHIFT)), (1 << CELL_BITS) - 1);
-        let slot = Slot::new(at, cell, Slot::FULL);
+        let (at, cell) = (Position((5 << 31) + (3 << INDEX_SHIFT)), (1 << CELL_BITS) - 1);
+        let slot = Word::new(at, cell, Word::FULL);
         assert_eq!((slot.position(at), slot.cell()), (at, cell));
-        assert!(slot.has(Slot::FULL) && !slot.has(Slot::CLOSED));
+        assert!(slot.has(Word::FULL) && !slot.has(Word::CLOSED));
     }
 
     #[test]

@@ -3,15 +3,15 @@
 /// A slot, and how many times the ring has gone round before reaching it.
 ///
 /// ```text
-///  63                        2   1   0
-/// |     lap     |    index     | 0 | 0 |
+///  63                        3   2   1   0
+/// |     lap     |    index     | 0 | 0 | 0 |
 /// ```
-/// The two low bits are left for the flags that the rings keep beside a position. The ring's
+/// The three low bits are left for the flags that the rings keep beside a position. The ring's
 /// [`Laps`] says where the lap starts. Laps wrap, so positions are only ever tested for equality.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Position(pub u64);
 
-pub const INDEX_SHIFT: u32 = 2;
+pub const INDEX_SHIFT: u32 = 3;
 
 /// The arithmetic of one ring's positions. It needs no division, whatever the capacity.
 #[derive(Clone, Copy, Debug)]
