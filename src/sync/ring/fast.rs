@@ -6,8 +6,8 @@
 //!
 //! | Stamp of the slot for position `p` | Meaning | Next |
 //! |---|---|---|
-//! | `p` | Empty, or being filled if the tail is past `p`. | The sender of `p` stores `p + FULL`. |
-//! | `p + FULL` | Full, or being emptied if the head is past `p`. | The receiver of `p` stores `p` of the next lap. |
+//! | The lap of `p` | Empty, or being filled if the tail is past `p`. | The sender of `p` adds `FULL`. |
+//! | The lap of `p`, and `FULL` | Full, or being emptied if the head is past `p`. | The receiver of `p` stores the next lap. |
 //!
 //! So a stamp alone can't tell an empty ring from one whose next slot is being filled:
 //!
@@ -19,6 +19,8 @@
 //! `ArrayQueue` reads the tail on every poll, and each time takes that cache line away from the
 //! sender. Here a thread that is going to wait anyway reads only the stamp ([`Check::Quick`]), and
 //! reads the other end's position just before it sleeps.
+//!
+//! Every stamp starts as zero, so a large ring can take zeroed pages, and touch none before it must.
 //!
 //! Closing sets a bit in the tail, so a sender's CAS comes either before the close or not at all.
 //!
@@ -32,8 +34,9 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use crossbeam_utils::CachePadded;
 
 use super::item_cell::{ItemCell, forget};
+use super::memory::allocate_zeroed;
 use super::position::{Laps, Position};
-use super::{allocate, prefetch};
+use super::prefetch;
 use crate::sync::fifo::{Attempt, Check, Fifo, Refusal};
 use crate::sync::shim::AtomicU64;
 
@@ -65,17 +68,17 @@ impl<T> Slot<T> {
         self.stamp.load(Acquire)
     }
 
-    /// Takes the item, and leaves the slot empty for the position `next`.
+    /// Takes the item, and gives the slot the stamp `next`.
     ///
     /// # Safety
     /// The caller saw the slot full for a position, and then reserved that position.
     #[inline]
-    unsafe fn empty_slot(&self, next: Position) -> T {
+    unsafe fn empty_slot(&self, next: u64) -> T {
         // SAFETY: the reservation made the item ours, and no sender touches the slot until it is
         // stamped.
         let item = unsafe { self.item.take() };
         // Ordering: Release pairs with `stamp`, so the next sender writes after we have read.
-        self.stamp.store(next.0, Release);
+        self.stamp.store(next, Release);
         item
     }
 }
@@ -140,9 +143,11 @@ impl<T> Fifo<T> for FastRing<T> {
     fn new(capacity: usize) -> Self {
         let index_bits = usize::BITS - capacity.leading_zeros();
         let laps = Laps::new(capacity, MOST_SLOTS, index_bits);
-        let first = |index| AtomicU64::new(laps.first(index).0);
-        let slots = allocate(capacity, |i| Slot { stamp: first(i), item: ItemCell::empty() });
-        Self { head: first(0).into(), tail: first(0).into(), slots, laps }
+        let first = || CachePadded::new(AtomicU64::new(laps.first(0).0));
+        let empty = |_| Slot { stamp: AtomicU64::new(0), item: ItemCell::empty() };
+        // SAFETY: an empty slot is a zero and some bytes that may hold anything.
+        let slots = unsafe { allocate_zeroed(capacity, empty) };
+        Self { head: first(), tail: first(), slots, laps }
     }
 
     fn attach(&self) {}
@@ -152,7 +157,7 @@ impl<T> Fifo<T> for FastRing<T> {
         let value = item.as_ref().expect("an item to push");
         let (tail, false) = self.tail() else { return Err(Refusal::Closed) };
         let (slot, next) = (self.slot(tail), self.laps.next(tail));
-        if slot.stamp() != tail.0 {
+        if slot.stamp() != self.laps.stamp(tail) {
             return Err(self.why_no_room(tail, check));
         }
         reserve(&self.tail, tail, next)?;
@@ -161,7 +166,7 @@ impl<T> Fifo<T> for FastRing<T> {
         unsafe { slot.item.copy_from(value) };
         forget(item);
         // Ordering: Release pairs with `stamp`, and publishes the item.
-        slot.stamp.store(tail.0 | FULL, Release);
+        slot.stamp.store(self.laps.stamp(tail) | FULL, Release);
         Ok(())
     }
 
@@ -169,13 +174,13 @@ impl<T> Fifo<T> for FastRing<T> {
     fn pop(&self, (): &(), item: &mut Option<T>, check: Check) -> Attempt {
         let head = self.head();
         let (slot, laps) = (self.slot(head), self.laps);
-        if slot.stamp() != head.0 | FULL {
+        if slot.stamp() != laps.stamp(head) | FULL {
             return Err(self.why_no_item(head, check));
         }
         reserve(&self.head, head, laps.next(head))?;
         prefetch::beyond(slot, self.capacity());
         // SAFETY: the slot was full for `head`, and we reserved that position.
-        *item = Some(unsafe { slot.empty_slot(laps.lap_after(head)) });
+        *item = Some(unsafe { slot.empty_slot(laps.stamp(laps.lap_after(head))) });
         Ok(())
     }
 
@@ -183,7 +188,7 @@ impl<T> Fifo<T> for FastRing<T> {
     fn pop_many(&self, (): &(), items: &mut Vec<T>, limit: usize, check: Check) -> Attempt {
         let head = self.head();
         let positions = iter::successors(Some(head), |&at| Some(self.laps.next(at)));
-        let is_full = |at: &Position| self.slot(*at).stamp() == at.0 | FULL;
+        let is_full = |at: &Position| self.slot(*at).stamp() == self.laps.stamp(*at) | FULL;
         let count =
             match positions.clone().take(limit.min(self.capacity())).take_while(is_full).count() {
                 0 => return Err(self.why_no_item(head, check)),
@@ -193,8 +198,9 @@ impl<T> Fifo<T> for FastRing<T> {
         reserve(&self.head, head, positions.clone().nth(count).expect("positions never end"))?;
         for at in positions.take(count) {
             prefetch::beyond(self.slot(at), self.capacity());
+            let next = self.laps.stamp(self.laps.lap_after(at));
             // SAFETY: each slot was full for its position, and we reserved them all.
-            items.push(unsafe { self.slot(at).empty_slot(self.laps.lap_after(at)) });
+            items.push(unsafe { self.slot(at).empty_slot(next) });
         }
         Ok(())
     }
@@ -234,7 +240,7 @@ mod tests {
         assert_eq!(checks.map(pop), [Refusal::WouldBlock, Refusal::HalfFinished]);
         assert_eq!(checks.map(push), [Refusal::WouldBlock; 2]);
 
-        ring.slot(first).stamp.store(first.0 | FULL, Relaxed);
+        ring.slot(first).stamp.store(FULL, Relaxed);
         reserve(&ring.head, first, ring.laps.next(first)).unwrap();
         assert_eq!(checks.map(push), [Refusal::WouldBlock, Refusal::HalfFinished]);
         assert_eq!(checks.map(pop), [Refusal::WouldBlock; 2]);

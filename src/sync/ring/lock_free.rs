@@ -44,8 +44,9 @@ use crossbeam_utils::CachePadded;
 
 use super::cell_pool::{CELL_BITS, CellPool};
 use super::item_cell::{ItemCell, forget};
+use super::memory::allocate;
 use super::position::{INDEX_SHIFT, Laps, Position};
-use super::{allocate, prefetch};
+use super::prefetch;
 use crate::sync::fifo::{Attempt, Check, Fifo, Refusal};
 use crate::sync::shim::{AtomicBool, AtomicU64};
 

@@ -4,6 +4,7 @@ mod cell_pool;
 pub(super) mod fast;
 mod item_cell;
 pub(super) mod lock_free;
+mod memory;
 pub(super) mod position;
 mod prefetch;
 
@@ -20,17 +21,4 @@ fn len(laps: Laps, head: impl Fn() -> Position, tail: impl Fn() -> Position) -> 
             return laps.distance(head, first_tail);
         }
     }
-}
-
-/// A slice of `length` elements. If there is no memory for it, this panics rather than aborts.
-#[track_caller]
-fn allocate<E>(length: usize, mut element: impl FnMut(usize) -> E) -> Box<[E]> {
-    let mut elements = Vec::new();
-    if let Err(error) = elements.try_reserve_exact(length) {
-        panic!("the channel's capacity is too large: {error}");
-    }
-    for index in 0..length {
-        elements.push(element(index));
-    }
-    elements.into_boxed_slice()
 }

@@ -54,8 +54,14 @@ impl Laps {
         if self.index(position) + 1 < self.capacity {
             Position(position.0 + (1 << INDEX_SHIFT))
         } else {
-            Position((position.0 | (self.one_lap - 1)).wrapping_add(1))
+            Position(self.stamp(position))
         }
+    }
+
+    /// A number for the position's lap, which is zero in the first. It is where the next lap starts.
+    #[inline]
+    pub fn stamp(self, position: Position) -> u64 {
+        (position.0 | (self.one_lap - 1)).wrapping_add(1)
     }
 
     /// The same slot, one lap later.

@@ -1,0 +1,37 @@
+//! Allocates a ring's slices. If there is no memory for one, these panic rather than abort.
+
+#![allow(unsafe_code)]
+
+use std::alloc::{self, Layout};
+use std::ptr;
+
+const TOO_LARGE: &str = "the channel's capacity is too large";
+
+#[track_caller]
+pub fn allocate<E>(length: usize, element: impl FnMut(usize) -> E) -> Box<[E]> {
+    let mut elements = Vec::new();
+    if let Err(error) = elements.try_reserve_exact(length) {
+        panic!("{TOO_LARGE}: {error}");
+    }
+    elements.extend((0..length).map(element));
+    elements.into_boxed_slice()
+}
+
+/// Like [`allocate`], but it writes nothing, so the pages of a large slice stay untouched.
+///
+/// # Safety
+/// Outside loom, zeroed bytes must be a valid `E`, and mean the same as what `element` returns.
+#[track_caller]
+pub unsafe fn allocate_zeroed<E>(length: usize, element: impl FnMut(usize) -> E) -> Box<[E]> {
+    match Layout::array::<E>(length) {
+        // Loom's atomics are not plain numbers.
+        Ok(layout) if layout.size() > 0 && !cfg!(loom) => {
+            // SAFETY: the size is not zero.
+            let start = unsafe { alloc::alloc_zeroed(layout) }.cast::<E>();
+            assert!(!start.is_null(), "{TOO_LARGE}: no memory for {} bytes", layout.size());
+            // SAFETY: the global allocator gave it this slice's layout, and zeroes are valid.
+            unsafe { Box::from_raw(ptr::slice_from_raw_parts_mut(start, length)) }
+        }
+        _ => allocate(length, element),
+    }
+}
