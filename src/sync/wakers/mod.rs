@@ -1,0 +1,242 @@
+//! A lock-free table of wakers, for the tasks and selects that wait at one end of a channel.
+//!
+//! **Promise.** A waiter arms a slot, and then looks at the channel once more. Either that look
+//! sees an operation, or the operation's notify finds an armed slot. Arming, disarming and waking
+//! take no lock, and their cost doesn't grow with the number of waiters. Arming allocates only when
+//! more slots are armed at once than ever before.
+//!
+//! **Prior work.** The lists are Treiber's stack, on slot numbers with a tag against ABA. The
+//! crates whisk and async_ach also keep wakers without a lock.
+//!
+//! **Invariant.** Whoever clears a slot's `ARMED` flag owns its waker, and frees the slot. So a
+//! wake-up has exactly one owner:
+//!
+//! 1. A receiving task arms a slot, finds the channel empty, and returns `Pending`.
+//! 2. A sender pushes an item, and takes the slot off the list. Meanwhile the task is cancelled.
+//! 3. If the task clears `ARMED` first, the sender finds nobody there, and tries the next slot.
+//! 4. If the sender clears it first, the task's [`disarm`](Wakers::disarm) fails. The task has then
+//!    been given a wake-up that it won't use, and must pass it on.
+//!
+//! A stack can't give up a slot from its middle. So a disarmed slot stays listed, and is free at the
+//! same time. The next waiter arms it where it is, and a notifier that meets it first drops it from
+//! the list. Waits that are cancelled again and again therefore use one slot.
+//!
+//! One stack would serve the newest waiter first, and could starve the oldest. So there are two:
+//! waiters join one while notifiers empty the other, and then the two change roles.
+//!
+//! **Progress.** Lock-free, apart from the allocator and the waker's own code. A notifier that is
+//! suspended with a slot in its hands delays that one waiter.
+//!
+//! Checked by `loom-tests/channel/futures.rs`.
+
+mod once_box;
+mod slot;
+mod stack;
+
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::task::Waker;
+use std::{array, fmt};
+
+use super::panics;
+use super::shim::{AtomicBool, AtomicU32, fence};
+use once_box::OnceBox;
+#[cfg(loom)]
+pub(super) use slot::State;
+use slot::{Generation, Slot};
+use stack::Stack;
+
+/// Each segment has `1 << GROWTH` times the slots of the one before it.
+const GROWTH: u32 = 2;
+/// Slots are numbered from 1. The first segment has those below this.
+const FIRST_LATER: u32 = 1 << GROWTH;
+
+/// The table is allocated when the first waiter comes.
+#[derive(Default)]
+pub struct Wakers(OnceBox<Table>);
+
+/// Names one wait. It holds no pointer, so forgetting it is harmless.
+#[derive(Debug)]
+pub struct Ticket {
+    number: u32,
+    generation: Generation,
+}
+
+struct Table {
+    /// Every armed slot is on one of these, or in the hands of a notifier.
+    listed: [Stack; 2],
+    /// Which of the two the notifiers are emptying. It is only advice, so it is Relaxed.
+    emptying: AtomicBool,
+    free: Stack,
+    /// The slots that have ever been used.
+    used: AtomicU32,
+    first: [Slot; FIRST_LATER as usize - 1],
+    /// Slots never move, so a stale number is always safe to look up.
+    later: [OnceBox<Box<[Slot]>>; (u32::BITS / GROWTH - 1) as usize],
+}
+
+impl Wakers {
+    /// Adds a waiter. It must then look at the channel again before it waits.
+    pub fn arm(&self, waker: Waker) -> Ticket {
+        let table = self.0.get_or_init(Table::new);
+        let number = table.take_slot();
+        let slot = table.slot(number);
+        #[allow(unsafe_code)]
+        // SAFETY: `take_slot` gave the slot to us alone.
+        let (generation, was_listed) = unsafe { slot.arm(waker) };
+        if !was_listed {
+            table.listed(!table.emptying.load(Relaxed)).push(number, &slot.next_listed);
+        }
+        // Ordering: a notifier's operation and its loads of the lists are SeqCst. If this fence
+        // comes after the operation, our next look sees it. If not, the notifier sees our slot.
+        fence(SeqCst);
+        Ticket { number, generation }
+    }
+
+    /// Takes the waiter out. Returns false if a notifier has chosen it already.
+    pub fn disarm(&self, ticket: Ticket) -> bool {
+        let table = self.0.get().expect("a ticket comes from a table");
+        let waker = table.slot(ticket.number).disarm(ticket.generation);
+        let was_armed = waker.is_some();
+        if was_armed {
+            table.free_slot(ticket.number);
+            panics::contain(|| drop(waker));
+        }
+        was_armed
+    }
+
+    /// Wakes up to `count` waiters. The caller must have changed the channel by a SeqCst
+    /// read-modify-write, or under a lock that the waiter's look takes too.
+    #[inline]
+    pub fn wake(&self, count: usize) {
+        if let Some(table) = self.0.get()
+            && table.may_have_waiters()
+        {
+            table.wake(count);
+        }
+    }
+
+    /// It may also be true for waiters that have left, until the next [`wake`](Self::wake).
+    pub fn may_have_waiters(&self) -> bool {
+        self.0.get().is_some_and(Table::may_have_waiters)
+    }
+}
+
+impl Table {
+    fn new() -> Self {
+        Self {
+            listed: array::from_fn(|_| Stack::default()),
+            emptying: AtomicBool::new(false),
+            free: Stack::default(),
+            used: AtomicU32::new(0),
+            first: array::from_fn(|_| Slot::default()),
+            later: array::from_fn(|_| OnceBox::default()),
+        }
+    }
+
+    #[inline]
+    fn listed(&self, which: bool) -> &Stack {
+        &self.listed[usize::from(which)]
+    }
+
+    #[inline]
+    fn may_have_waiters(&self) -> bool {
+        !(self.listed[0].is_empty() && self.listed[1].is_empty())
+    }
+
+    fn wake(&self, mut count: usize) {
+        while count > 0
+            && let Some(number) = self.take_listed()
+        {
+            if let Some(waker) = self.slot(number).unlist() {
+                self.free_slot(number);
+                count -= 1;
+                // The table is in order by now, so the waker may use the channel, or panic.
+                panics::contain(|| waker.wake());
+            }
+        }
+    }
+
+    fn take_listed(&self) -> Option<u32> {
+        let pop = |which| self.listed(which).pop(|number| &self.slot(number).next_listed);
+        let emptying = self.emptying.load(Relaxed);
+        pop(emptying)
+            .or_else(|| pop(!emptying).inspect(|_| self.emptying.store(!emptying, Relaxed)))
+    }
+
+    fn take_slot(&self) -> u32 {
+        self.free.pop(|number| &self.slot(number).next_free).unwrap_or_else(|| {
+            // Ordering: this only hands out numbers.
+            let used = self.used.fetch_update(Relaxed, Relaxed, |used| used.checked_add(1));
+            used.expect("too many tasks are waiting on one channel") + 1
+        })
+    }
+
+    fn free_slot(&self, number: u32) {
+        self.free.push(number, &self.slot(number).next_free);
+    }
+
+    /// The first call for a number in a new segment allocates it. That call is always a waiter's.
+    #[inline]
+    fn slot(&self, number: u32) -> &Slot {
+        self.first.get(number as usize - 1).unwrap_or_else(|| {
+            let segment = number.ilog2() / GROWTH;
+            let start = 1_usize << (segment * GROWTH);
+            let length = start * (FIRST_LATER as usize - 1);
+            let slots = || (0..length).map(|_| Slot::default()).collect();
+            &self.later[segment as usize - 1].get_or_init(slots)[number as usize - start]
+        })
+    }
+}
+
+impl fmt::Debug for Wakers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Wakers").finish_non_exhaustive()
+    }
+}
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use std::sync::{Arc, Mutex};
+    use std::task::Wake;
+
+    use super::*;
+
+    struct Logger(usize, Arc<Mutex<Vec<usize>>>);
+
+    impl Wake for Logger {
+        fn wake(self: Arc<Self>) {
+            self.1.lock().unwrap().push(self.0);
+        }
+    }
+
+    #[test]
+    fn cancelled_waits_reuse_one_slot_and_take_no_wake_up() {
+        let (wakers, log) = (Wakers::default(), Arc::default());
+        let arm = |name| wakers.arm(Arc::new(Logger(name, Arc::clone(&log))).into());
+        let stays = arm(0);
+        (1..1000).for_each(|name| assert!(wakers.disarm(arm(name))));
+        assert_eq!(wakers.0.get().unwrap().used.load(Relaxed), 2);
+        wakers.wake(1);
+        assert_eq!(*log.lock().unwrap(), [0]);
+        // Its slot has a new waiter, whom the old ticket must not disturb.
+        let newcomer = arm(1000);
+        assert_eq!(newcomer.number, stays.number);
+        assert!(!wakers.disarm(stays) && wakers.disarm(newcomer));
+        assert_eq!(Arc::strong_count(&log), 1);
+    }
+
+    #[test]
+    fn waiters_that_come_straight_back_do_not_starve_the_others() {
+        let (wakers, log) = (Wakers::default(), Arc::<Mutex<Vec<_>>>::default());
+        let arm = |name| wakers.arm(Arc::new(Logger(name, Arc::clone(&log))).into());
+        (0..100).for_each(|name| _ = arm(name));
+        let mut turns = [0; 100];
+        for _ in 0..300 {
+            wakers.wake(1);
+            let name = log.lock().unwrap().pop().unwrap();
+            turns[name] += 1;
+            arm(name);
+        }
+        assert_eq!(turns, [3; 100]);
+    }
+}

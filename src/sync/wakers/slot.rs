@@ -1,0 +1,106 @@
+//! Room for one waker, and the word that says who may touch it.
+
+#![allow(unsafe_code)]
+
+use std::panic::RefUnwindSafe;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::task::Waker;
+
+use crate::sync::shim::{AtomicU32, AtomicU64, UnsafeCell};
+
+/// Counts the waits that a slot has seen, so that an old ticket can't disarm a later one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Generation(u64);
+
+/// ```text
+///  63          2     1       0
+/// | generation  | listed | armed |
+/// ```
+///
+/// | Listed | Armed | Meaning |
+/// |---|---|---|
+/// | 0 | 0 | No notifier will come here. |
+/// | 1 | 1 | It holds a waiter's waker, and a notifier will come here. |
+/// | 1 | 0 | Its waiter has left. A notifier will come here all the same. |
+/// | 0 | 1 | Never stored. |
+#[derive(Clone, Copy)]
+pub struct State(pub u64);
+
+impl State {
+    pub const ARMED: u64 = 1;
+    pub const LISTED: u64 = 2;
+    const ONE_GENERATION: u64 = 4;
+
+    pub fn has(self, flag: u64) -> bool {
+        self.0 & flag != 0
+    }
+
+    fn generation(self) -> Generation {
+        Generation(self.0 / Self::ONE_GENERATION)
+    }
+
+    fn armed_again(self) -> Self {
+        Self(self.0.wrapping_add(Self::ONE_GENERATION) | Self::ARMED | Self::LISTED)
+    }
+
+    fn without(self, flags: u64) -> Self {
+        Self(self.0 & !flags)
+    }
+}
+
+#[derive(Default)]
+pub struct Slot {
+    /// A packed [`State`].
+    state: AtomicU64,
+    pub next_listed: AtomicU32,
+    pub next_free: AtomicU32,
+    waker: UnsafeCell<Option<Waker>>,
+}
+
+// SAFETY: the cell has one user at a time: the waiter that took the slot, until it sets `ARMED`,
+// and then whoever clears that flag. A waker is `Send`.
+unsafe impl Sync for Slot {}
+
+// None of a waker's code runs while the slot is being changed.
+impl RefUnwindSafe for Slot {}
+
+impl Slot {
+    /// Returns the wait's generation, and whether the slot was listed already. If it wasn't, the
+    /// caller must list it.
+    ///
+    /// # Safety
+    /// The caller has the slot to itself: it is new, or the caller took it off the free list.
+    pub unsafe fn arm(&self, waker: Waker) -> (Generation, bool) {
+        // SAFETY: the slot isn't armed, so no notifier touches the cell.
+        self.waker.with_mut(|cell| unsafe { cell.write(Some(waker)) });
+        let old = self.change(|state| Some(state.armed_again())).expect("it always changes");
+        (old.armed_again().generation(), old.has(State::LISTED))
+    }
+
+    /// The waiter's way out. If it gets the waker, it must free the slot.
+    pub fn disarm(&self, generation: Generation) -> Option<Waker> {
+        self.clear(State::ARMED, |state| {
+            state.has(State::ARMED) && state.generation() == generation
+        })
+    }
+
+    /// For a notifier that took the slot off its list. If it gets a waker, it must free the slot.
+    pub fn unlist(&self) -> Option<Waker> {
+        self.clear(State::ARMED | State::LISTED, |_| true)
+    }
+
+    /// `flags` includes `ARMED`.
+    fn clear(&self, flags: u64, is_wanted: impl Fn(State) -> bool) -> Option<Waker> {
+        let old = self.change(|state| is_wanted(state).then(|| state.without(flags)))?;
+        // SAFETY: we cleared `ARMED`, so the cell is ours until we free the slot.
+        old.has(State::ARMED).then(|| self.waker.with_mut(|cell| unsafe { (*cell).take() }))?
+    }
+
+    /// Returns the state that it replaced.
+    fn change(&self, step: impl Fn(State) -> Option<State>) -> Option<State> {
+        let step = |word| step(State(word)).map(|state| state.0);
+        // Ordering: Release and Acquire hand the waker to a notifier. They also put a waiter that
+        // finds its slot disarmed after that notifier's operation, in case it passes the wake-up on.
+        self.state.fetch_update(Release, Acquire, step).ok().map(State)
+    }
+}
