@@ -1,0 +1,268 @@
+//! What is under `channel::unbounded`: a linked list of blocks of slots, freed without epochs.
+//!
+//! **Promise.** Its memory follows its items. Beside the blocks that hold them it keeps the last
+//! block, a few spare ones, and at most one for each receiver that is suspended inside a pop.
+//!
+//! **Prior work.** The blocks, and the CAS that reserves a slot, are as in crossbeam's `SegQueue`.
+//! They are freed by *split reference counting* (Williams, *C++ Concurrency in Action*, 7.2.4).
+//!
+//! **The race.** A receiver must see that a slot is full before it takes it, or it would be stuck
+//! with a slot that a suspended sender has yet to fill. But looking is not safe in itself:
+//!
+//! 1. Receiver A reads the head's block, and is suspended.
+//! 2. Receiver B takes the rest of that block's items, moves on, and frees the block.
+//! 3. A looks at a slot in freed memory.
+//!
+//! A count inside the block doesn't help, since A would have to touch the block to raise it. So the
+//! count is in the head's own word, where one CAS checks the position and adds a *visitor*:
+//!
+//! 1. A adds itself to the visitors. Now the block can't be freed.
+//! 2. A looks at the slot, and copies the item. One more CAS advances the head, which makes the
+//!    copy the real item, and takes A off the count. If another receiver was faster, A only leaves.
+//! 3. A receiver that moves the head to the next block resets the count, and adds the visitors that
+//!    were still there to the old block's `debt`. Each of those sees that the head has moved on, and
+//!    subtracts itself there. Whoever brings the debt to zero frees the block.
+//!
+//! A sender needs no count. It touches a block only after it has reserved a slot there, and the
+//! head can't pass that slot until it is full.
+//!
+//! **Progress.** Not lock-free. A thread that is suspended with a slot reserved holds up the
+//! receivers that reach it, and one that is suspended between two blocks holds up its own end.
+//!
+//! Checked by `loom-tests/channel/unbounded.rs`.
+
+#![allow(unsafe_code)]
+
+mod block;
+mod end;
+
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::slice;
+
+use crossbeam_utils::CachePadded;
+
+use super::fifo::{Attempt, Check, Refusal, Role, aside};
+use super::item_cell::{ItemCell, forget};
+use block::{Block, Spares};
+#[cfg(loom)]
+pub(super) use end::Word as EndWord;
+use end::{End, Word};
+
+pub struct List<T> {
+    /// The position of the next pop, and the block of the position before it.
+    head: CachePadded<End<T>>,
+    /// The same for the next push. The spare blocks share its padding, which keeps a channel small.
+    tail: CachePadded<(End<T>, Spares<T>)>,
+    items: PhantomData<ItemCell<T>>,
+}
+
+/// A receiver's right to look at a block.
+struct Visit<T> {
+    /// The head, just after the receiver was counted.
+    word: Word,
+    block: *mut Block<T>,
+}
+
+impl<T> List<T> {
+    const SLOTS: u64 = Block::<T>::SLOTS as u64;
+
+    pub fn new() -> Self {
+        let start = Block::without_slots();
+        let end = || End::new(Word::first(Self::SLOTS), start);
+        Self { head: end().into(), tail: (end(), Spares::new()).into(), items: PhantomData }
+    }
+
+    #[inline]
+    fn tail(&self) -> &End<T> {
+        &self.tail.0
+    }
+
+    fn spares(&self) -> &Spares<T> {
+        &self.tail.1
+    }
+
+    #[inline]
+    fn index(word: Word) -> usize {
+        (word.position() % Self::SLOTS) as usize
+    }
+
+    /// As [`Fifo::push`](super::fifo::Fifo::push).
+    #[inline(always)]
+    pub fn push(&self, item: &mut Option<T>) -> Attempt {
+        let (word, block) = self.tail().read()?;
+        if Self::index(word) == 0 {
+            return aside(item, |item| self.push_into_a_new_block(word, block, item));
+        }
+        self.tail().replace(word, word.advanced(1)).map_err(|_| Refusal::LostRace)?;
+        // SAFETY: the tail hadn't moved, so `block` is its block, and the slot is ours to fill.
+        unsafe { Block::fill(block, Self::index(word), item.as_ref().expect("an item to push")) };
+        forget(item);
+        Ok(())
+    }
+
+    #[cold]
+    fn push_into_a_new_block(
+        &self,
+        word: Word,
+        last: *mut Block<T>,
+        item: &mut Option<T>,
+    ) -> Attempt {
+        let (value, new) = (item.as_ref().expect("an item to push"), self.spares().take());
+        // SAFETY: no other thread knows of this block.
+        unsafe { Block::fill(new, 0, value) };
+        if self.tail().replace(word, word.crossing()).is_err() {
+            // SAFETY: the same.
+            unsafe { self.spares().give_back(new) };
+            return Err(Refusal::LostRace);
+        }
+        forget(item);
+        self.tail().finish_crossing(word.crossing(), new);
+        // SAFETY: the tail was at the end of `last`, and the head can't leave it before this.
+        unsafe { Block::link(last, new) };
+        Ok(())
+    }
+
+    /// As [`Fifo::pop`](super::fifo::Fifo::pop).
+    #[inline(always)]
+    pub fn pop(&self, item: &mut Option<T>, check: Check) -> Attempt {
+        let mut room = MaybeUninit::uninit();
+        self.take(slice::from_mut(&mut room), check)?;
+        // SAFETY: `take` has moved an item there.
+        *item = Some(unsafe { room.assume_init() });
+        Ok(())
+    }
+
+    /// As [`Fifo::pop_many`](super::fifo::Fifo::pop_many). It makes one visit for each block.
+    pub fn pop_many(&self, items: &mut Vec<T>, limit: usize, check: Check) -> Attempt {
+        let mut taken = 0;
+        while taken < limit {
+            // If this fails, we use the room that there is.
+            let _ = items.try_reserve((limit - taken).min(Block::<T>::SLOTS));
+            let room = items.spare_capacity_mut();
+            let most = room.len().min(limit - taken);
+            match self.take(&mut room[..most], check) {
+                Ok(count) => {
+                    // SAFETY: `take` has moved that many items to the end.
+                    unsafe { items.set_len(items.len() + count) };
+                    taken += count;
+                }
+                Err(refusal) if taken == 0 => return Err(refusal),
+                Err(_) => break,
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves the oldest items to the start of `room`, and returns how many: at least one.
+    #[inline(always)]
+    fn take(&self, room: &mut [MaybeUninit<T>], check: Check) -> Result<usize, Refusal> {
+        let visit = self.visit()?;
+        let (word, index) = (visit.word, Self::index(visit.word));
+        let count = match room {
+            [first, ..] if index == 0 => return self.take_from_the_next_block(visit, first, check),
+            // SAFETY: our visit keeps the block alive.
+            _ => unsafe { &*visit.block }.copy_full_slots(index, room),
+        };
+        match self.leave(visit, |head| head.without_a_visitor().advanced(count as u64)) {
+            None => Err(Refusal::LostRace),
+            Some(_) if count == 0 => Err(self.why_no_item(word, check)),
+            Some(_) => Ok(count),
+        }
+    }
+
+    #[cold]
+    fn take_from_the_next_block(
+        &self,
+        visit: Visit<T>,
+        room: &mut MaybeUninit<T>,
+        check: Check,
+    ) -> Result<usize, Refusal> {
+        let Visit { word, block: old } = visit;
+        // SAFETY: our visit keeps the block alive.
+        let next = unsafe { &*old }.next();
+        if next.is_null() {
+            self.leave(visit, Word::without_a_visitor);
+            return Err(self.why_no_item(word, check));
+        }
+        let before = self.leave(visit, Word::crossing).ok_or(Refusal::LostRace)?;
+        // SAFETY: no other receiver can reach `next` until the crossing is finished.
+        let count = unsafe { &*next }.copy_full_slots(0, slice::from_mut(room));
+        assert_eq!(count, 1, "a block is linked with its first item in it");
+        self.head.finish_crossing(before.crossing(), next);
+        // SAFETY: the head has left `old`, and these are the visitors that were still there.
+        unsafe { self.spares().settle(old, before.without_a_visitor().visitors() as i32) };
+        Ok(count)
+    }
+
+    #[inline(always)]
+    fn visit(&self) -> Result<Visit<T>, Refusal> {
+        let (before, block) = self.head.read()?;
+        let word = before.with_a_visitor().ok_or(Refusal::HalfFinished)?;
+        self.head.replace(before, word).map_err(|_| Refusal::LostRace)?;
+        Ok(Visit { word, block })
+    }
+
+    /// Ends a visit. If the head is still at the visit's position, `step` gives its new word, and
+    /// this returns the word that was replaced.
+    #[inline(always)]
+    fn leave(&self, visit: Visit<T>, step: impl Fn(Word) -> Word) -> Option<Word> {
+        let mut head = visit.word;
+        while head.block_number(Self::SLOTS) == visit.word.block_number(Self::SLOTS) {
+            let is_first = head.position() == visit.word.position();
+            let new = if is_first { step(head) } else { head.without_a_visitor() };
+            match self.head.replace(head, new) {
+                Ok(()) => return is_first.then_some(head),
+                Err(found) => head = found,
+            }
+        }
+        // SAFETY: the receiver that moved the head on counts us in this block's debt.
+        unsafe { self.spares().settle(visit.block, -1) };
+        None
+    }
+
+    /// Why the slot at `head` wasn't full.
+    #[cold]
+    fn why_no_item(&self, head: Word, check: Check) -> Refusal {
+        match (check == Check::Exact).then(|| self.tail().word()) {
+            Some(tail) if tail.position() != head.position() => {
+                let has_moved = self.head.word().position() != head.position();
+                if has_moved { Refusal::LostRace } else { Refusal::HalfFinished }
+            }
+            Some(tail) if tail.has(Word::CLOSED) => Refusal::Closed,
+            _ => Refusal::WouldBlock,
+        }
+    }
+
+    /// As [`Fifo::would_block`](super::fifo::Fifo::would_block).
+    pub fn would_block(&self, role: Role) -> bool {
+        role == Role::Receiver
+            && self.why_no_item(self.head.word(), Check::Exact) == Refusal::WouldBlock
+    }
+
+    /// Returns false if it was closed already.
+    pub fn close(&self) -> bool {
+        self.tail().close()
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.tail().word().has(Word::CLOSED)
+    }
+
+    /// If the tail stood still while we read the head, the two were true at one instant.
+    pub fn len(&self) -> usize {
+        loop {
+            let (tail, head) = (self.tail().word(), self.head.word());
+            if self.tail().word().position() == tail.position() {
+                return head.distance_to(tail) as usize;
+            }
+        }
+    }
+}
+
+impl<T> Drop for List<T> {
+    fn drop(&mut self) {
+        // SAFETY: no thread is inside the list, so the blocks from the head's on belong to it alone.
+        unsafe { Block::free_all(self.head.take_block()) };
+    }
+}
