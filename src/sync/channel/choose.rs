@@ -1,0 +1,128 @@
+//! Blocks a thread until exactly one of several transfers has ended.
+//!
+//! The thread tries the transfers in turn, and stops at the first that ends. To sleep, it registers
+//! them all with its one [`Signal`]. It makes no attempt while any of them is registered, and the
+//! signal lets at most one rendezvous complete an offer. So two of them never both end.
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::transfer::Steps;
+use crate::sync::blocking::{Operation, Wait, Waiters, retry};
+use crate::sync::fifo::Refusal::{HalfFinished, LostRace, WouldBlock};
+use crate::sync::fifo::{Attempt, Check, Refusal};
+use crate::sync::policy::{self, Found};
+use crate::sync::shim::{now, thread_local};
+use crate::sync::signal::{Signal, Waiter};
+
+/// The order in which the transfers are tried.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    /// The first that is ready wins.
+    AsGiven,
+    /// A random start would not do: it favours a transfer that follows others that aren't ready.
+    Shuffled,
+}
+
+/// Returns where in `arms` the transfer that has ended now is, or `None` if the time ran out.
+/// The others are cancelled. `refusal` is that of an attempt that the caller has made already.
+#[inline]
+pub fn choose<A: Steps + ?Sized>(
+    arms: &mut [&mut A],
+    wait: Wait,
+    order: Order,
+    refusal: Option<Refusal>,
+) -> Option<usize> {
+    if order == Order::Shuffled {
+        (1..arms.len()).for_each(|index| arms.swap(index, random_below(index + 1)));
+    }
+    let mut choice = Choice { arms, ended: None };
+    if let Some(refusal) = refusal.or_else(|| choice.attempt(wait.first_check()).err()) {
+        let _ = retry(&mut choice, wait, refusal);
+        choice.arms.iter_mut().for_each(|arm| _ = arm.cancel());
+    }
+    choice.ended
+}
+
+struct Choice<'a, 'b, A: ?Sized> {
+    arms: &'a mut [&'b mut A],
+    ended: Option<usize>,
+}
+
+impl<A: Steps + ?Sized> Choice<'_, '_, A> {
+    fn smallest_capacity(&self) -> Option<usize> {
+        self.arms.iter().map(|arm| arm.polled_capacity()).min().flatten()
+    }
+
+    /// Registers every transfer, and waits for the signal. It is over by the deadline.
+    fn wait_for(&mut self, signal: &Arc<Signal>, deadline: Option<Instant>) {
+        let waiter = || Waiter::Thread(Arc::clone(signal));
+        if self.arms.iter_mut().all(|arm| arm.register(waiter())) {
+            if self.smallest_capacity() == Some(0) {
+                policy::poll(0, |_| if signal.is_set() { Found::Result } else { Found::Nothing });
+            }
+            signal.sleep(deadline);
+        }
+        for (index, arm) in self.arms.iter_mut().enumerate() {
+            if arm.unregister() {
+                self.ended = Some(index);
+            }
+        }
+    }
+}
+
+impl<A: Steps + ?Sized> Operation for Choice<'_, '_, A> {
+    #[inline]
+    fn attempt(&mut self, check: Check) -> Attempt {
+        let mut refusal = WouldBlock;
+        for (index, arm) in self.arms.iter_mut().enumerate() {
+            match arm.attempt(check) {
+                Ok(()) => {
+                    self.ended = Some(index);
+                    return Ok(());
+                }
+                // This arm may well be ready, so the later ones must not take its turn.
+                Err(LostRace) => return Err(LostRace),
+                Err(HalfFinished) => refusal = HalfFinished,
+                Err(_) => {}
+            }
+        }
+        Err(refusal)
+    }
+
+    fn sleep(&mut self, deadline: Option<Instant>) -> Attempt {
+        let time_is_up = || deadline.is_some_and(|deadline| now() >= deadline);
+        loop {
+            if !time_is_up() {
+                Signal::with(|signal| self.wait_for(signal, deadline));
+            }
+            let is_last = time_is_up();
+            match self.ended.map_or_else(|| self.attempt(Check::Exact), |_| Ok(())) {
+                Err(WouldBlock) if !is_last => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Two threads that only polled a rendezvous would never meet. So with one of those the thread
+    /// registers at once, and polls its signal instead.
+    fn polled_capacity(&self) -> Option<usize> {
+        self.smallest_capacity().filter(|&capacity| capacity > 0)
+    }
+
+    fn other_ends(&self, visit: &mut dyn FnMut(&Waiters)) {
+        self.arms.iter().for_each(|arm| visit(arm.other_end()));
+    }
+}
+
+/// A linear congruential generator, with Knuth's MMIX constants. Only its high bits are used.
+#[inline]
+fn random_below(bound: usize) -> usize {
+    thread_local!(static STATE: Cell<u64> = Cell::new(0));
+    let state = STATE.with(|state| {
+        state.update(|x| x.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407));
+        state.get()
+    });
+    ((u128::from(state) * bound as u128) >> u64::BITS) as usize
+}
