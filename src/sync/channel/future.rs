@@ -1,0 +1,178 @@
+//! `send_async`, `recv_async` and their futures.
+
+use std::fmt;
+use std::pin::Pin;
+use std::sync::mpsc::{RecvError, SendError};
+use std::task::{Context, Poll, ready};
+
+use super::flavor::{Bounded, Flavor, LockFree};
+use super::handle::Handle;
+use super::polled::Polled;
+use super::receiver::Receiver;
+use super::sender::Sender;
+use super::transfer::Steps;
+use crate::sync::fifo::Role;
+
+impl<T> Sender<T> {
+    /// Sends `item` from a task, waiting for room. It works with any executor.
+    ///
+    /// If the future is dropped before it is ready, the item is not sent. [`SendFuture::cancel`]
+    /// gives it back, and describes the one exception.
+    ///
+    /// # Errors
+    /// As [`send`](Self::send).
+    ///
+    /// ```
+    /// # futures::executor::block_on(async {
+    /// let (tx, rx) = lockfree_games::sync::channel::bounded(1);
+    /// let thread = std::thread::spawn(move || rx.iter().sum::<i32>());
+    /// for n in 1..=3 {
+    ///     tx.send_async(n).await.unwrap();
+    /// }
+    /// drop(tx);
+    /// assert_eq!(thread.join().unwrap(), 6);
+    /// # });
+    /// ```
+    #[inline]
+    pub fn send_async(&self, item: T) -> SendFuture<'_, T> {
+        SendFuture(Borrowing::new(&self.0, Some(item)))
+    }
+}
+
+impl<T> Sender<T, LockFree> {
+    /// The same as on the other channels. It borrows the handle exclusively, so that the future is
+    /// `Send` although the handle isn't `Sync`.
+    ///
+    /// # Errors
+    /// As [`send`](Self::send).
+    #[inline]
+    pub fn send_async(&mut self, item: T) -> SendFuture<'_, T, LockFree> {
+        SendFuture(Borrowing::new(&self.0, Some(item)))
+    }
+}
+
+impl<T> Receiver<T> {
+    /// Takes the oldest item from a task, waiting for one. It works with any executor.
+    ///
+    /// If the future is dropped before it is ready, it has taken nothing. So it is safe under a
+    /// timeout, or in a `select!` of futures.
+    ///
+    /// # Errors
+    /// As [`recv`](Self::recv).
+    ///
+    /// ```
+    /// # futures::executor::block_on(async {
+    /// let (tx, rx) = lockfree_games::sync::channel::bounded(1);
+    /// std::thread::spawn(move || tx.send("from a thread"));
+    /// assert_eq!(rx.recv_async().await, Ok("from a thread"));
+    /// assert!(rx.recv_async().await.is_err());
+    /// # });
+    /// ```
+    #[inline]
+    pub fn recv_async(&self) -> RecvFuture<'_, T> {
+        RecvFuture(Borrowing::new(&self.0, None))
+    }
+}
+
+impl<T> Receiver<T, LockFree> {
+    /// The same as on the other channels. It borrows the handle exclusively, so that the future is
+    /// `Send` although the handle isn't `Sync`.
+    ///
+    /// # Errors
+    /// As [`recv`](Self::recv).
+    #[inline]
+    pub fn recv_async(&mut self) -> RecvFuture<'_, T, LockFree> {
+        RecvFuture(Borrowing::new(&self.0, None))
+    }
+}
+
+struct Borrowing<'a, T, F: Flavor> {
+    polled: Polled<T, F, &'a Handle<T, F>>,
+    has_ended: bool,
+}
+
+// SAFETY: the handle is `Sync`, or else this was made from an exclusive borrow of it.
+#[allow(unsafe_code)]
+unsafe impl<T: Send, F: Flavor> Send for Borrowing<'_, T, F> {}
+
+impl<'a, T, F: Flavor> Borrowing<'a, T, F> {
+    #[inline(always)]
+    fn new(handle: &'a Handle<T, F>, item: Option<T>) -> Self {
+        Self { polled: Polled::new(handle, item), has_ended: false }
+    }
+
+    /// Gives what is left of a send, or what a receive has got.
+    #[inline(always)]
+    fn poll(&mut self, role: Role, context: &Context<'_>) -> Poll<Option<T>> {
+        assert!(!self.has_ended, "a future was polled after it was ready");
+        ready!(self.polled.poll(role, context));
+        self.has_ended = true;
+        Poll::Ready(self.polled.transfer.item.take())
+    }
+}
+
+/// See [`Sender::send_async`].
+#[must_use = "a future does nothing until it is awaited"]
+pub struct SendFuture<'a, T, F: Flavor = Bounded>(Borrowing<'a, T, F>);
+
+/// See [`Receiver::recv_async`].
+#[must_use = "a future does nothing until it is awaited"]
+pub struct RecvFuture<'a, T, F: Flavor = Bounded>(Borrowing<'a, T, F>);
+
+impl<T, F: Flavor> SendFuture<'_, T, F> {
+    /// Gives up the send, and returns the item if it has not been sent.
+    ///
+    /// A future that has not been ready always has its item, except on a channel of capacity zero.
+    /// There a receiver may have taken it since the last poll, and this is how to find out.
+    ///
+    /// ```
+    /// # use futures::FutureExt;
+    /// let (tx, _rx) = lockfree_games::sync::channel::bounded(1);
+    /// tx.send("fills it").unwrap();
+    /// let mut sending = tx.send_async("waits");
+    /// assert!((&mut sending).now_or_never().is_none());
+    /// assert_eq!(sending.cancel(), Some("waits"));
+    /// ```
+    pub fn cancel(mut self) -> Option<T> {
+        self.0.polled.transfer.cancel();
+        self.0.polled.transfer.item.take()
+    }
+}
+
+impl<T, F: Flavor> Future for SendFuture<'_, T, F> {
+    type Output = Result<(), SendError<T>>;
+
+    #[inline]
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        self.0.poll(Role::Sender, context).map(|left| left.map(SendError).map_or(Ok(()), Err))
+    }
+}
+
+impl<T, F: Flavor> Future for RecvFuture<'_, T, F> {
+    type Output = Result<T, RecvError>;
+
+    #[inline]
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        self.0.poll(Role::Receiver, context).map(|item| item.ok_or(RecvError))
+    }
+}
+
+macro_rules! either_future {
+    ($name:ident) => {
+        #[cfg(feature = "futures")]
+        impl<T, F: Flavor> futures_core::FusedFuture for $name<'_, T, F> {
+            fn is_terminated(&self) -> bool {
+                self.0.has_ended
+            }
+        }
+
+        impl<T, F: Flavor> fmt::Debug for $name<'_, T, F> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.polled.transfer.handle().describe(stringify!($name), f)
+            }
+        }
+    };
+}
+
+either_future!(SendFuture);
+either_future!(RecvFuture);

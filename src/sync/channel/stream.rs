@@ -1,0 +1,150 @@
+//! A receiver as a `Stream`, and a sender as a `Sink`.
+
+use std::fmt;
+use std::pin::Pin;
+use std::sync::mpsc::SendError;
+use std::task::{Context, Poll, ready};
+
+use futures_core::{FusedStream, Stream};
+use futures_sink::Sink;
+
+use super::flavor::{Bounded, Flavor};
+use super::handle::Handle;
+use super::polled::Polled;
+use super::receiver::Receiver;
+use super::sender::Sender;
+use crate::sync::fifo::{Check, Fifo, Refusal, Role};
+
+impl<T, F: Flavor> Receiver<T, F> {
+    /// A stream of the items, which ends when [`recv`](Self::recv) would fail. It needs the feature
+    /// `futures`.
+    ///
+    /// ```
+    /// # use futures::StreamExt;
+    /// # futures::executor::block_on(async {
+    /// let (tx, rx) = lockfree_games::sync::channel::bounded(1);
+    /// std::thread::spawn(move || (1..=3).try_for_each(|n| tx.send(n)));
+    /// assert_eq!(rx.into_stream().collect::<Vec<_>>().await, [1, 2, 3]);
+    /// # });
+    /// ```
+    pub fn into_stream(self) -> RecvStream<T, F> {
+        RecvStream { polled: Polled::new(self.0, None), has_ended: false }
+    }
+}
+
+impl<T, F: Flavor> Sender<T, F> {
+    /// A sink that sends its items. It needs the feature `futures`.
+    ///
+    /// It is ready only while the channel has room, so the capacity binds however many sinks there
+    /// are. If another sender takes that room first, or the capacity is zero, the sink holds one
+    /// item until it is flushed. Closing it lets go of this one sender.
+    ///
+    /// ```
+    /// # use futures::SinkExt;
+    /// # futures::executor::block_on(async {
+    /// let (tx, rx) = lockfree_games::sync::channel::bounded(1);
+    /// tx.into_sink().send(1).await.unwrap();
+    /// assert!(rx.iter().eq([1]));
+    /// # });
+    /// ```
+    pub fn into_sink(self) -> SendSink<T, F> {
+        SendSink { polled: Some(Polled::new(self.0, None)), is_sending: false }
+    }
+}
+
+/// See [`Receiver::into_stream`].
+#[must_use = "a stream does nothing until it is polled"]
+pub struct RecvStream<T, F: Flavor = Bounded> {
+    polled: Polled<T, F, Handle<T, F>>,
+    has_ended: bool,
+}
+
+impl<T, F: Flavor> Stream for RecvStream<T, F> {
+    type Item = T;
+
+    #[inline]
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<T>> {
+        ready!(self.polled.poll(Role::Receiver, context));
+        self.has_ended = self.polled.transfer.item.is_none();
+        Poll::Ready(self.polled.transfer.item.take())
+    }
+}
+
+impl<T, F: Flavor> FusedStream for RecvStream<T, F> {
+    fn is_terminated(&self) -> bool {
+        self.has_ended
+    }
+}
+
+/// See [`Sender::into_sink`].
+#[must_use = "a sink does nothing until it is polled"]
+pub struct SendSink<T, F: Flavor = Bounded> {
+    /// `None` once the sink is closed.
+    polled: Option<Polled<T, F, Handle<T, F>>>,
+    /// Whether it has accepted an item that is not yet known to be sent.
+    is_sending: bool,
+}
+
+impl<T, F: Flavor> Sink<T> for SendSink<T, F> {
+    type Error = SendError<T>;
+
+    /// A closed channel counts as ready, so that `start_send` can hand its item back.
+    fn poll_ready(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Result<(), Self::Error>> {
+        ready!(self.as_mut().poll_flush(context))?;
+        if let Some(polled) = &mut self.polled {
+            ready!(polled.poll_with(context, |transfer, _| {
+                let handle = transfer.handle();
+                let is_full =
+                    handle.rendezvous().is_none() && handle.fifo().would_block(Role::Sender);
+                if is_full { Err(Refusal::WouldBlock) } else { Ok(()) }
+            }));
+        }
+        Poll::Ready(Ok(()))
+    }
+
+    fn start_send(mut self: Pin<&mut Self>, item: T) -> Result<(), Self::Error> {
+        let Self { polled: Some(Polled { transfer, .. }), is_sending } = &mut *self else {
+            return Err(SendError(item));
+        };
+        assert!(!*is_sending, "`start_send` was called before `poll_ready` was ready");
+        transfer.item = Some(item);
+        *is_sending = transfer.attempt_as(Role::Sender, Check::Exact).is_err();
+        transfer.item.take_if(|_| !*is_sending).map(SendError).map_or(Ok(()), Err)
+    }
+
+    fn poll_flush(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Result<(), Self::Error>> {
+        let Self { polled: Some(polled), is_sending: is_sending @ true } = &mut *self else {
+            return Poll::Ready(Ok(()));
+        };
+        ready!(polled.poll(Role::Sender, context));
+        *is_sending = false;
+        Poll::Ready(polled.transfer.item.take().map(SendError).map_or(Ok(()), Err))
+    }
+
+    fn poll_close(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Result<(), Self::Error>> {
+        let flushed = ready!(self.as_mut().poll_flush(context));
+        self.polled = None;
+        Poll::Ready(flushed)
+    }
+}
+
+impl<T, F: Flavor> fmt::Debug for RecvStream<T, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.polled.transfer.handle().describe("RecvStream", f)
+    }
+}
+
+impl<T, F: Flavor> fmt::Debug for SendSink<T, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SendSink").field("is_sending", &self.is_sending).finish_non_exhaustive()
+    }
+}
