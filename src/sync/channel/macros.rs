@@ -1,0 +1,127 @@
+//! The syntax of `select!`. All of its work is done by the functions in `select.rs`.
+
+/// Waits until one of several sends and receives can go ahead, and runs that arm.
+///
+/// The syntax is crossbeam-channel's. The arms may be on any mix of channels and item types.
+///
+/// ```
+/// use lockfree_games::sync::channel::{self, select};
+/// use std::time::Duration;
+///
+/// let (_job_sender, jobs) = channel::unbounded::<String>();
+/// let (results, _result_receiver) = channel::bounded(1);
+/// let outcome = select! {
+///     recv(jobs) -> job => format!("received {job:?}"),
+///     send(results, 42) -> sent => format!("sent: {sent:?}"),
+///     default(Duration::from_secs(1)) => "timed out".to_owned(),
+/// };
+/// assert_eq!(outcome, "sent: Ok(())");
+/// ```
+///
+/// - Exactly one arm runs, and no other channel is changed.
+/// - Ready arms get equal turns. A disconnected channel counts as ready, and its arm gets an error.
+/// - `default(timeout)` runs if no arm is ready in time, and `default` if none is ready now. With
+///   neither, the thread sleeps until one is.
+/// - [`never`](crate::sync::channel::never) switches a `recv` arm off.
+///
+/// **A send arm's value is evaluated even if the arm loses**, and is then dropped. That differs from
+/// crossbeam-channel. To keep the value, send a clone.
+///
+/// It blocks the thread. In a task, use your runtime's `select!` on the futures.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __select {
+    ($($arms:tt)+) => {
+        $crate::__select_arms!(Shuffled [] [] $($arms)+)
+    };
+}
+
+/// Like [`select!`](crate::sync::channel::select!), but of the arms that are ready, the first runs.
+///
+/// ```
+/// use lockfree_games::sync::channel::{self, select_biased};
+///
+/// let [(urgent_sender, urgent), (sender, ordinary)] = [(); 2].map(|()| channel::bounded(1));
+/// sender.send("later").unwrap();
+/// urgent_sender.send("first").unwrap();
+/// let item = select_biased! {
+///     recv(urgent) -> item => item,
+///     recv(ordinary) -> item => item,
+/// };
+/// assert_eq!(item, Ok("first"));
+/// ```
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __select_biased {
+    ($($arms:tt)+) => {
+        $crate::__select_arms!(AsGiven [] [] $($arms)+)
+    };
+}
+
+/// Takes one arm at a time off its input. The first brackets collect the channels' arms, and the
+/// second the default.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __select_arms {
+    (@add $order:tt [$($arms:tt)*] $default:tt recv($receiver:expr $(,)?) ($pattern:pat) $body:tt
+        $($rest:tt)*) => {
+        $crate::__select_arms!($order [$($arms)* (result recv(&$receiver) $pattern => $body)]
+            $default $($rest)*)
+    };
+    (@add $order:tt [$($arms:tt)*] $default:tt send($sender:expr, $item:expr $(,)?) ($pattern:pat)
+        $body:tt $($rest:tt)*) => {
+        $crate::__select_arms!($order [$($arms)* (result send(&$sender, $item) $pattern => $body)]
+            $default $($rest)*)
+    };
+    (@add $order:tt $arms:tt [] default() () $body:tt $($rest:tt)*) => {
+        $crate::__select_arms!($order $arms [(Never) $body] $($rest)*)
+    };
+    (@add $order:tt $arms:tt [] default($timeout:expr $(,)?) () $body:tt $($rest:tt)*) => {
+        $crate::__select_arms!($order $arms [(For($timeout)) $body] $($rest)*)
+    };
+    (@add $($wrong:tt)*) => {
+        ::core::compile_error!(
+            "an arm of `select!` is `recv(receiver) -> result => ...`, `send(sender, item) -> \
+            result => ...`, or one `default => ...` or `default(timeout) => ...`"
+        )
+    };
+
+    // The input is used up. The channels are borrowed for one statement, so a body may move them.
+    ($order:ident $arms:tt []) => {
+        $crate::__select_arms!($order $arms [(Forever) (::core::unreachable!())])
+    };
+    ($order:ident [$(($result:ident $call:ident($($argument:expr),+) $pattern:pat => ($body:expr)))*]
+        [($($wait:tt)+) ($default:expr)]) => {{
+        $(let mut $result = ::core::option::Option::None;)*
+        $crate::sync::channel::__private::run::<()>(
+            &mut [$(&mut $crate::sync::channel::__private::$call(
+                $($argument),+,
+                |result| $result = ::core::option::Option::Some(result),
+            )),*],
+            $crate::sync::channel::__private::Wait::$($wait)+,
+            $crate::sync::channel::__private::Order::$order,
+        );
+        $(if let ::core::option::Option::Some(result) = $result {
+            match result {
+                $pattern => $body,
+            }
+        } else)* {
+            $default
+        }
+    }};
+
+    // A comma ends an arm. After a block, and after the last arm, it may be left out.
+    ($order:ident $arms:tt $default:tt $name:ident $(($($arguments:tt)*))? $(-> $pattern:pat)?
+        => $body:expr $(, $($rest:tt)*)?) => {
+        $crate::__select_arms!(@add $order $arms $default $name($($($arguments)*)?) ($($pattern)?)
+            ($body) $($($rest)*)?)
+    };
+    ($order:ident $arms:tt $default:tt $name:ident $(($($arguments:tt)*))? $(-> $pattern:pat)?
+        => $body:block $($rest:tt)*) => {
+        $crate::__select_arms!(@add $order $arms $default $name($($($arguments)*)?) ($($pattern)?)
+            ($body) $($rest)*)
+    };
+    ($($wrong:tt)*) => {
+        $crate::__select_arms!(@add)
+    };
+}
