@@ -281,6 +281,7 @@ impl<T> Queue<T> {
 
 /// See [`Queue::iter`].
 #[derive(Debug)]
+#[must_use = "an iterator does nothing until it is used"]
 pub struct Iter<'a, T>(&'a Queue<T>);
 
 impl<T> Iterator for Iter<'_, T> {
@@ -310,12 +311,26 @@ impl<T> fmt::Debug for Queue<T> {
 }
 
 /// [`Queue::push`] found the queue closed. This is the item.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error("the queue is closed")]
 pub struct Closed<T>(pub T);
 
+impl<T> Closed<T> {
+    /// The item that was not pushed.
+    pub fn into_inner(self) -> T {
+        self.0
+    }
+}
+
+/// It leaves out the item, so that `unwrap` compiles for every `T`.
+impl<T> fmt::Debug for Closed<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Closed(..)")
+    }
+}
+
 /// Why [`Queue::try_push`] or a timed push handed its item back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum TryPushError<T> {
     /// There is no room now.
     #[error("the queue is full")]
@@ -323,6 +338,24 @@ pub enum TryPushError<T> {
     /// No push that starts later will succeed.
     #[error("the queue is closed")]
     Closed(T),
+}
+
+impl<T> TryPushError<T> {
+    /// The item that was not pushed.
+    pub fn into_inner(self) -> T {
+        let (Self::Full(item) | Self::Closed(item)) = self;
+        item
+    }
+}
+
+/// It leaves out the item, so that `unwrap` compiles for every `T`.
+impl<T> fmt::Debug for TryPushError<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Full(_) => "Full(..)",
+            Self::Closed(_) => "Closed(..)",
+        })
+    }
 }
 
 /// Why [`Queue::try_pop`] or a timed pop returned no item.
