@@ -1,6 +1,8 @@
 //! The interface of std's atomics, over a [`Word`].
 
+use std::marker::PhantomData;
 use std::panic::Location;
+use std::ptr;
 use std::sync::atomic::Ordering::{self, Relaxed, SeqCst};
 
 use super::seq_cst;
@@ -139,3 +141,41 @@ macro_rules! integers {
 
 atomic!(AtomicBool(bool), 1, |word| word != 0, fetch_or = |a, b| a | b, fetch_and = |a, b| a & b);
 integers!(AtomicU8(u8), AtomicU32(u32), AtomicU64(u64), AtomicUsize(usize));
+
+/// An address in a word. Its provenance is exposed, so that it can be a pointer again.
+#[derive(Debug)]
+pub struct AtomicPtr<T>(AtomicUsize, PhantomData<std::sync::atomic::AtomicPtr<T>>);
+
+impl<T> AtomicPtr<T> {
+    #[track_caller]
+    pub fn new(pointer: *mut T) -> Self {
+        Self(AtomicUsize::new(pointer.expose_provenance()), PhantomData)
+    }
+
+    #[track_caller]
+    pub fn load(&self, ordering: Ordering) -> *mut T {
+        ptr::with_exposed_provenance_mut(self.0.load(ordering))
+    }
+
+    #[track_caller]
+    pub fn store(&self, pointer: *mut T, ordering: Ordering) {
+        self.0.store(pointer.expose_provenance(), ordering);
+    }
+
+    #[track_caller]
+    pub fn swap(&self, pointer: *mut T, ordering: Ordering) -> *mut T {
+        ptr::with_exposed_provenance_mut(self.0.swap(pointer.expose_provenance(), ordering))
+    }
+
+    #[track_caller]
+    pub fn compare_exchange(
+        &self,
+        old: *mut T,
+        new: *mut T,
+        success: Ordering,
+        failure: Ordering,
+    ) -> Result<*mut T, *mut T> {
+        let result = self.0.compare_exchange(old.addr(), new.expose_provenance(), success, failure);
+        result.map(ptr::with_exposed_provenance_mut).map_err(ptr::with_exposed_provenance_mut)
+    }
+}

@@ -22,7 +22,7 @@ mod word;
 
 pub use arc_swap::ArcSwap;
 pub use array_queue::ArrayQueue;
-pub use atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, AtomicUsize, fence};
+pub use atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicU32, AtomicU64, AtomicUsize, fence};
 pub use cell::{Cell, UnsafeCell};
 #[cfg(crossbeam_loom)]
 pub use crossbeam_epoch as epoch;

@@ -33,19 +33,26 @@ use super::fifo::Refusal::{Closed, HalfFinished, LostRace, WouldBlock};
 use super::fifo::{Attempt, Check, Refusal, Role};
 use super::policy::{self, Found, Step};
 use super::shim::{now, sleep};
+use super::wakers::Wakers;
 
 /// Long enough for a running thread to finish with a slot.
 const TIME_TO_FINISH: Duration = Duration::from_nanos(400);
 /// The first sleep behind a half-finished operation. Each further one is twice as long.
 const SHORTEST_SLEEP: Duration = Duration::from_micros(50);
 const LONGEST_SLEEP: Duration = Duration::from_millis(4);
+/// How long a sleeper gives a woken task, before it wakes another.
+const TIME_TO_BE_POLLED: Duration = Duration::from_millis(1);
 
 /// How long a call may wait for room, or for an item.
 #[derive(Clone, Copy, Debug)]
 pub enum Wait {
+    /// Not at all, as in `try_send`.
     Never,
+    /// For this long after the first refusal.
     For(Duration),
+    /// Until this time.
     Until(Instant),
+    /// For as long as it takes.
     Forever,
 }
 
@@ -73,10 +80,13 @@ pub enum Failure {
     Closed,
 }
 
-/// Who waits at one end of a FIFO.
+/// Who waits at one end of a FIFO. Each operation of the other end wakes one of each kind. That may
+/// be one too many, but then neither kind can swallow a wake-up that the other needs.
 #[derive(Debug, Default)]
 pub struct Waiters {
     pub threads: EventCount,
+    /// Tasks, and threads that are in a select.
+    pub wakers: Wakers,
 }
 
 impl Waiters {
@@ -85,6 +95,7 @@ impl Waiters {
     #[inline]
     pub fn notify(&self, count: usize) {
         self.threads.notify_after_seq_cst(count);
+        self.wakers.wake(count);
     }
 }
 
@@ -121,6 +132,7 @@ impl Blocking {
     /// Call this after closing the FIFO.
     pub fn wake_everyone(&self) {
         self.ends.iter().for_each(|end| end.threads.notify_all());
+        self.ends.iter().for_each(|end| end.wakers.wake(usize::MAX));
     }
 
     /// [`retry`] for an attempt on this FIFO alone.
@@ -156,8 +168,8 @@ pub trait Operation {
     /// As [`Blocking::polled_capacity`]. For several FIFOs, it is the smallest.
     fn polled_capacity(&self) -> Option<usize>;
 
-    /// Whether `test` holds for the other end of any of the FIFOs.
-    fn any_other_end(&self, test: fn(&Waiters) -> bool) -> bool;
+    /// Calls `visit` for the other end of each FIFO.
+    fn other_ends(&self, visit: &mut dyn FnMut(&Waiters));
 }
 
 struct OnOneFifo<'a> {
@@ -181,8 +193,8 @@ impl Operation for OnOneFifo<'_> {
         self.blocking.polling
     }
 
-    fn any_other_end(&self, test: fn(&Waiters) -> bool) -> bool {
-        test(self.blocking.waiters(self.role.other()))
+    fn other_ends(&self, visit: &mut dyn FnMut(&Waiters)) {
+        visit(self.blocking.waiters(self.role.other()));
     }
 }
 
@@ -219,6 +231,9 @@ pub fn retry(operation: &mut impl Operation, wait: Wait, refusal: Refusal) -> At
             Ok(()) | Err(Closed) => break,
         };
     }
+    if outcome == Err(WouldBlock) {
+        call.wake_another_partner();
+    }
     outcome
 }
 
@@ -232,6 +247,12 @@ struct Call<'a, O> {
 impl<O: Operation> Call<'_, O> {
     fn time_left(&self) -> Duration {
         self.deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(now()))
+    }
+
+    fn any_other_end(&self, test: fn(&Waiters) -> bool) -> bool {
+        let mut any = false;
+        self.operation.other_ends(&mut |end| any |= test(end));
+        any
     }
 
     fn give_way(&mut self) -> Attempt {
@@ -258,7 +279,7 @@ impl<O: Operation> Call<'_, O> {
                     Found::Nothing
                 } else if self.time_left().is_zero() {
                     Found::Deadline
-                } else if self.operation.any_other_end(|end| end.threads.is_waking()) {
+                } else if self.any_other_end(|end| end.threads.is_waking()) {
                     Found::WakingPartner
                 } else {
                     Found::Nothing
@@ -271,7 +292,21 @@ impl<O: Operation> Call<'_, O> {
     /// Gives `WouldBlock` only after the deadline.
     fn sleep(&mut self) -> Attempt {
         policy::note_release();
+        while self.any_other_end(|end| end.wakers.may_have_waiters())
+            && self.time_left() > TIME_TO_BE_POLLED
+        {
+            match self.operation.sleep(Some(now() + TIME_TO_BE_POLLED)) {
+                Err(WouldBlock) => self.wake_another_partner(),
+                other => return other,
+            }
+        }
         self.operation.sleep(self.deadline)
+    }
+
+    /// We have found the FIFO empty while senders wait for room, or the other way round. So one
+    /// was woken and has not come: it may be a future that is kept alive, but no longer polled.
+    fn wake_another_partner(&self) {
+        self.operation.other_ends(&mut |end| end.wakers.wake(1));
     }
 
     /// Gives `HalfFinished` only after the deadline.

@@ -69,6 +69,10 @@ pub trait Fifo<T> {
     /// Moves the item out of `item`, which must be `Some`. A refusal leaves it there.
     fn push(&self, local: &Self::Local, item: &mut Option<T>, check: Check) -> Attempt;
 
+    /// Like an exact [`push`](Self::push), but a full FIFO gives up its oldest item, which is left
+    /// in `item`.
+    fn force_push(&self, local: &Self::Local, item: &mut Option<T>) -> Attempt;
+
     /// Moves the oldest item into `item`.
     fn pop(&self, local: &Self::Local, item: &mut Option<T>, check: Check) -> Attempt;
 
@@ -82,6 +86,10 @@ pub trait Fifo<T> {
         check: Check,
     ) -> Attempt;
 
+    /// Whether an exact attempt in this role would give [`Refusal::WouldBlock`]. It may wrongly say
+    /// no, but only while another thread is changing the FIFO.
+    fn would_block(&self, role: Role) -> bool;
+
     /// Refuses all later pushes. Returns false if the FIFO was closed already.
     fn close(&self) -> bool;
 
@@ -90,4 +98,15 @@ pub trait Fifo<T> {
     fn len(&self) -> usize;
 
     fn capacity(&self) -> usize;
+}
+
+/// Runs `work` on a copy of `item`, and moves the outcome back. Only the copy needs an address, so
+/// the paths that don't come here can keep a small item in registers.
+#[inline(always)]
+pub fn aside<T, R>(item: &mut Option<T>, work: impl FnOnce(&mut Option<T>) -> R) -> R {
+    let mut copy = None;
+    std::mem::swap(item, &mut copy);
+    let result = work(&mut copy);
+    std::mem::swap(item, &mut copy);
+    result
 }

@@ -43,9 +43,15 @@ mod blocking;
 mod claims;
 mod fifo;
 mod graph;
+mod item_cell;
+mod list;
+mod panics;
 mod policy;
+mod rendezvous;
 mod ring;
+mod signal;
 mod timed_futex;
+mod wakers;
 
 #[cfg(not(loom))]
 mod shim;

@@ -3,7 +3,7 @@
 //! the structures unchanged.
 
 pub use std::hint::spin_loop;
-pub use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, fence};
+pub use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, fence};
 pub use std::sync::{Mutex, RwLock};
 pub use std::thread::{Thread, current as current_thread, park_timeout, sleep, yield_now};
 pub use std::thread_local;

@@ -33,7 +33,13 @@ macro_rules! either_end {
                 self.len() == self.capacity()
             }
 
-            /// The most items that the channel holds: exactly the number that it was made with.
+            /// Whether the two are handles of one channel.
+            pub fn same_channel(&self, other: &Self) -> bool {
+                self.0.same_channel(&other.0)
+            }
+
+            /// The most items that the channel holds: exactly the number that it was made with, or
+            /// `usize::MAX` if it has no limit.
             pub fn capacity(&self) -> usize {
                 self.0.fifo().capacity()
             }

@@ -21,6 +21,16 @@ impl<T> SendTimeoutError<T> {
         let (Self::Timeout(item) | Self::Disconnected(item)) = self;
         item
     }
+
+    /// Whether the time ran out.
+    pub fn is_timeout(&self) -> bool {
+        matches!(self, Self::Timeout(_))
+    }
+
+    /// Whether the channel is closed, or has no receiver left.
+    pub fn is_disconnected(&self) -> bool {
+        matches!(self, Self::Disconnected(_))
+    }
 }
 
 /// It leaves out the item, so that `unwrap` compiles for every `T`.

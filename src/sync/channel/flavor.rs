@@ -1,15 +1,23 @@
-//! The types that say which ring a channel runs on.
+//! The types that say what a channel runs on.
 
+use super::kind::Kind;
 use crate::sync::fifo::Fifo;
-use crate::sync::ring::{FastRing, LockFreeRing};
+use crate::sync::rendezvous::Rendezvous;
+use crate::sync::ring::LockFreeRing;
 
 /// [`Bounded`] or [`LockFree`], for code that works with both. It can't be implemented elsewhere.
 pub trait Flavor: sealed::Sealed + 'static {
     #[doc(hidden)]
     type Fifo<T>: Fifo<T>;
+
+    #[doc(hidden)]
+    fn rendezvous<T>(_: &Self::Fifo<T>) -> Option<&Rendezvous<T>> {
+        None
+    }
 }
 
-/// Marks the handles of a [`bounded`](super::bounded) channel. It is the default.
+/// Marks the handles of a [`bounded`](super::bounded) or [`unbounded`](super::unbounded) channel.
+/// It is the default.
 #[derive(Debug)]
 pub enum Bounded {}
 
@@ -18,7 +26,11 @@ pub enum Bounded {}
 pub enum LockFree {}
 
 impl Flavor for Bounded {
-    type Fifo<T> = FastRing<T>;
+    type Fifo<T> = Kind<T>;
+
+    fn rendezvous<T>(fifo: &Kind<T>) -> Option<&Rendezvous<T>> {
+        if let Kind::Rendezvous(rendezvous) = fifo { Some(rendezvous) } else { None }
+    }
 }
 
 impl Flavor for LockFree {

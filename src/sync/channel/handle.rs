@@ -3,17 +3,19 @@
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
-use std::{fmt, mem};
+use std::{fmt, thread};
 
 use super::flavor::Flavor;
 use crate::sync::blocking::{Blocking, Failure, Wait};
 use crate::sync::fifo::{Attempt, Check, Fifo, Role};
+use crate::sync::panics;
+use crate::sync::rendezvous::Rendezvous;
 use crate::sync::shim::AtomicU64;
 
 pub struct Handle<T, F: Flavor> {
     shared: Arc<Shared<F::Fifo<T>>>,
     local: <F::Fifo<T> as Fifo<T>>::Local,
-    role: Role,
+    pub role: Role,
 }
 
 // SAFETY: every FIFO is `Send` and `Sync` when `T` is `Send`, and every `Local` is `Send`. The
@@ -30,9 +32,15 @@ struct Shared<Q> {
 
 impl<T, F: Flavor> Handle<T, F> {
     /// The first sender and the first receiver of a new channel.
-    pub fn pair(fifo: F::Fifo<T>, blocking: Blocking) -> (Self, Self) {
-        let shared = Arc::new(Shared { fifo, blocking, handles: [1, 1].map(AtomicU64::new) });
-        (Self::new(Arc::clone(&shared), Role::Sender), Self::new(shared, Role::Receiver))
+    pub fn pair(fifo: F::Fifo<T>, blocking: fn(usize) -> Blocking) -> (Self, Self) {
+        let receiver = Self::receiver_alone(fifo, blocking);
+        (Self::new(Arc::clone(&receiver.shared), Role::Sender), receiver)
+    }
+
+    /// The receiver of a new channel whose first sender is counted, but not yet made.
+    pub fn receiver_alone(fifo: F::Fifo<T>, blocking: fn(usize) -> Blocking) -> Self {
+        let (blocking, handles) = (blocking(fifo.capacity()), [1, 1].map(AtomicU64::new));
+        Self::new(Arc::new(Shared { fifo, blocking, handles }), Role::Receiver)
     }
 
     fn new(shared: Arc<Shared<F::Fifo<T>>>, role: Role) -> Self {
@@ -44,62 +52,47 @@ impl<T, F: Flavor> Handle<T, F> {
         &self.shared.fifo
     }
 
-    /// A failure leaves the item in `item`.
     #[inline(always)]
-    pub fn send(&self, item: &mut Option<T>, wait: Wait) -> Result<(), Failure> {
-        self.transfer(Role::Sender, item, wait)
+    pub fn blocking(&self) -> &Blocking {
+        &self.shared.blocking
     }
 
-    #[inline(always)]
-    pub fn receive(&self, item: &mut Option<T>, wait: Wait) -> Result<(), Failure> {
-        self.transfer(Role::Receiver, item, wait)
+    pub fn rendezvous(&self) -> Option<&Rendezvous<T>> {
+        F::rendezvous(self.fifo())
     }
 
-    /// One push or pop, with no notify.
+    pub fn same_channel(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.shared, &other.shared)
+    }
+
+    /// One push or pop, which the caller follows with a notify. It passes this handle's role, so
+    /// that the compiler can leave out the other.
     #[inline(always)]
-    fn attempt(&self, role: Role, item: &mut Option<T>, check: Check) -> Attempt {
+    pub fn attempt(&self, role: Role, item: &mut Option<T>, check: Check) -> Attempt {
         match role {
             Role::Sender => self.fifo().push(&self.local, item, check),
             Role::Receiver => self.fifo().pop(&self.local, item, check),
         }
     }
 
-    #[inline(always)]
-    fn transfer(&self, role: Role, item: &mut Option<T>, wait: Wait) -> Result<(), Failure> {
-        let blocking = &self.shared.blocking;
-        wait.count_items(1);
-        if let Err(refusal) = self.attempt(role, item, wait.first_check()) {
-            // Only this copy needs an address, so without a refusal the item stays in registers.
-            let mut waiting = None;
-            mem::swap(item, &mut waiting);
-            let result = blocking
-                .retry(role, wait, refusal, &mut |check| self.attempt(role, &mut waiting, check));
-            mem::swap(item, &mut waiting);
-            result?;
-        }
-        blocking.waiters(role.other()).notify(1);
-        Ok(())
+    pub fn attempt_many(&self, items: &mut Vec<T>, limit: usize, check: Check) -> Attempt {
+        self.fifo().pop_many(&self.local, items, limit, check)
     }
 
-    /// Waits for the first item. `limit` is not zero.
-    pub fn receive_many(&self, items: &mut Vec<T>, limit: usize) -> Result<usize, Failure> {
-        // This may panic, so it comes before we can have taken an item or a wake-up.
-        items.reserve(1);
-        let (blocking, before) = (&self.shared.blocking, items.len());
-        let mut attempt = |check| self.fifo().pop_many(&self.local, items, limit, check);
-        attempt(Check::Quick).or_else(|refusal| {
-            blocking.retry(Role::Receiver, Wait::Forever, refusal, &mut attempt)
-        })?;
-        let count = items.len() - before;
-        blocking.waiters(Role::Sender).notify(count);
-        Wait::Forever.count_items(count);
-        Ok(count)
+    pub fn attempt_by_force(&self, item: &mut Option<T>) -> Attempt {
+        self.fifo().force_push(&self.local, item)
+    }
+
+    /// Repeats `attempt` until it is sure of its answer, without waiting for room or for an item.
+    pub fn try_now(&self, attempt: &mut dyn FnMut(Check) -> Attempt) -> Result<(), Failure> {
+        attempt(Check::Exact)
+            .or_else(|refusal| self.blocking().retry(self.role, Wait::Never, refusal, attempt))
     }
 
     pub fn close(&self) -> bool {
         let closed_now = self.fifo().close();
         // An earlier closer may be suspended before its wake calls, so we make them too.
-        self.shared.blocking.wake_everyone();
+        self.blocking().wake_everyone();
         closed_now
     }
 
@@ -114,13 +107,16 @@ impl<T, F: Flavor> Handle<T, F> {
     /// Drops every item of a closed channel. Then it passes on the first panic of a destructor,
     /// unless this thread is unwinding already: a second panic would abort the process.
     fn drop_items(&self) {
-        // The payloads are kept until the end, since dropping one could panic too.
-        let (mut item, mut panics) = (None, Vec::new());
-        while self.receive(&mut item, Wait::Never).is_ok() {
-            panics.extend(panic::catch_unwind(AssertUnwindSafe(|| drop(item.take()))).err());
+        let (mut item, mut first_panic) = (None, None);
+        while self.try_now(&mut |check| self.attempt(Role::Receiver, &mut item, check)).is_ok() {
+            if first_panic.is_none() && !thread::panicking() {
+                first_panic = panic::catch_unwind(AssertUnwindSafe(|| drop(item.take()))).err();
+            } else {
+                panics::contain(|| drop(item.take()));
+            }
         }
-        if let Some(first) = panics.into_iter().next().filter(|_| !std::thread::panicking()) {
-            panic::resume_unwind(first);
+        if let Some(payload) = first_panic {
+            panic::resume_unwind(payload);
         }
     }
 }
@@ -140,8 +136,8 @@ impl<T, F: Flavor> Drop for Handle<T, F> {
         // told "disconnected" sees all that the other side did.
         if self.shared.handles[self.role as usize].fetch_sub(1, AcqRel) == 1 {
             self.close();
-            if let Role::Receiver = self.role {
-                return self.drop_items();
+            if self.role == Role::Receiver {
+                self.drop_items();
             }
         }
         self.fifo().detach(&self.local);

@@ -1,7 +1,15 @@
-//! Bounded channels for many senders and many receivers: [`bounded`], the faster, and
-//! [`lock_free`], whose `try_send` and `try_recv` no suspended thread can stop.
+//! Channels for many senders and many receivers, for threads and tasks alike.
 //!
-//! Both have crossbeam-channel's methods and `std::sync::mpsc`'s errors.
+//! | Make it with | It holds | Choose it for |
+//! |---|---|---|
+//! | [`bounded(n)`](bounded) | exactly `n` items | Most work. A full channel holds its senders back. |
+//! | [`bounded(0)`](bounded) | nothing | A send that returns only when a receiver has the item. |
+//! | [`unbounded()`](unbounded) | any number | Senders that must never wait for room. |
+//! | [`lock_free(n)`](lock_free) | exactly `n` items | Signal handlers and real-time threads: no suspended thread can stop a `try_send` or `try_recv`. |
+//!
+//! All have timeouts, batches, [futures](Receiver::recv_async) and [`select!`]. The names follow
+//! crossbeam-channel, and the errors are `std::sync::mpsc`'s. `docs/channels.md` lists what differs
+//! from crossbeam-channel and flume.
 //!
 //! ```
 //! use lockfree_games::sync::channel;
@@ -19,18 +27,22 @@
 //! - Items come out in the order in which they went in, each exactly once.
 //! - Closing is exact: a send that returned `Ok` is received before any receiver is told
 //!   "disconnected". Dropping the last sender or the last receiver closes the channel.
-//! - Sending and receiving don't allocate.
-//! - A waiting thread polls for a few microseconds, yields up to 128 times, and then sleeps on a
-//!   futex. No call spins on another thread without bound, so a real-time thread can't starve the
-//!   thread that it waits for. A call that loses a race to another tries again, even past its
-//!   deadline.
+//! - With a capacity above zero and a limit, a thread's sends and receives don't allocate. Futures,
+//!   selects and a rendezvous allocate only when more are waiting at once than ever before.
+//! - A waiting thread spins and yields for a bounded time, and then sleeps on a futex. No call spins
+//!   on another thread without bound, so a real-time thread can't starve the thread that it waits
+//!   for. A call that loses a race to another tries again, even past its deadline.
 //!
-//! Calls that can wait for ever also yield after a lost race, and once in 32,768 calls. Under
-//! `SCHED_DEADLINE` a yield gives up the rest of the period, so use `try_send` and `try_recv`
-//! there: they never yield.
+//! Any call that can wait may yield. Under `SCHED_DEADLINE` a yield gives up the rest of the period,
+//! so use `try_send`, `force_send` and `try_recv` there: they never yield.
 //!
-//! There is no `select`, no `async` and no capacity of zero. For those, use crossbeam-channel,
-//! crossfire or flume.
+//! # Tasks
+//!
+//! - `poll` never sleeps, yields the thread or spins without bound. Now and then it wakes its own
+//!   task and returns `Pending` although it could go on, so that the other tasks get to run.
+//! - A future that is dropped passes its wake-up on. One that is woken and then kept, but never
+//!   polled, holds its wake-up until the other side finds the channel empty or full.
+//! - A waker may use the channel. If it panics, the panic is discarded, and the call goes on.
 //!
 //! # A thread that is suspended in its wake call
 //!
@@ -42,7 +54,7 @@
 //! Nothing else is delayed. A `try_recv` finds every item, and no `recv` goes to sleep while there
 //! is one. In the same way a suspended receiver can delay one sleeping sender for each item that it
 //! took. A thread that is suspended inside `close` can delay all the sleepers, until another calls
-//! `close`.
+//! `close`. A task or a select that a suspended thread has chosen waits for that thread.
 //!
 //! # Platforms
 //!
@@ -50,38 +62,102 @@
 //! process allocates once for each further 32 threads that are in timed waits at the same time.
 //! Where thread-locals are emulated, as on Android, a thread's first waiting call allocates too.
 //!
-//! `src/sync/ring` has the two algorithms, with their prior work and their central races.
-//! `loom-tests/channel` checks them.
+//! `ring`, `list`, `rendezvous` and `wakers`, in `src/sync`, have the algorithms, with their prior
+//! work and their central races. `loom-tests/channel` checks them.
 
+mod calls;
+mod choose;
 mod either_end;
 mod error;
 mod flavor;
+mod future;
 mod handle;
+mod kind;
+mod macros;
+mod polled;
 mod receiver;
+mod select;
 mod sender;
+#[cfg(feature = "futures")]
+mod stream;
+mod transfer;
 
 pub use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, TrySendError};
 
 use super::blocking::Blocking;
 use super::fifo::Fifo;
+use super::list::List;
+#[doc(inline)]
+pub use crate::{__select as select, __select_biased as select_biased};
 pub use error::SendTimeoutError;
 pub use flavor::{Bounded, Flavor, LockFree};
+pub use future::{RecvFuture, SendFuture};
 use handle::Handle;
+use kind::Kind;
 pub use receiver::{IntoIter, Iter, Receiver, TryIter};
+pub use select::Selector;
 pub use sender::Sender;
+#[cfg(feature = "futures")]
+pub use stream::{RecvStream, SendSink};
 
-/// The faster channel. It holds exactly `capacity` items, and its handles are `Sync`.
+/// What the macros call.
+#[doc(hidden)]
+pub mod __private {
+    pub use super::select::{Order, Wait, recv, run, send};
+}
+
+/// A channel that holds exactly `capacity` items. Its handles are `Sync`.
 ///
 /// It is not lock-free. A thread that is suspended while it moves an item holds up the threads that
 /// reach the same slot, even in `try_send` and `try_recv`. They retry between short sleeps, and a
 /// timed call still times out, even if later slots are ready. So don't use it in a signal handler.
 ///
+/// A capacity of zero makes a *rendezvous*, which uses a short lock. A send returns `Ok` once a
+/// receiver has the item, and a timeout means that none has. A receiving task takes its item only
+/// when it is polled, so `try_send` can meet a waiting thread, but not a waiting task.
+///
+/// ```
+/// let (tx, rx) = lockfree_games::sync::channel::bounded(0);
+/// assert!(tx.try_send("nobody is waiting").is_err());
+/// std::thread::spawn(move || tx.send("hand to hand"));
+/// assert_eq!(rx.recv(), Ok("hand to hand"));
+/// ```
+///
 /// # Panics
-/// If `capacity` is zero, or there is no memory for that many items.
+/// If there is no memory for that many items.
 #[track_caller]
 pub fn bounded<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
-    let (sender, receiver) = Handle::pair(Fifo::<T>::new(capacity), Blocking::polling(capacity));
-    (Sender(sender), Receiver(receiver))
+    pair(Kind::new(capacity), Blocking::polling)
+}
+
+/// A channel with no limit, so a send never waits for room. Its handles are [`bounded`]'s.
+///
+/// Its memory follows the items in it, and it doesn't allocate while their number is steady. Like
+/// `bounded`, it is not lock-free.
+///
+/// ```
+/// let (tx, rx) = lockfree_games::sync::channel::unbounded();
+/// (0..10_000).for_each(|n| tx.send(n).unwrap());
+/// assert_eq!((rx.len(), rx.capacity()), (10_000, usize::MAX));
+/// ```
+pub fn unbounded<T>() -> (Sender<T>, Receiver<T>) {
+    pair(Kind::List(List::new()), Blocking::polling)
+}
+
+/// A receiver that gets no item and never disconnects. It switches off an arm of a [`select!`].
+///
+/// ```
+/// use lockfree_games::sync::channel::{Receiver, never, select};
+///
+/// let optional: Option<Receiver<u8>> = None;
+/// select! {
+///     recv(optional.as_ref().unwrap_or(&never())) -> _ => unreachable!(),
+///     default => {}
+/// }
+/// ```
+#[must_use]
+pub fn never<T>() -> Receiver<T> {
+    Receiver(Handle::receiver_alone(Kind::new(0), Blocking::polling))
 }
 
 /// A channel whose `try_send` and `try_recv` are lock-free: no suspended thread can stop them. It
@@ -91,6 +167,9 @@ pub fn bounded<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
 /// a futex wake, so a signal handler may call it on a handle that nothing else uses. Elsewhere it
 /// may also call `Thread::unpark`, which std doesn't promise to be safe there. Cloning and dropping
 /// a handle take a mutex, so do those outside the handler.
+///
+/// If a *task* is waiting, the send also runs that task's waker, which may lock or allocate: tokio's
+/// does. So let a handler send only to threads. They may wait in `recv` or in [`select!`].
 ///
 /// Each handle owns room for one more item, so it is `Send` but not `Sync`. Give each thread a
 /// clone:
@@ -114,14 +193,28 @@ pub fn bounded<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
 /// the capacity and the live handles together would pass 2²⁸.
 #[track_caller]
 pub fn lock_free<T>(capacity: usize) -> (Sender<T, LockFree>, Receiver<T, LockFree>) {
-    let (sender, receiver) = Handle::pair(Fifo::<T>::new(capacity), Blocking::polling(capacity));
-    (Sender(sender), Receiver(receiver))
+    assert!(capacity > 0, "a lock-free channel's capacity must not be zero: use `bounded(0)`");
+    pair(Fifo::<T>::new(capacity), Blocking::polling)
 }
 
 /// A channel whose threads sleep without polling first, which keeps a model small.
 #[cfg(loom)]
 #[doc(hidden)]
 pub fn without_polling<T, F: Flavor>(capacity: usize) -> (Sender<T, F>, Receiver<T, F>) {
-    let (sender, receiver) = Handle::pair(Fifo::<T>::new(capacity), Blocking::parking());
+    pair(Fifo::<T>::new(capacity), |_| Blocking::parking())
+}
+
+/// The same, with no limit.
+#[cfg(loom)]
+#[doc(hidden)]
+pub fn unbounded_without_polling<T>() -> (Sender<T>, Receiver<T>) {
+    pair(Kind::List(List::new()), |_| Blocking::parking())
+}
+
+fn pair<T, F: Flavor>(
+    fifo: F::Fifo<T>,
+    blocking: fn(usize) -> Blocking,
+) -> (Sender<T, F>, Receiver<T, F>) {
+    let (sender, receiver) = Handle::pair(fifo, blocking);
     (Sender(sender), Receiver(receiver))
 }

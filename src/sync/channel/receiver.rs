@@ -8,7 +8,7 @@ use super::either_end::either_end;
 use super::flavor::{Bounded, Flavor};
 use super::handle::Handle;
 use crate::sync::blocking::{Failure, Wait};
-use crate::sync::fifo::Fifo;
+use crate::sync::fifo::{Fifo, Role};
 
 /// The receiving end of a channel. Clone it for each thread; each item goes to one of them.
 ///
@@ -99,6 +99,7 @@ impl<T, F: Flavor> Receiver<T, F> {
     /// assert_eq!(rx.recv_many(&mut batch, 2), Ok(1));
     /// assert_eq!(batch, [1, 2, 3]);
     /// ```
+    #[inline]
     pub fn recv_many(&self, items: &mut Vec<T>, limit: usize) -> Result<usize, RecvError> {
         if limit == 0 { Ok(0) } else { self.0.receive_many(items, limit).map_err(|_| RecvError) }
     }
@@ -117,25 +118,28 @@ impl<T, F: Flavor> Receiver<T, F> {
     #[inline(always)]
     fn recv_or<E>(&self, wait: Wait, not_ready: E, closed: E) -> Result<T, E> {
         let mut item = None;
-        let result = self.0.receive(&mut item, wait);
+        let result = self.0.call(Role::Receiver, &mut item, wait);
         item.ok_or(if result == Err(Failure::Closed) { closed } else { not_ready })
     }
 
     #[inline(always)]
     fn next_item(&self, wait: Wait) -> Option<T> {
         let mut item = None;
-        let _ = self.0.receive(&mut item, wait);
+        let _ = self.0.call(Role::Receiver, &mut item, wait);
         item
     }
 }
 
 /// See [`Receiver::iter`].
+#[must_use = "an iterator does nothing until it is used"]
 pub struct Iter<'a, T, F: Flavor = Bounded>(&'a Receiver<T, F>);
 
 /// See [`Receiver::try_iter`].
+#[must_use = "an iterator does nothing until it is used"]
 pub struct TryIter<'a, T, F: Flavor = Bounded>(&'a Receiver<T, F>);
 
 /// Like [`Iter`], but it owns its receiver.
+#[must_use = "an iterator does nothing until it is used"]
 pub struct IntoIter<T, F: Flavor = Bounded>(Receiver<T, F>);
 
 macro_rules! iterator {

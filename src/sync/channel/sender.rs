@@ -8,7 +8,7 @@ use super::error::SendTimeoutError;
 use super::flavor::{Bounded, Flavor};
 use super::handle::Handle;
 use crate::sync::blocking::{Failure, Wait};
-use crate::sync::fifo::Fifo;
+use crate::sync::fifo::{Fifo, Role};
 
 /// The sending end of a channel. Clone it for each thread. Dropping the last one closes the
 /// channel.
@@ -87,6 +87,30 @@ impl<T, F: Flavor> Sender<T, F> {
         self.send_or(&mut Some(item), Wait::Until(deadline), Timeout, Disconnected)
     }
 
+    /// Sends `item` without waiting for room. If the channel is full, this takes out the oldest item
+    /// in the same step, and returns it. It suits a meter, where only the latest values matter.
+    ///
+    /// It waits for other threads just as [`try_send`](Self::try_send) does, so on a
+    /// [`lock_free`](super::lock_free) channel it is lock-free. On a [`bounded`](super::bounded) one,
+    /// [`len`](Self::len) may be one less while it runs. If the capacity is zero and no receiver is
+    /// waiting, the item that comes back is `item` itself.
+    ///
+    /// # Errors
+    /// As [`send`](Self::send). The channel then keeps its items.
+    ///
+    /// ```
+    /// let (tx, rx) = lockfree_games::sync::channel::lock_free(2);
+    /// assert_eq!([1, 2, 3].map(|n| tx.force_send(n)), [Ok(None), Ok(None), Ok(Some(1))]);
+    /// assert!(rx.try_iter().eq([2, 3]));
+    /// ```
+    pub fn force_send(&self, item: T) -> Result<Option<T>, SendError<T>> {
+        let mut item = Some(item);
+        match self.0.send_by_force(&mut item) {
+            Ok(()) => Ok(item),
+            Err(_) => Err(SendError(item.expect("a refused item is left in place"))),
+        }
+    }
+
     #[inline(always)]
     fn send_or<E>(
         &self,
@@ -95,7 +119,7 @@ impl<T, F: Flavor> Sender<T, F> {
         not_ready: fn(T) -> E,
         closed: fn(T) -> E,
     ) -> Result<(), E> {
-        let error = match self.0.send(item, wait) {
+        let error = match self.0.call(Role::Sender, item, wait) {
             Ok(()) => return Ok(()),
             Err(Failure::NotReady) => not_ready,
             Err(Failure::Closed) => closed,

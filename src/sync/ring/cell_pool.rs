@@ -6,8 +6,8 @@
 
 use std::sync::{OnceLock, PoisonError};
 
-use super::item_cell::ItemCell;
 use super::memory::allocate;
+use crate::sync::item_cell::ItemCell;
 use crate::sync::shim::Mutex;
 
 /// The bits of a cell's number.

@@ -24,6 +24,9 @@
 //!
 //! Closing sets a bit in the tail, so a sender's CAS comes either before the close or not at all.
 //!
+//! `force_push` has to move both ends. It first sets another bit in the tail, which keeps the other
+//! senders out, and keeps receivers from answering "closed" while its item is still to come.
+//!
 //! Checked by `loom-tests/channel`.
 
 #![allow(unsafe_code)]
@@ -33,23 +36,25 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 use crossbeam_utils::CachePadded;
 
-use super::item_cell::{ItemCell, forget};
 use super::memory::allocate_zeroed;
 use super::position::{Laps, Position};
 use super::prefetch;
-use crate::sync::fifo::{Attempt, Check, Fifo, Refusal};
+use crate::sync::fifo::{Attempt, Check, Fifo, Refusal, Role};
+use crate::sync::item_cell::{ItemCell, forget};
 use crate::sync::shim::AtomicU64;
 
 /// In a stamp.
 pub const FULL: u64 = 1;
 /// In the tail.
 pub const CLOSED: u64 = 2;
+/// In the tail, while a `force_push` is replacing the oldest item.
+pub const FORCING: u64 = 4;
 const MOST_SLOTS: u64 = 1 << 40;
 
 pub struct FastRing<T> {
     /// The position of the next pop.
     head: CachePadded<AtomicU64>,
-    /// The position of the next push, and [`CLOSED`].
+    /// The position of the next push, and the flags [`CLOSED`] and [`FORCING`].
     tail: CachePadded<AtomicU64>,
     slots: Box<[Slot<T>]>,
     laps: Laps,
@@ -66,6 +71,18 @@ impl<T> Slot<T> {
         // Ordering: Acquire pairs with both stores of a stamp, so the last user of the slot's item
         // is done with it before we touch it.
         self.stamp.load(Acquire)
+    }
+
+    /// Copies the bytes of `item` in, and marks the slot full for the lap of `stamp`.
+    ///
+    /// # Safety
+    /// The slot is empty, and the caller has reserved its position in that lap.
+    #[inline]
+    unsafe fn fill_slot(&self, item: &T, stamp: u64) {
+        // SAFETY: the reservation made the cell ours, until the slot is stamped.
+        unsafe { self.item.copy_from(item) };
+        // Ordering: Release pairs with `stamp`, and publishes the item.
+        self.stamp.store(stamp | FULL, Release);
     }
 
     /// Takes the item, and gives the slot the stamp `next`.
@@ -103,18 +120,18 @@ impl<T> FastRing<T> {
         Position(self.head.load(SeqCst))
     }
 
-    /// The tail, and whether the ring is closed.
+    /// The tail, and its flags.
     #[inline]
-    fn tail(&self) -> (Position, bool) {
+    fn tail(&self) -> (Position, u64) {
         // Ordering: as in `head`. It also acquires what the closer wrote before closing.
         let word = self.tail.load(SeqCst);
-        (Position(word & !CLOSED), word & CLOSED != 0)
+        (Position(word & !(CLOSED | FORCING)), word & (CLOSED | FORCING))
     }
 
     /// Why the slot at `tail` isn't empty.
     #[cold]
     fn why_no_room(&self, tail: Position, check: Check) -> Refusal {
-        if self.tail() != (tail, false) {
+        if self.tail() != (tail, 0) {
             Refusal::LostRace
         } else if check == Check::Quick || self.laps.lap_after(self.head()) == tail {
             Refusal::WouldBlock
@@ -130,10 +147,28 @@ impl<T> FastRing<T> {
             return Refusal::LostRace;
         }
         match (check == Check::Exact).then(|| self.tail()) {
-            Some((tail, _)) if tail != head => Refusal::HalfFinished,
-            Some((_, true)) => Refusal::Closed,
+            Some((tail, flags)) if tail != head || flags & FORCING != 0 => Refusal::HalfFinished,
+            Some((_, CLOSED)) => Refusal::Closed,
             _ => Refusal::WouldBlock,
         }
+    }
+
+    /// The tail, if a sender may move it.
+    #[inline]
+    fn open_tail(&self) -> Result<Position, Refusal> {
+        match self.tail() {
+            (tail, 0) => Ok(tail),
+            (_, FORCING) => Err(Refusal::HalfFinished),
+            _ => Err(Refusal::Closed),
+        }
+    }
+
+    /// Clears [`FORCING`], which the caller has set, and moves the tail. A close may race this.
+    fn stop_forcing(&self, to: Position) {
+        let attempt = |(tail, flags): (Position, u64)| {
+            reserve(&self.tail, Position(tail.0 | flags), Position(to.0 | (flags & CLOSED)))
+        };
+        while attempt(self.tail()).is_err() {}
     }
 }
 
@@ -155,7 +190,7 @@ impl<T> Fifo<T> for FastRing<T> {
     #[inline(always)]
     fn push(&self, (): &(), item: &mut Option<T>, check: Check) -> Attempt {
         let value = item.as_ref().expect("an item to push");
-        let (tail, false) = self.tail() else { return Err(Refusal::Closed) };
+        let tail = self.open_tail()?;
         let (slot, next) = (self.slot(tail), self.laps.next(tail));
         if slot.stamp() != self.laps.stamp(tail) {
             return Err(self.why_no_room(tail, check));
@@ -163,10 +198,33 @@ impl<T> Fifo<T> for FastRing<T> {
         reserve(&self.tail, tail, next)?;
         prefetch::beyond(slot, self.capacity());
         // SAFETY: the slot was empty for `tail`, and we alone reserved that position.
-        unsafe { slot.item.copy_from(value) };
+        unsafe { slot.fill_slot(value, self.laps.stamp(tail)) };
         forget(item);
-        // Ordering: Release pairs with `stamp`, and publishes the item.
-        slot.stamp.store(self.laps.stamp(tail) | FULL, Release);
+        Ok(())
+    }
+
+    fn force_push(&self, (): &(), item: &mut Option<T>) -> Attempt {
+        match self.push(&(), item, Check::Exact) {
+            Err(Refusal::WouldBlock) => {}
+            other => return other,
+        }
+        let (laps, tail) = (self.laps, self.open_tail()?);
+        let (slot, head) = (self.slot(tail), laps.lap_before(tail));
+        match slot.stamp() {
+            stamp if stamp == laps.stamp(head) | FULL => {}
+            stamp if stamp == laps.stamp(head) => return Err(Refusal::HalfFinished),
+            _ => return Err(Refusal::LostRace),
+        }
+        reserve(&self.tail, tail, Position(tail.0 | FORCING))?;
+        reserve(&self.head, head, laps.next(head)).inspect_err(|_| self.stop_forcing(tail))?;
+        self.stop_forcing(laps.next(tail));
+        // SAFETY: the slot was full for `head`, and we reserved both that position and `tail`.
+        unsafe {
+            let oldest = slot.item.take();
+            slot.fill_slot(item.as_ref().expect("`push` found an item"), laps.stamp(tail));
+            forget(item);
+            *item = Some(oldest);
+        }
         Ok(())
     }
 
@@ -205,13 +263,21 @@ impl<T> Fifo<T> for FastRing<T> {
         Ok(())
     }
 
+    fn would_block(&self, role: Role) -> bool {
+        let refusal = match role {
+            Role::Sender => self.why_no_room(self.tail().0, Check::Exact),
+            Role::Receiver => self.why_no_item(self.head(), Check::Exact),
+        };
+        refusal == Refusal::WouldBlock
+    }
+
     fn close(&self) -> bool {
         // Ordering: SeqCst puts the close among the reservations, and publishes all earlier work.
         self.tail.fetch_or(CLOSED, SeqCst) & CLOSED == 0
     }
 
     fn is_closed(&self) -> bool {
-        self.tail().1
+        self.tail().1 & CLOSED != 0
     }
 
     fn len(&self) -> usize {

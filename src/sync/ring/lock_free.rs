@@ -43,11 +43,11 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use crossbeam_utils::CachePadded;
 
 use super::cell_pool::{CELL_BITS, CellPool};
-use super::item_cell::{ItemCell, forget};
 use super::memory::allocate;
 use super::position::{INDEX_SHIFT, Laps, Position};
 use super::prefetch;
-use crate::sync::fifo::{Attempt, Check, Fifo, Refusal};
+use crate::sync::fifo::{Attempt, Check, Fifo, Refusal, Role};
+use crate::sync::item_cell::{ItemCell, forget};
 use crate::sync::shim::{AtomicBool, AtomicU64};
 
 /// Half of the cell numbers. The other half is for handles.
@@ -191,6 +191,29 @@ impl<T> LockFreeRing<T> {
         }
     }
 
+    /// Replaces `word`, at the tail, by one that holds `item`. The spare becomes the word's cell.
+    #[inline(always)]
+    fn fill(&self, spare: &Spare, tail: Position, word: Word, item: &mut Option<T>) -> Attempt {
+        let (value, slot) = (item.as_ref().expect("an item to push"), self.slot(tail));
+        let is_home = slot.take_home();
+        let cell = if is_home { &slot.home } else { self.cells.cell(spare.0.get()) };
+        // SAFETY: the flag makes the home cell ours. The spare belongs to this handle, which only
+        // one thread can use.
+        unsafe { cell.copy_from(value) };
+        let flags = if is_home { Word::FULL | Word::HOME } else { Word::FULL };
+        if let Err(refusal) = slot.replace(word, Word::new(tail, spare.0.get(), flags)) {
+            if is_home {
+                slot.leave_home();
+            }
+            return Err(refusal);
+        }
+        spare.0.set(word.cell());
+        forget(item);
+        self.advance(&self.tail_hint, tail);
+        prefetch::beyond(slot, self.laps.capacity());
+        Ok(())
+    }
+
     /// # Safety
     /// The caller's CAS has just replaced `word`, which was full, and has taken its cell.
     #[inline(always)]
@@ -235,28 +258,26 @@ impl<T> Fifo<T> for LockFreeRing<T> {
     }
 
     #[inline(always)]
-    fn push(&self, Spare(spare): &Spare, item: &mut Option<T>, _: Check) -> Attempt {
-        let (value, (tail, word)) = (item.as_ref().expect("an item to push"), self.find_tail());
+    fn push(&self, spare: &Spare, item: &mut Option<T>, _: Check) -> Attempt {
+        match self.find_tail() {
+            (_, word) if word.has(Word::CLOSED) => Err(Refusal::Closed),
+            (_, word) if word.has(Word::FULL) => Err(Refusal::WouldBlock),
+            (tail, word) => self.fill(spare, tail, word, item),
+        }
+    }
+
+    /// In a full ring the tail's slot is the head's too, so one CAS does the pop and the push.
+    fn force_push(&self, spare: &Spare, item: &mut Option<T>) -> Attempt {
+        let (tail, word) = self.find_tail();
         if word.has(Word::CLOSED) {
             return Err(Refusal::Closed);
-        } else if word.has(Word::FULL) {
-            return Err(Refusal::WouldBlock);
         }
-        let slot = self.slot(tail);
-        if slot.take_home() {
-            // SAFETY: the flag makes the home cell ours.
-            unsafe { slot.home.copy_from(value) };
-            let filled = Word::new(tail, word.cell(), Word::FULL | Word::HOME);
-            slot.replace(word, filled).inspect_err(|_| slot.leave_home())?;
-        } else {
-            // SAFETY: the spare belongs to this handle, which only one thread can use.
-            unsafe { self.cells.cell(spare.get()).copy_from(value) };
-            slot.replace(word, Word::new(tail, spare.get(), Word::FULL))?;
-            spare.set(word.cell());
+        self.fill(spare, tail, word, item)?;
+        if word.has(Word::FULL) {
+            self.advance(&self.head_hint, self.laps.lap_before(tail));
+            // SAFETY: our CAS replaced `word`, which was full.
+            unsafe { self.take_item(self.slot(tail), word, item) };
         }
-        forget(item);
-        self.advance(&self.tail_hint, tail);
-        prefetch::beyond(slot, self.capacity());
         Ok(())
     }
 
@@ -290,6 +311,11 @@ impl<T> Fifo<T> for LockFreeRing<T> {
             }
         }
         Ok(())
+    }
+
+    fn would_block(&self, role: Role) -> bool {
+        let (_, word) = if role == Role::Sender { self.find_tail() } else { self.find_head() };
+        !word.has(Word::CLOSED) && word.has(Word::FULL) == (role == Role::Sender)
     }
 
     /// Marks the slot at the tail. No sender can pass it, since positions are filled in order.

@@ -2,7 +2,6 @@
 
 mod cell_pool;
 pub(super) mod fast;
-mod item_cell;
 pub(super) mod lock_free;
 mod memory;
 pub(super) mod position;

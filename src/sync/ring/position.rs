@@ -25,7 +25,7 @@ impl Laps {
     /// Positions whose index has this many bits.
     #[track_caller]
     pub fn new(capacity: usize, most: u64, index_bits: u32) -> Self {
-        assert!(capacity > 0, "a channel's capacity must not be zero");
+        assert!(capacity > 0, "a ring has at least one slot");
         assert!(
             capacity as u64 <= most,
             "the channel's capacity is too large: it is {capacity}, and the limit is {most}"

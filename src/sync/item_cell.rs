@@ -1,4 +1,4 @@
-//! Room for one item. The ring around it knows whether it is filled, and who may touch it.
+//! Room for one item. The FIFO around it knows whether it is filled, and who may touch it.
 
 #![allow(unsafe_code)]
 
@@ -7,10 +7,10 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use crate::sync::shim::UnsafeCell;
 
-/// Under loom each access counts as a write, so any two that are not ordered fail the model.
+/// Under loom, taking the item counts as a write, so it must be ordered with every other access.
 pub struct ItemCell<T>(UnsafeCell<MaybeUninit<T>>);
 
-// SAFETY: one thread at a time may use the cell, and items only move through it.
+// SAFETY: items only move through the cell. No thread ever gets a reference to one that is in it.
 unsafe impl<T: Send> Sync for ItemCell<T> {}
 
 // No code of the user's runs while an item is being moved, so a panic can't leave half of one.
@@ -30,6 +30,16 @@ impl<T> ItemCell<T> {
     pub unsafe fn copy_from(&self, item: &T) {
         // SAFETY: the caller has the cell to itself, and `item` can't point into it.
         self.0.with_mut(|cell| unsafe { cell.cast::<T>().copy_from_nonoverlapping(item, 1) });
+    }
+
+    /// Copies the cell's bytes out. Of all such copies, at most one may be taken for the item.
+    ///
+    /// # Safety
+    /// No other thread may be writing the cell.
+    #[inline]
+    pub unsafe fn copy_to(&self, room: &mut MaybeUninit<T>) {
+        // SAFETY: nobody writes the cell, and `room` can't point into it.
+        self.0.with(|cell| unsafe { cell.copy_to_nonoverlapping(room, 1) });
     }
 
     /// # Safety

@@ -1,0 +1,94 @@
+//! The calls that a thread makes on one channel: a first attempt, the waiting, and the notify.
+
+use super::choose::{Order, choose};
+use super::flavor::Flavor;
+use super::handle::Handle;
+use super::transfer::Transfer;
+use crate::sync::blocking::{Failure, Wait};
+use crate::sync::fifo::{Check, Refusal, Role, aside};
+
+impl<T, F: Flavor> Handle<T, F> {
+    /// Sends `item`, or receives into it. A failure leaves it as it was.
+    #[inline(always)]
+    pub fn call(&self, role: Role, item: &mut Option<T>, wait: Wait) -> Result<(), Failure> {
+        wait.count_items(1);
+        if let Err(refusal) = self.attempt(role, item, wait.first_check()) {
+            return aside(item, |item| self.call_again(item, wait, refusal));
+        }
+        self.blocking().waiters(role.other()).notify(1);
+        Ok(())
+    }
+
+    #[cold]
+    fn call_again(
+        &self,
+        item: &mut Option<T>,
+        wait: Wait,
+        refusal: Refusal,
+    ) -> Result<(), Failure> {
+        if self.rendezvous().is_some() && !matches!(wait, Wait::Never) {
+            return self.wait_for_a_partner(item, wait, refusal);
+        }
+        let mut attempt = |check| self.attempt(self.role, item, check);
+        self.blocking().retry(self.role, wait, refusal, &mut attempt)?;
+        self.blocking().waiters(self.role.other()).notify(1);
+        Ok(())
+    }
+
+    /// On a rendezvous a thread must leave an offer, so it waits as a select with one arm.
+    fn wait_for_a_partner(
+        &self,
+        item: &mut Option<T>,
+        wait: Wait,
+        refusal: Refusal,
+    ) -> Result<(), Failure> {
+        let mut transfer = Transfer::new(self, item.take());
+        let ended = refusal == Refusal::Closed
+            || choose(&mut [&mut transfer], wait, Order::AsGiven, Some(refusal)).is_some();
+        *item = transfer.item.take();
+        match (ended, item.is_some() == (self.role == Role::Receiver)) {
+            (false, _) => Err(Failure::NotReady),
+            (true, false) => Err(Failure::Closed),
+            (true, true) => Ok(()),
+        }
+    }
+
+    /// Waits for the first item. `limit` is not zero.
+    #[inline]
+    pub fn receive_many(&self, items: &mut Vec<T>, limit: usize) -> Result<usize, Failure> {
+        // This may panic, so it comes before we can have taken an item or a wake-up.
+        items.reserve(1);
+        let before = items.len();
+        if let Err(refusal) = self.attempt_many(items, limit, Check::Quick) {
+            self.receive_many_again(items, limit, refusal)?;
+        }
+        let count = items.len() - before;
+        self.blocking().waiters(Role::Sender).notify(count);
+        Wait::Forever.count_items(count);
+        Ok(count)
+    }
+
+    #[cold]
+    fn receive_many_again(
+        &self,
+        items: &mut Vec<T>,
+        limit: usize,
+        refusal: Refusal,
+    ) -> Result<(), Failure> {
+        if self.rendezvous().is_some() {
+            let mut item = None;
+            let result = self.wait_for_a_partner(&mut item, Wait::Forever, refusal);
+            items.extend(item);
+            return result;
+        }
+        let mut attempt = |check| self.attempt_many(items, limit, check);
+        self.blocking().retry(Role::Receiver, Wait::Forever, refusal, &mut attempt)
+    }
+
+    /// A success leaves the displaced item in `item`, if there is one.
+    pub fn send_by_force(&self, item: &mut Option<T>) -> Result<(), Failure> {
+        self.try_now(&mut |_| self.attempt_by_force(item))?;
+        self.blocking().waiters(Role::Receiver).notify(1);
+        Ok(())
+    }
+}
