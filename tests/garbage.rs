@@ -187,8 +187,8 @@ fn a_slow_reader_passes_the_backlog_to_a_reader_that_came_after_the_updates() {
     }
 }
 
-/// A grace period may start at update 112. Fewer than six values after its boundary would then
-/// rightly stay, so the reader stops at that update or makes at least six more.
+/// A grace period may start at the reader's first update. Fewer than six values after its boundary
+/// would rightly stay, so the reader makes at least six more.
 #[test]
 fn a_reader_that_joins_a_long_backlog_drops_it_too() {
     for updates in [12, 18, 22] {
@@ -204,15 +204,13 @@ fn a_reader_that_joins_a_long_backlog_drops_it_too() {
     }
 }
 
-/// With a backlog of 64 or more, only every 16th update of the cell tries.
 #[test]
-fn later_updates_drop_what_a_reader_left() {
-    for (backlog, updates_needed) in [(6, 1), (62, 1), (63, 11), (100, 6)] {
+fn the_next_update_drops_what_a_reader_left() {
+    for backlog in [6, 62, 63, 100, 5000] {
         let (cell, census) = counted_cell();
         update(&cell, 6);
         leave_backlog(&cell, backlog);
-        update(&cell, updates_needed - 1);
-        assert_eq!(census.alive(), backlog + updates_needed);
+        assert_eq!(census.alive(), backlog + 1);
         update(&cell, 1);
         assert!(census.alive() <= 2, "{} alive after a backlog of {backlog}", census.alive());
     }

@@ -27,13 +27,10 @@
 //!    have collected, a thread makes the newest version the `boundary`, and starts a grace period.
 //! 4. A thread that pins from now on loads version 7 or a later one. It can't reach version 6.
 //! 5. The reader unpins. The grace period ends, and crossbeam-epoch sets `grace_ended`.
-//! 6. The one thread that clears that flag cuts the list behind the boundary, and drops the rest.
+//! 6. A thread clears that flag, cuts the list behind the boundary, and drops the rest.
 //!
-//! | `boundary` | `grace_ended` | Meaning |
-//! |---|---|---|
-//! | null | false | No grace period is running. |
-//! | a version | false | Older versions may still have readers, or a thread is cutting them off. |
-//! | a version | true | Older versions have no readers. |
+//! Only one thread at a time, the *reclaimer*, starts a grace period or cuts the list. A thread
+//! that finds another in that role goes on without waiting.
 //!
 //! The usual way is to hand each old value to `defer_destroy`. But then up to 64 values wait in
 //! each thread, even in an idle one, where the cell's destructor can't reach them.
@@ -45,13 +42,18 @@
 //! too, or if the thread panics, a backlog of any length can remain after the last reader has left.
 //! With no readers, it is freed within 16 updates, or with the cell.
 //!
+//! With more busy threads than cores, some thread is nearly always preempted while pinned. So once
+//! the backlog is thousands long, each update yields after it has unpinned, to let such threads run.
+//! Beside other busy threads, that can cost each update a time slice. It sets no limit on the
+//! backlog behind a reader that blocks. A read never yields.
+//!
 //! Threads that are idle or have ended prevent nothing. Nor do those that use other cells, or
 //! crossbeam-epoch's default collector. There are two exceptions, which also void the limit of 8:
 //!
 //! - A cell that is made while 64 others exist shares a collector with one of them until either is
 //!   dropped. A reader of either prevents freeing in both.
 //! - Up to 256 ended threads leave their registrations for new threads. One that finds no room is
-//!   pinned briefly as it ends.
+//!   pinned briefly as it ends. Later updates remove such registrations before they free any value.
 //!
 //! **Progress.** Reading and updating are lock-free, apart from the allocator and the values'
 //! destructors, which either call may run. A thread's first call also registers a thread-local
@@ -80,11 +82,9 @@ const BATCH: u64 = 6;
 /// itself, as every 128th does: that pin then keeps its own flush from advancing it again.
 const FLUSHES: u32 = 5;
 
-/// A backlog this long means that a reader is suspended, so most attempts to reclaim would fail.
-const LONG_BACKLOG: u64 = 64;
-
-/// With a long backlog, only one update in this many tries to reclaim.
-const RETRY_EVERY: u64 = 16;
+/// From this length of the backlog on, updates yield. Beside an unrelated busy thread a yield costs
+/// a time slice, so they start late.
+const LONG_BACKLOG: u64 = 4096;
 
 /// A value that is read often and replaced whole.
 ///
@@ -100,14 +100,16 @@ const RETRY_EVERY: u64 = 16;
 /// ```
 pub struct CowCell<T> {
     current: Atomic<Version<T>>,
-    /// The version that was current when the running grace period started, or null.
+    /// The version that was current when the running grace period started, or null if none is
+    /// running. Only the reclaimer uses it.
     boundary: Atomic<Version<T>>,
     /// It has its own allocation, because a grace period may end after the cell is gone.
     grace_ended: Arc<AtomicBool>,
     /// The number of the oldest version in the list. It only decides when to reclaim.
     oldest: AtomicU64,
-    /// Counts the attempts to reclaim that a reader has delayed. It only decides when to reclaim.
-    delays: AtomicU64,
+    /// Counts failed attempts to reclaim, for the threads that were in their way. It only decides
+    /// when to reclaim.
+    failures: AtomicU64,
     collector: Lease,
 }
 
@@ -127,7 +129,7 @@ impl<T: Send + Sync + 'static> CowCell<T> {
             boundary: Atomic::null(),
             grace_ended: Arc::new(AtomicBool::new(false)),
             oldest: AtomicU64::new(0),
-            delays: AtomicU64::new(0),
+            failures: AtomicU64::new(0),
             collector: Lease::new(),
         }
     }
@@ -154,6 +156,11 @@ impl<T: Send + Sync + 'static> CowCell<T> {
     ///
     /// `change` runs again if another update gets in first. Keep it short: the value that it sees
     /// and all later ones stay alive until it returns.
+    ///
+    /// Don't update the same cell inside `change`. The inner update always gets in first, so the
+    /// outer one never ends.
+    ///
+    /// Behind a slow reader, an update may yield: see [Garbage](self#garbage).
     ///
     /// # Panics
     /// Only if `change` or the destructor of a value panics. The cell stays usable, but if two
@@ -191,11 +198,12 @@ impl<T: Send + Sync + 'static> CowCell<T> {
     /// Runs `work` while pinned. If that may have kept an update from reclaiming, reclaims for it.
     #[inline(always)]
     fn pinned<R>(&self, work: impl FnOnce(&Guard) -> R) -> R {
-        let delays = self.delays.load(Relaxed);
+        let before = self.failures.load(Relaxed);
         let result = work(&self.collector.pin());
-        let delays = self.delays.load(Relaxed).wrapping_sub(delays);
-        if delays != 0 {
-            self.after_delays(delays);
+        let failures = self.failures.load(Relaxed).wrapping_sub(before);
+        if failures != 0 {
+            // If each failure could cause another, short readers would pass the work round for ever.
+            self.reclaim(failures > 1);
         }
         result
     }
@@ -215,61 +223,55 @@ impl<T: Send + Sync + 'static> CowCell<T> {
 
     fn after_update(&self, number: u64) {
         let backlog = self.backlog(number);
-        if backlog >= BATCH && (backlog < LONG_BACKLOG || number.is_multiple_of(RETRY_EVERY)) {
-            self.reclaim();
-            if self.backlog(number) > BATCH {
-                self.delays.fetch_add(1, Relaxed);
+        if backlog >= BATCH {
+            // A first failure is left to the next update, so that short readers rarely do the work.
+            self.reclaim(backlog > BATCH);
+            if self.backlog(number) >= LONG_BACKLOG {
+                self.collector.yield_unless_pinned();
             }
         }
     }
 
-    /// `delays` rose while this thread was pinned, so it may have been the cause, and reclaims now.
-    /// If that fails, it raises `delays` itself, so that the present readers try as they leave, and
-    /// tries again in case they have just left. It does so only if `delays` rose more than once.
-    /// Otherwise short readers would pass the work round for ever.
+    /// Drops the replaced values, unless another thread is in the way. If it then counts the
+    /// failure, the threads that are pinned now will try as they leave.
     #[cold]
-    fn after_delays(&self, delays: u64) {
-        if !self.reclaim() && delays > 1 {
-            self.delays.fetch_add(1, Relaxed);
-            self.reclaim();
+    fn reclaim(&self, count_failure: bool) {
+        let before = self.failures.load(Relaxed);
+        let mut is_short = self.run_grace_periods();
+        // That pins too, so this thread may itself have been suspended in the way of others.
+        if self.failures.load(Relaxed) != before {
+            is_short = self.run_grace_periods();
+        }
+        if !is_short && count_failure {
+            self.failures.fetch_add(1, Relaxed);
         }
     }
 
-    /// Drops the replaced values if no reader is in the way. It never waits for one. Returns true
-    /// once it finds the backlog short.
-    #[cold]
-    fn reclaim(&self) -> bool {
-        let delays = self.delays.load(Relaxed);
-        let is_short = self.run_grace_periods();
-        // That pins too, so this thread may itself have been suspended in the way of others.
-        if self.delays.load(Relaxed) == delays { is_short } else { self.run_grace_periods() }
-    }
-
+    /// Returns true once it finds the backlog short. It never waits.
     fn run_grace_periods(&self) -> bool {
         for _ in 0..FLUSHES {
-            let guard = self.collector.pin();
-            let (pointer, newest) = self.load(&guard);
-            if self.backlog(newest.number) < BATCH {
+            let newest = self.load(&self.collector.pin()).1.number;
+            if self.backlog(newest) < BATCH {
                 return true;
             }
-            self.start_grace_period(pointer, &guard);
-            guard.flush();
-            let garbage = self.cut_off(&guard);
-            // A slow destructor must not delay the next grace period.
-            drop(guard);
+            let turn = self.collector.try_as_reclaimer(|guard| {
+                self.start_grace_period(guard);
+                guard.flush();
+                self.cut_off(guard)
+            });
+            let Some(garbage) = turn else { break };
+            // This takes as long as the list is, so it must not delay the next grace period.
             drop(garbage);
         }
         false
     }
 
-    /// Makes `newest` the boundary, unless a grace period is already running.
-    fn start_grace_period(&self, newest: Shared<'_, Version<T>>, guard: &Guard) {
-        let none = Shared::null();
-        // Ordering: the CAS only picks one thread. `cut_off` follows the pointer only after it has
-        // acquired `grace_ended`, which is set after this.
-        if self.boundary.load(Relaxed, guard).is_null()
-            && self.boundary.compare_exchange(none, newest, Relaxed, Relaxed, guard).is_ok()
-        {
+    /// Makes the newest version the boundary, unless a grace period is already running. `guard` is
+    /// the reclaimer's.
+    fn start_grace_period(&self, guard: &Guard) {
+        // Ordering: here and in `cut_off`, the reclaimer's lock orders the Relaxed accesses.
+        if self.boundary.load(Relaxed, guard).is_null() {
+            self.boundary.store(self.load(guard).0, Relaxed);
             let grace_ended = Arc::downgrade(&self.grace_ended);
             // Ordering: the thread that runs this has seen the old readers unpin. Release passes
             // that on to `cut_off`, which may run on another thread.
@@ -277,53 +279,54 @@ impl<T: Send + Sync + 'static> CowCell<T> {
         }
     }
 
-    /// Takes the versions behind the boundary if their grace period has ended.
-    fn cut_off(&self, guard: &Guard) -> Vec<Owned<Version<T>>> {
+    /// Takes the versions behind the boundary if their grace period has ended. `guard` is the
+    /// reclaimer's.
+    fn cut_off(&self, guard: &Guard) -> Option<Garbage<'static, T>> {
         // Ordering: Acquire pairs with the store in `start_grace_period`, so the last reads of the
         // old values happen before their destructors.
-        if self.grace_ended.compare_exchange(true, false, Acquire, Relaxed).is_err() {
-            return Vec::new();
-        }
-        // SAFETY: the flag was set, so there is a boundary. Only a later grace period can free it,
-        // and none can end while `guard` lives.
+        self.grace_ended.compare_exchange(true, false, Acquire, Relaxed).ok()?;
+        // SAFETY: the flag was set, so there is a boundary. Only a later cut can free it.
         let boundary = unsafe { self.boundary.load(Relaxed, guard).deref() };
-        let older = boundary.older.load(Relaxed, guard);
-        // Ordering: we are pinned, so the next grace period ends after these stores, and the next
-        // thread that cuts the list sees them.
+        // SAFETY: the readers of the older versions have left, and the next line unlinks them.
+        let garbage = unsafe { Garbage::take(&boundary.older) };
         boundary.older.store(Shared::null(), Relaxed);
         self.oldest.store(boundary.number, Relaxed);
         self.boundary.store(Shared::null(), Relaxed);
-        // SAFETY: their readers have left, and this thread alone cleared the flag.
-        unsafe { take_list(older, guard) }
+        Some(garbage)
     }
 }
 
-/// Takes ownership of `next` and all older versions. A `Vec` drops them without recursion, and
-/// goes on if one destructor panics.
-///
-/// # Safety
-/// No other thread may use these versions again.
-unsafe fn take_list<'a, T>(
-    mut next: Shared<'a, Version<T>>,
-    guard: &'a Guard,
-) -> Vec<Owned<Version<T>>> {
-    let mut versions = Vec::with_capacity(BATCH as usize);
-    while !next.is_null() {
-        // SAFETY: the caller is the only user, and a version is in the list only once.
-        let version = unsafe { next.into_owned() };
-        next = version.older.load(Relaxed, guard);
-        versions.push(version);
+/// Owns a version and all older ones.
+struct Garbage<'a, T>(Shared<'a, Version<T>>);
+
+impl<T> Garbage<'_, T> {
+    /// # Safety
+    /// Nothing else may use the versions in `list` again.
+    unsafe fn take(list: &Atomic<Version<T>>) -> Self {
+        // SAFETY: no other thread can free these versions, so they need no pin.
+        Self(list.load(Relaxed, unsafe { epoch::unprotected() }))
     }
-    versions
+}
+
+impl<T> Drop for Garbage<'_, T> {
+    fn drop(&mut self) {
+        // A `Vec` drops the versions without recursion, and goes on if one destructor panics.
+        let mut versions = Vec::with_capacity(BATCH as usize);
+        while !self.0.is_null() {
+            // SAFETY: we own the versions, and each is in the list only once.
+            unsafe {
+                let version = self.0.into_owned();
+                self.0 = version.older.load(Relaxed, epoch::unprotected());
+                versions.push(version);
+            }
+        }
+    }
 }
 
 impl<T> Drop for CowCell<T> {
     fn drop(&mut self) {
         // SAFETY: `&mut self` rules out readers, and the collector holds no pointer to a version.
-        drop(unsafe {
-            let guard = epoch::unprotected();
-            take_list(self.current.load(Relaxed, guard), guard)
-        });
+        drop(unsafe { Garbage::take(&self.current) });
     }
 }
 
@@ -354,32 +357,40 @@ mod tests {
     }
 
     #[test]
-    fn behind_a_reader_a_long_backlog_is_tried_more_rarely() {
+    fn behind_a_reader_each_failure_but_the_first_is_counted() {
         let cell = CowCell::new(Arc::new(()));
-        update(&cell, 6);
         let _reader = cell.collector.pin();
-        let delays = [6, 1, 56, 1, 9, 1].map(|times| {
+        let failures = [6, 1, 100].map(|times| {
             update(&cell, times);
-            cell.delays.load(Relaxed)
+            cell.failures.load(Relaxed)
         });
-        // The backlog reaches 64 at update 70, and update 80 is the next multiple of 16.
-        assert_eq!(delays, [0, 1, 57, 57, 57, 58]);
+        assert_eq!(failures, [0, 1, 101]);
     }
 
     #[test]
     fn a_reader_reclaims_as_it_leaves_or_else_tells_the_other_readers() {
         let cell = CowCell::new(Arc::new(()));
-        let delays_added = |delays_seen| {
-            let before = cell.delays.load(Relaxed);
-            cell.after_delays(delays_seen);
-            cell.delays.load(Relaxed) - before
+        let failures_added = |seen| {
+            let before = cell.read(|_| cell.failures.fetch_add(seen, Relaxed)) + seen;
+            cell.failures.load(Relaxed) - before
         };
         let other_reader = cell.collector.pin();
         update(&cell, 10);
-        assert_eq!([1, 2].map(delays_added), [0, 1]);
+        assert_eq!([1, 2].map(failures_added), [0, 1]);
         drop(other_reader);
-        assert_eq!(delays_added(2), 0);
+        assert_eq!(failures_added(2), 0);
         cell.read(|_| update(&cell, 30));
         assert!(cell.read(Arc::strong_count) <= 6);
+    }
+
+    #[test]
+    fn nobody_waits_for_a_suspended_reclaimer() {
+        let cell = CowCell::new(Arc::new(()));
+        let behind_it = cell.collector.try_as_reclaimer(|_| {
+            update(&cell, 20);
+            cell.read(Arc::strong_count)
+        });
+        update(&cell, 1);
+        assert_eq!((behind_it, cell.read(Arc::strong_count)), (Some(21), 1));
     }
 }

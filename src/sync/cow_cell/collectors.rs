@@ -4,10 +4,10 @@
 //! So the number of collectors is fixed, and cells share them once all are in use.
 
 use std::cell::OnceCell;
-use std::mem;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock, PoisonError};
+use std::{mem, thread};
 
 use crossbeam_epoch::{Collector, Guard, LocalHandle};
 
@@ -16,7 +16,7 @@ const COUNT: usize = 64;
 /// A thread that finds `SPARE` locked makes new handles, so without a limit it would grow for ever.
 const MAX_SPARE: usize = 256;
 
-static COLLECTORS: [OnceLock<Collector>; COUNT] = [const { OnceLock::new() }; COUNT];
+static COLLECTORS: [OnceLock<Pooled>; COUNT] = [const { OnceLock::new() }; COUNT];
 
 /// How many cells use each collector. Any choice of collector is safe, so each access is Relaxed.
 static LEASES: [AtomicUsize; COUNT] = [const { AtomicUsize::new(0) }; COUNT];
@@ -27,12 +27,24 @@ static SPARE: Mutex<Vec<Handles>> = Mutex::new(Vec::new());
 
 thread_local!(static HANDLES: ThreadHandles = ThreadHandles::new());
 
-/// A registration with each collector, made at its first use.
-struct Handles([OnceCell<LocalHandle>; COUNT]);
+struct Pooled {
+    collector: Collector,
+    /// The only handle that is ever flushed. A flush adds its handle's bag of deferred functions to
+    /// the collector's queue, and removes at most 8 bags. If every thread flushed its own handle, a
+    /// grace period could queue behind one bag for each of them.
+    reclaimer: Mutex<Handle>,
+}
 
-// SAFETY: a handle is not `Send` because it shares unsynchronised counters with its guards. It has
-// no other tie to a thread, and `Handles` changes threads only when no guard exists.
-unsafe impl Send for Handles {}
+/// A registration with a collector.
+struct Handle(LocalHandle);
+
+// SAFETY: a `LocalHandle` is not `Send` because it shares unsynchronised counters with its guards.
+// It has no other tie to a thread, which a test below checks, and a `Handle` changes threads only
+// when it has no guard.
+unsafe impl Send for Handle {}
+
+/// A handle for each collector, made at its first use.
+struct Handles([OnceCell<Handle>; COUNT]);
 
 impl Default for Handles {
     fn default() -> Self {
@@ -52,7 +64,7 @@ impl ThreadHandles {
 
 impl Drop for ThreadHandles {
     fn drop(&mut self) {
-        if !self.0.0.iter().filter_map(OnceCell::get).any(LocalHandle::is_pinned) {
+        if !self.0.0.iter().filter_map(OnceCell::get).any(|handle| handle.0.is_pinned()) {
             let mut spare = SPARE.lock().unwrap_or_else(PoisonError::into_inner);
             // Handles that find no room are dropped with `self`, after the lock is released.
             if spare.len() < MAX_SPARE {
@@ -77,7 +89,7 @@ impl Lease {
             if lease.compare_exchange(count, count + 1, Relaxed, Relaxed).is_ok() {
                 let lease = Self { index };
                 // This may wait for another thread, which `pin` must never do.
-                lease.collector();
+                lease.pooled();
                 return lease;
             }
         }
@@ -86,26 +98,46 @@ impl Lease {
     #[inline(always)]
     pub fn pin(&self) -> Guard {
         let index = usize::from(self.index) & (COUNT - 1);
-        let pin =
-            |ThreadHandles(handles): &ThreadHandles| handles.0[index].get().map(LocalHandle::pin);
+        let pin = |ThreadHandles(handles): &ThreadHandles| Some(handles.0[index].get()?.0.pin());
         match HANDLES.try_with(pin) {
             Ok(Some(guard)) => guard,
             _ => self.register_and_pin(),
         }
     }
 
+    /// Runs `work` pinned, with the one guard that may be flushed. Returns `None` at once if another
+    /// call has that guard.
+    pub fn try_as_reclaimer<R>(&self, work: impl FnOnce(&Guard) -> R) -> Option<R> {
+        let handle = self.pooled().reclaimer.try_lock().ok()?;
+        let guard = handle.0.pin();
+        Some(work(&guard))
+    }
+
+    /// A thread that yielded while pinned, inside a read, would only prolong the grace period.
+    pub fn yield_unless_pinned(&self) {
+        let is_pinned = |ThreadHandles(handles): &ThreadHandles| {
+            handles.0[usize::from(self.index)].get().is_some_and(|handle| handle.0.is_pinned())
+        };
+        if HANDLES.try_with(is_pinned) == Ok(false) {
+            thread::yield_now();
+        }
+    }
+
     /// For a thread's first pin, and for one that comes after its thread-locals are destroyed.
     #[cold]
     fn register_and_pin(&self) -> Guard {
-        let handle = self.collector().register();
-        let guard = handle.pin();
+        let handle = Handle(self.pooled().collector.register());
+        let guard = handle.0.pin();
         let _ = HANDLES
             .try_with(|ThreadHandles(handles)| handles.0[usize::from(self.index)].set(handle));
         guard
     }
 
-    fn collector(&self) -> &'static Collector {
-        COLLECTORS[usize::from(self.index)].get_or_init(Collector::new)
+    fn pooled(&self) -> &'static Pooled {
+        COLLECTORS[usize::from(self.index)].get_or_init(|| {
+            let collector = Collector::new();
+            Pooled { reclaimer: Mutex::new(Handle(collector.register())), collector }
+        })
     }
 }
 
@@ -117,7 +149,36 @@ impl Drop for Lease {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
     use super::*;
+
+    /// What `unsafe impl Send for Handle` assumes about crossbeam-epoch.
+    #[test]
+    fn a_handle_keeps_its_state_to_itself_and_outlives_its_thread() {
+        assert_eq!(size_of::<LocalHandle>(), size_of::<usize>(), "check its new fields");
+        let collector = Collector::new();
+        let theirs = collector.clone();
+        let use_and_return = move || {
+            let handle = Handle(theirs.register());
+            handle.0.pin().flush();
+            handle
+        };
+        let (moved, own) = (thread::spawn(use_and_return).join().unwrap(), collector.register());
+        let token = Arc::new(());
+        let is_freed = || {
+            (0..10).for_each(|_| own.pin().flush());
+            Arc::strong_count(&token) == 1
+        };
+
+        let guard = moved.0.pin();
+        assert_eq!((moved.0.is_pinned(), own.is_pinned()), (true, false));
+        let deferred = Arc::clone(&token);
+        own.pin().defer(move || drop(deferred));
+        assert!(!is_freed());
+        drop(guard);
+        assert!(!moved.0.is_pinned() && is_freed());
+    }
 
     #[test]
     fn the_spare_handles_are_limited() {
@@ -132,8 +193,8 @@ mod tests {
         leases.iter().for_each(|lease| drop(lease.pin()));
         for lease in &leases {
             let (guard, index) = (lease.pin(), usize::from(lease.index));
-            assert_eq!(guard.collector(), COLLECTORS[index].get());
-            assert!(HANDLES.with(|handles| handles.0.0[index].get().unwrap().is_pinned()));
+            assert_eq!(guard.collector(), Some(&lease.pooled().collector));
+            assert!(HANDLES.with(|handles| handles.0.0[index].get().unwrap().0.is_pinned()));
         }
     }
 
