@@ -59,7 +59,7 @@ pub enum JoinError {
     Full,
 }
 
-impl<K: Clone + Eq, V: Clone> Roster<K, V> {
+impl<K, V> Roster<K, V> {
     /// A roster with this many free seats.
     pub fn new(seats: usize) -> Self {
         Self { seats, members: ArcSwap::from_pointee(Vec::new()) }
@@ -81,7 +81,11 @@ impl<K: Clone + Eq, V: Clone> Roster<K, V> {
     /// assert_eq!(roster.join("north", ()), Ok(0));
     /// assert_eq!(roster.join("south", ()), Err(JoinError::Full));
     /// ```
-    pub fn join(&self, key: K, value: V) -> Result<usize, JoinError> {
+    pub fn join(&self, key: K, value: V) -> Result<usize, JoinError>
+    where
+        K: Clone + Eq,
+        V: Clone,
+    {
         let member = [(key, value)];
         loop {
             let old = self.members.load();

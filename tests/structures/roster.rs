@@ -21,6 +21,12 @@ fn seats_fill_in_order_and_a_refusal_names_its_cause() {
 }
 
 #[test]
+fn only_joining_needs_clone_and_eq() {
+    struct Plain;
+    assert_eq!(Roster::<Plain, Plain>::new(2).read(<[_]>::len), 0);
+}
+
+#[test]
 fn a_reader_keeps_its_list_through_a_join() {
     let roster = Roster::new(2);
     roster.join(1, ()).unwrap();
