@@ -15,6 +15,13 @@ impl Field {
     }
 }
 
+impl From<u32> for Field {
+    #[inline]
+    fn from(number: u32) -> Self {
+        Self(number)
+    }
+}
+
 impl fmt::Display for Field {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
@@ -98,7 +105,8 @@ impl Graph {
     ///
     /// # Errors
     /// If an edge has an end that is not below `field_count`, or joins a field to itself, or if the
-    /// graph is [too large](GraphError::TooLarge).
+    /// graph is [too large](GraphError::TooLarge). For a list with self-loops, use
+    /// [`from_edges_ignoring_loops`](Self::from_edges_ignoring_loops).
     pub fn from_edges(
         field_count: u32,
         edges: impl IntoIterator<Item = (u32, u32)>,
@@ -118,6 +126,28 @@ impl Graph {
             (own, rest) = rest.split_at(rest.iter().take_while(|link| link.0 == field).count());
             own.iter().map(|link| link.1)
         }))
+    }
+
+    /// Like [`from_edges`](Self::from_edges), but it skips each edge that joins a field to itself.
+    /// Such a self-loop means nothing to a lock, since a guard has its own field anyway.
+    ///
+    /// ```
+    /// use lockfree_games::sync::graph_lock::{Field, Graph};
+    ///
+    /// let graph = Graph::from_edges_ignoring_loops(2, [(0, 0), (0, 1)])?;
+    /// assert_eq!(graph.neighbours(Field(0)), [Field(1)]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If an edge, even a self-loop, has an end that is not below `field_count`, or if the graph is
+    /// [too large](GraphError::TooLarge).
+    pub fn from_edges_ignoring_loops(
+        field_count: u32,
+        edges: impl IntoIterator<Item = (u32, u32)>,
+    ) -> Result<Self, GraphError> {
+        let is_loop = |&(a, b): &(u32, u32)| a == b && a < field_count;
+        Self::from_edges(field_count, edges.into_iter().filter(|edge| !is_loop(edge)))
     }
 
     /// The number of fields.

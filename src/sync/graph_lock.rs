@@ -57,6 +57,16 @@ use super::shim::{AtomicU64, UnsafeCell};
 /// A waiting thread holds the lower-numbered fields of its neighbourhood, and others may queue for
 /// those. So a guard that is held for long, or leaked, can hold up fields that are far from it.
 ///
+/// # With rayon
+///
+/// Don't call rayon under a guard. While a thread waits in `join`, `scope` or a parallel iterator,
+/// it runs other jobs of the pool. If one of those calls [`lock`](Self::lock), it can wait for the
+/// guard further up its own stack, and that is a deadlock.
+///
+/// It is safe to lock inside a parallel iterator, if the work under each guard is sequential. For
+/// work that must itself be parallel, copy the values and drop the guard first, though they may
+/// then change. Or keep the guard, and call `lock` only from plain threads, never from the pool's.
+///
 /// # Thread safety
 ///
 /// Like an `RwLock`, it is `Sync` only if `T` is `Sync`, since two guards may read one neighbour:
@@ -115,7 +125,8 @@ impl<T> GraphLock<T> {
     ///
     /// A thread that already has a guard should take others with [`try_lock`](Self::try_lock).
     /// This method could deadlock even on a distant field, because it may queue behind a thread
-    /// that is waiting for the first guard.
+    /// that is waiting for the first guard. A call to [rayon](Self#with-rayon) under a guard can
+    /// do the same.
     ///
     /// After a conflict it yields once. Beside an unrelated busy thread that can cost a time slice,
     /// and under `SCHED_DEADLINE` the rest of the period.
@@ -151,6 +162,24 @@ impl<T> GraphLock<T> {
         self.claims.around(field).try_claim().map(|claim| Guard { claim })
     }
 
+    /// The value of `field`. It takes no lock, since `&mut self` shows that no guard is in use.
+    ///
+    /// ```
+    /// use lockfree_games::sync::graph_lock::{Field, Graph, GraphLock};
+    ///
+    /// let mut lock = GraphLock::new(Graph::from_edges(2, [(0, 1)])?, vec![1, 2]);
+    /// *lock.get_mut(Field(1)) += 10;
+    /// assert_eq!(lock.into_inner(), [1, 12]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If there is no such field.
+    pub fn get_mut(&mut self, field: Field) -> &mut T {
+        // SAFETY: every other reference to a value borrows the lock, which is borrowed exclusively.
+        self.claims.fields().data(field).0.with_mut(|ptr| unsafe { &mut *ptr })
+    }
+
     /// The values, in field order.
     pub fn into_inner(self) -> Vec<T> {
         self.claims.into_data().map(|value| value.0.into_inner()).collect()
@@ -173,6 +202,21 @@ impl<T: fmt::Debug> fmt::Debug for GraphLock<T> {
 }
 
 /// Dereferences to one field's value, and lends its neighbours' values. Dropping it unlocks.
+///
+/// The guard's own methods shadow those of `T` with the same names. Dereference it to call those:
+///
+/// ```
+/// # use lockfree_games::sync::graph_lock::{Field, Graph, GraphLock};
+/// struct Farm;
+/// impl Farm {
+///     fn field(&self) -> &str { "wheat" }
+/// }
+///
+/// let lock = GraphLock::new(Graph::from_edges(1, [])?, vec![Farm]);
+/// let guard = lock.lock(Field(0));
+/// assert_eq!((guard.field(), (*guard).field()), (Field(0), "wheat"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 ///
 /// No reference outlives the guard:
 ///
@@ -269,6 +313,16 @@ impl<T: fmt::Debug> fmt::Debug for Guard<'_, T> {
 }
 
 /// The neighbours of a locked field, with their values. See [`Guard::neighbours`].
+///
+/// Leaving it unused is a warning:
+///
+/// ```compile_fail
+/// #![deny(unused_must_use)]
+/// fn forget_to_iterate(guard: lockfree_games::sync::graph_lock::Guard<'_, u8>) {
+///     guard.neighbours();
+/// }
+/// ```
+#[must_use = "iterators are lazy and do nothing unless consumed"]
 pub struct Neighbours<'a, T> {
     fields: slice::Iter<'a, Field>,
     values: Fields<'a, AtomicU64, Value<T>>,

@@ -101,6 +101,21 @@ fn each_value_is_dropped_once_even_under_a_leaked_guard() {
 }
 
 #[test]
+fn get_mut_reaches_a_value_even_under_a_leaked_guard() {
+    let mut lock = row(vec![1, 2, 3]);
+    std::mem::forget(lock.lock(Field(1)));
+    *lock.get_mut(1.into()) += 10;
+    *lock.get_mut(Field::from(2)) += 20;
+    assert_eq!(lock.into_inner(), [1, 12, 23]);
+}
+
+#[test]
+#[should_panic(expected = "field 3 does not exist in a graph of 3 fields")]
+fn get_mut_of_a_missing_field_panics() {
+    row(vec![(); 3]).get_mut(Field(3));
+}
+
+#[test]
 fn debug_shows_the_values_that_it_can_lock() {
     let lock = row(vec!['a', 'b', 'c']);
     let guard = lock.lock(Field(0));
@@ -281,6 +296,14 @@ fn neither_path_allocates() {
         assert_eq!(waiter.join().unwrap(), 0);
     });
     assert_eq!(lock.into_inner(), [7, 1, 1]);
+}
+
+#[test]
+fn self_loops_can_be_ignored_but_not_on_a_missing_field() {
+    let graph = Graph::from_edges_ignoring_loops(3, [(1, 1), (0, 1), (2, 2), (1, 1)]);
+    assert_eq!(graph, Ok(Graph::from_edges(3, [(0, 1)]).unwrap()));
+    let missing = Graph::from_edges_ignoring_loops(3, [(3, 3)]);
+    assert_eq!(missing, Err(GraphError::Missing(Field(3), Field(3))));
 }
 
 #[test]

@@ -70,7 +70,17 @@ impl Scanner {
 }
 
 /// The owner of each field at one instant. See [`Scanner::snapshot`].
+///
+/// Leaving it unused is a warning:
+///
+/// ```compile_fail
+/// #![deny(unused_must_use)]
+/// fn forget_to_iterate(scanner: &mut lockfree_games::sync::territory::Scanner) {
+///     scanner.snapshot();
+/// }
+/// ```
 #[derive(Debug)]
+#[must_use = "a snapshot reads no field unless it is iterated"]
 pub struct Snapshot<'a> {
     board: &'a Board,
     generation: Generation,
