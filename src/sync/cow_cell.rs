@@ -43,9 +43,10 @@
 //! With no readers, it is freed within 16 updates, or with the cell.
 //!
 //! With more busy threads than cores, some thread is nearly always preempted while pinned. So once
-//! the backlog is thousands long, each update yields after it has unpinned, to let such threads run.
-//! Beside other busy threads, that can cost each update a time slice. It sets no limit on the
-//! backlog behind a reader that blocks. A read never yields.
+//! the backlog is thousands long, each update yields after it has unpinned, to let such threads
+//! run. Beside other busy threads, that can cost each update a time slice. It is no hard limit: the
+//! backlog still grows behind a reader that blocks, or that waits for another core. A read never
+//! yields.
 //!
 //! Threads that are idle or have ended prevent nothing. Nor do those that use other cells, or
 //! crossbeam-epoch's default collector. There are two exceptions, which also void the limit of 8:
@@ -59,7 +60,7 @@
 //! destructors, which either call may run. A thread's first call also registers a thread-local
 //! destructor, which may take a lock in the C library.
 //!
-//! Checked by `loom-tests/cow_cell.rs` and `tests/garbage.rs`.
+//! Checked by `loom-tests/cow_cell.rs`, `tests/garbage.rs` and `tests/garbage_in_crowds.rs`.
 
 #![allow(unsafe_code)]
 
@@ -202,7 +203,7 @@ impl<T: Send + Sync + 'static> CowCell<T> {
         let result = work(&self.collector.pin());
         let failures = self.failures.load(Relaxed).wrapping_sub(before);
         if failures != 0 {
-            // If each failure could cause another, short readers would pass the work round for ever.
+            // If one failure could cause another, short readers would pass the work round for ever.
             self.reclaim(failures > 1);
         }
         result

@@ -28,6 +28,16 @@ fn an_update_that_loses_a_race_starts_again_from_the_new_value() {
 }
 
 #[test]
+fn an_update_starts_again_for_as_long_as_its_closure_updates_the_cell() {
+    let (cell, mut tries) = (CowCell::new(0), 0);
+    assert!(!cell.update(|_| {
+        tries += 1;
+        cell.update(|&n| (n < 1000).then_some(n + 1)).then_some(-1)
+    }));
+    assert_eq!((tries, cell.read(|&n| n)), (1001, 1000));
+}
+
+#[test]
 fn a_panic_in_a_closure_leaves_the_cell_usable() {
     let cell = CowCell::new(1);
     catch_unwind(|| cell.update(|_| panic!("this update is meant to panic"))).unwrap_err();
