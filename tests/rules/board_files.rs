@@ -201,6 +201,58 @@ fn a_file_in_another_format_is_told_what_a_board_file_is() {
     }
 }
 
+#[test]
+fn every_common_graph_format_is_told_what_a_board_file_is() {
+    let gml = "graph [\n  node [\n    id 0\n  ]\n]\n";
+    assert!(refusal(gml).starts_with("line 4: ']' is not a field's number\nA board file"));
+    for (format, file) in [
+        ("GML", gml),
+        ("GML", "Creator \"x\"\ngraph\n[\n  node\n  [\n"),
+        ("GML", "graph [ node [ id 0 ] ]\n"),
+        ("GraphML", "<?xml version=\"1.0\"?>\n<graphml>\n"),
+        ("DOT", "graph {\n  a -- b\n}\n"),
+        ("DOT", "strict graph {\n0;\n1;\n0 -- 1;\n}\n"),
+        ("DOT", "graph {\n1;\n2;\n1--2;\n}\n"),
+        ("DOT", "graph {\n  1 [label=\"x\"];\n}\n"),
+        ("DOT", "// A map\ndigraph {\n"),
+        ("JSON", "[[1], [0]]"),
+        ("JSON", "{\"0\": [1], \"1\": [0]}"),
+        ("YAML", "0: [1]\n1: [0]\n"),
+        ("YAML", "nodes:\n  - 0\n"),
+        ("Pajek", "*Vertices 2\n1 \"a\"\n"),
+        ("Matrix Market", "%%MatrixMarket matrix coordinate\n2 2 1\n"),
+        ("LEDA", "LEDA.GRAPH\nstring\nint\n-2\n"),
+        ("TGF", "1 Alaska\n2 Peru\n#\n1 2\n"),
+        ("weighted edges", "from,to,weight\n0,1,2\n1,2,0.5\n"),
+        ("matrix", "0 1 1\n1 0 0\n1 0 0\n"),
+    ] {
+        let message = refusal(file);
+        let hint = message.lines().nth(1).unwrap_or_default();
+        assert!(hint.starts_with("A board file has one line"), "{format}: {message}");
+    }
+}
+
+/// Each link is listed by either end or by both, and a line may start with its own number.
+#[test]
+fn every_short_list_that_is_numbered_from_one_is_told_so() {
+    let links = [(1, 2), (1, 3), (2, 1), (2, 3), (3, 1), (3, 2)];
+    for (chosen, own_number) in (0..64).flat_map(|chosen| [(chosen, false), (chosen, true)]) {
+        let line = |field| {
+            let listed = (0..6).filter(|&bit| chosen >> bit & 1 == 1 && links[bit].0 == field);
+            let numbers = own_number.then_some(field).into_iter().chain(listed.map(|i| links[i].1));
+            numbers.map(|number| format!("{number} ")).collect::<String>() + "\n"
+        };
+        let file: String = (1..=3).map(line).collect();
+        // Without a 3 the numbers fit a board from 0, and an empty first line may be field 0.
+        if file.contains('3') && !file.starts_with('\n') {
+            assert!(refusal(&file).contains("looks numbered from 1"), "{file:?}");
+        }
+    }
+    for file in ["1\n0;2\n", "1\n7\n"] {
+        assert!(!refusal(file).contains("numbered from 1"), "{file:?}");
+    }
+}
+
 /// Repeats its bytes for ever.
 struct Endless(std::iter::Cycle<std::slice::Iter<'static, u8>>);
 

@@ -35,7 +35,12 @@ impl Rows {
             GraphError::TooLarge => None,
         };
         let broken_from_one = self.fewest_broken_links_from(1, 0);
-        let from_one = !self.links.contains(&0) && broken_from_one < broken;
+        // In a short file the two counts may tie. But if it counts from 1, each number has a line.
+        let empty_lines: u32 = self.rows.iter().map(|row| row.empty_above).sum();
+        let lines = self.count() + empty_lines + self.empty_below;
+        let has_a_line_each = matches!(fault, GraphError::Missing(..))
+            && self.links.iter().all(|&number| number <= lines);
+        let from_one = !self.links.contains(&0) && (broken_from_one < broken || has_a_line_each);
         let cause = if from_one { Cause::NumberedFromOne(fault) } else { Cause::Links(fault) };
         let assumptions = self.assumptions(&reading, fault);
         // More than one broken link may mean another format, such as a list of edges.
@@ -52,7 +57,14 @@ impl Rows {
                 strays.error()
             }
             (Cause::Misnumbered { .. }, _) => self.with_titles(cause.on(line)),
-            (Cause::Word(_), _) if self.rows.is_empty() => cause.on(line).with_format(),
+            _ if self.numbered => cause.on(line),
+            (Cause::PrintedForm, _) => cause.on(line).with_format(),
+            // Another format either fails on its first line, or has a header that reads as a title.
+            (Cause::Word(_) | Cause::Negative(_), _)
+                if self.rows.is_empty() || self.titles.is_some() =>
+            {
+                cause.on(line).with_format()
+            }
             _ => cause.on(line),
         }
     }

@@ -7,7 +7,8 @@ use super::{MAX_FIELDS, MAX_LINKS};
 use crate::sync::territory::GraphError;
 
 const FORMAT: &str = "A board file has one line for each field, counted from 0, which lists that \
-    field's neighbours, such as '1;2'. It has no header, names or pairs of linked fields.";
+    field's neighbours, such as '1;2'. It has no header, names or pairs of linked fields, so \
+    edge lists, matrices, GML, GraphML, DOT and JSON must be converted first.";
 
 /// It prints as one line. A second line describes the format if the file may be in another one.
 #[derive(Debug)]

@@ -16,7 +16,8 @@ enum Part {
     Start,
     /// After one number, which a `[` would make the index of the printed form.
     First(u32),
-    Owner,
+    /// After the `[` that follows this index.
+    Owner(u32),
     CloseBracket,
     Colon,
     Neighbours,
@@ -107,12 +108,12 @@ impl Lexer {
 
     fn punctuation(&mut self, mark: u8) -> Result<(), Cause> {
         self.part = match (self.part, mark) {
-            (Part::First(index), b'[') => {
-                self.rows.number_row(index)?;
-                Part::Owner
-            }
+            (Part::First(index), b'[') => Part::Owner(index),
             (Part::CloseBracket, b']') => Part::Colon,
             (Part::Colon, b':') => Part::Neighbours,
+            (Part::Start | Part::Neighbours, _) if !self.rows.numbered => {
+                return Err(Cause::Word(char::from(mark).into()));
+            }
             _ => return Err(Cause::PrintedForm),
         };
         Ok(())
@@ -131,8 +132,11 @@ impl Lexer {
                 self.rows.link(number(&self.word)?);
                 Part::Neighbours
             }
-            Part::Owner => {
-                if let Some(owner) = owner(&self.word, self.players)? {
+            Part::Owner(index) => {
+                // Other formats have brackets too, so only an owner shows the printed form.
+                let owner = owner(&self.word, self.players)?;
+                self.rows.number_row(index)?;
+                if let Some(owner) = owner {
                     self.rows.own(owner);
                 }
                 Part::CloseBracket
@@ -157,7 +161,7 @@ impl Lexer {
                 self.rows.end_row(self.line)?;
             }
             Part::Neighbours => self.rows.end_row(self.line)?,
-            Part::Owner | Part::CloseBracket | Part::Colon => return Err(Cause::PrintedForm),
+            Part::Owner(_) | Part::CloseBracket | Part::Colon => return Err(Cause::PrintedForm),
         }
         (self.part, self.in_comment, self.in_title) = (Part::Start, false, false);
         self.line += 1;
