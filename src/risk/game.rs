@@ -3,16 +3,13 @@
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64};
-use std::sync::{Arc, OnceLock};
-use std::thread::{self, Thread};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use super::audience::Audience;
 use super::options::{Options, Stage};
+use super::output::{News, Output};
 use super::pace::Pace;
-use super::snapshots::Snapshots;
 use crate::stop::Stop;
-use crate::sync::territory::{Graph, Observer, PlayerId};
+use crate::sync::territory::{Graph, Observer, PlayerId, Scanner};
 
 /// Why a game ended before its players had all given up.
 #[derive(Debug)]
@@ -45,37 +42,40 @@ pub struct Game {
     pub options: Options,
     pub stage: Stage,
     pub graph: Arc<Graph>,
-    pub snapshots: Snapshots,
+    /// A territory has one scanner, which the boards, Robin Hood and the picture share. No player
+    /// takes this lock.
+    pub scanner: Mutex<Scanner>,
     pub observer: Observer,
     pub pace: Pace,
-    pub audience: Audience,
+    /// For one thread at a time, so that no line lands inside a board.
+    pub output: Mutex<Output>,
+    pub news: Mutex<News>,
     pub stop: Stop,
     pub interruption: OnceLock<Interruption>,
     standings: Vec<Standing>,
-    main_thread: Thread,
 }
 
 impl Game {
-    pub fn new(
-        options: Options,
-        graph: Arc<Graph>,
-        snapshots: Snapshots,
-        observer: Observer,
-    ) -> Self {
+    pub fn new(options: Options, graph: Arc<Graph>, scanner: Scanner) -> Self {
         let stage = options.preset();
         Self {
-            pace: Pace::new(stage.players, Duration::from_millis(options.move_ms.into())),
-            audience: Audience::new(options.watch),
+            observer: scanner.observer(),
+            scanner: Mutex::new(scanner),
+            pace: Pace::new(&options),
+            output: Mutex::new(Output::new()),
+            news: Mutex::default(),
             standings: (0..stage.players).map(|_| Standing::default()).collect(),
             stop: Stop::default(),
             interruption: OnceLock::new(),
-            main_thread: thread::current(),
             options,
             stage,
             graph,
-            snapshots,
-            observer,
         }
+    }
+
+    /// Each field's owner at one instant. It is a copy, so a slow reader doesn't keep the scanner.
+    pub fn owners(&self) -> Vec<Option<PlayerId>> {
+        lock(&self.scanner).snapshot().collect()
     }
 
     pub fn standings(&self) -> impl Iterator<Item = (PlayerId, &Standing)> {
@@ -88,7 +88,7 @@ impl Game {
 
     pub fn finish(&self, player: PlayerId) {
         self.standings[player.index()].finished.store(true, Relaxed);
-        self.main_thread.unpark();
+        self.stop.notify();
     }
 
     pub fn any_finished(&self) -> bool {
@@ -99,10 +99,14 @@ impl Game {
         self.standings.iter().all(Standing::finished)
     }
 
-    /// Stops play, and wakes the main thread so that it can end the game.
+    /// Stops play. The main thread then ends the game.
     pub fn interrupt(&self, why: Interruption) {
         let _ = self.interruption.set(why);
         self.stop.raise();
-        self.main_thread.unpark();
     }
+}
+
+/// A thread's panic is reported when it is joined, so poisoning adds nothing.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,18 +2,17 @@
 
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
-use std::thread::{self, Scope, ScopedJoinHandle};
+use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
-use super::audience::{Audience, Lines};
 use super::event::Event;
-use super::game::{Game, Interruption};
-use super::output::Output;
-use super::{Error, player, report, robin_hood, signals, watch};
+use super::game::{Game, Interruption, lock};
+use super::{Error, output, player, robin_hood, signals, watch};
 use crate::stop::Stopped;
+use crate::sync::channel;
 use crate::sync::territory::{Player, Thief};
 use crate::terminal::console;
 
@@ -23,7 +22,7 @@ pub fn run(
     thief: Thief,
     mut rng: Xoshiro256PlusPlus,
 ) -> Result<(), Error> {
-    let (caller, calls) = robin_hood::calls();
+    let (caller, calls) = channel::lock_free(robin_hood::MAX_CALLS);
     if game.stage.robin_hood {
         signals::listen(Arc::clone(game), caller.clone()).map_err(Error::Start)?;
         if !game.options.watch && io::stderr().is_terminal() {
@@ -32,56 +31,46 @@ pub fn run(
         }
     }
     thread::scope(|scope| {
-        let mut movers = Vec::new();
         let mut new_rng = || Xoshiro256PlusPlus::from_rng(&mut rng);
         let host = || {
             for player in players {
                 let rng = new_rng();
-                movers.push(spawn(scope, move || player::play(game, player, rng))?);
+                spawn(scope, move || player::play(game, player, rng))?;
             }
             if game.stage.robin_hood {
                 let rng = new_rng();
-                movers.push(spawn(scope, move || robin_hood::rob(game, calls, thief, rng))?);
+                spawn(scope, move || robin_hood::rob(game, calls, thief, rng))?;
             }
-            match &game.audience {
-                Audience::Lines(lines) => print_boards(game, lines).or(Ok(())),
-                Audience::News(news) => {
-                    watch::show(game, news, &caller, || wake(&movers)).map_err(Error::Terminal)
-                }
+            match game.options.watch {
+                true => watch::show(game, &caller).map_err(Error::Terminal),
+                false => print_boards(game).or(Ok(())),
             }
         };
         let hosted = host().inspect_err(|_| game.stop.raise());
-        wake(&movers);
         // Robin Hood answers the calls that are already queued, unless play has stopped.
         caller.close();
-        let ends: Vec<_> = movers.into_iter().map(ScopedJoinHandle::join).collect();
-        assert!(ends.iter().all(Result::is_ok), "a thread of the game panicked");
         hosted
     })?;
     Ok(console::forgive_closed_stdout(print_ending(game))?)
 }
 
-fn spawn<'scope, T: Send + 'scope>(
+fn spawn<'scope>(
     scope: &'scope Scope<'scope, '_>,
-    work: impl FnOnce() -> T + Send + 'scope,
-) -> Result<ScopedJoinHandle<'scope, T>, Error> {
-    thread::Builder::new().spawn_scoped(scope, work).map_err(Error::Start)
-}
-
-fn wake<T>(threads: &[ScopedJoinHandle<T>]) {
-    threads.iter().for_each(|handle| handle.thread().unpark());
+    work: impl FnOnce() -> Result<(), Stopped> + Send + 'scope,
+) -> Result<(), Error> {
+    thread::Builder::new().spawn_scoped(scope, work).map(drop).map_err(Error::Start)
 }
 
 /// Prints the board periodically until a player has given up, then waits for the others.
-fn print_boards(game: &Game, lines: &Lines) -> Result<(), Stopped> {
+fn print_boards(game: &Game) -> Result<(), Stopped> {
     let period = Duration::from_millis(game.options.show_ms.into());
     let mut due = Instant::now() + period;
     let mut everybody_plays = game.stage.plays_on;
     while everybody_plays {
         game.stop.sleep_until(due)?;
-        everybody_plays = report::print(game, lines, |output| {
-            let board = if game.all_finished() { report::final_board } else { report::board };
-            board(game, output).map(|()| !game.any_finished())
+        everybody_plays = output::print(game, |output| {
+            if game.all_finished() { output.final_board(game) } else { output.board(game) }?;
+            Ok(!game.any_finished())
         })?;
         due += period;
         if due < Instant::now() {
@@ -89,11 +78,7 @@ fn print_boards(game: &Game, lines: &Lines) -> Result<(), Stopped> {
             due = Instant::now() + period;
         }
     }
-    while !game.all_finished() {
-        game.stop.check()?;
-        thread::park();
-    }
-    Ok(())
+    game.stop.wait(Duration::MAX, || game.all_finished())
 }
 
 /// The players and Robin Hood have ended, so nothing can follow these lines.
@@ -105,9 +90,6 @@ fn print_ending(game: &Game) -> io::Result<()> {
         Some(Interruption::Sigterm) => true,
         Some(Interruption::QuitKey) | None => false,
     };
-    if let (Audience::Lines(lines), false) = (&game.audience, robin_hood_wins) {
-        report::final_board(game, &mut lines.lock())?;
-    }
     let closing_lines: Vec<_> = if robin_hood_wins {
         vec![Event::RobinHoodWins]
     } else {
@@ -117,6 +99,9 @@ fn print_ending(game: &Game) -> io::Result<()> {
     if game.options.watch {
         return watch::print_ending(game, &closing_lines);
     }
-    let mut output = Output::new();
+    let mut output = lock(&game.output);
+    if !robin_hood_wins {
+        output.final_board(game)?;
+    }
     closing_lines.into_iter().try_for_each(|line| output.event(line))
 }

@@ -4,7 +4,6 @@ pub mod map;
 pub mod rules;
 pub mod shape;
 
-mod audience;
 mod clock;
 mod event;
 mod game;
@@ -13,10 +12,8 @@ mod options;
 mod output;
 mod pace;
 mod player;
-mod report;
 mod robin_hood;
 mod signals;
-mod snapshots;
 mod watch;
 
 use std::io::{self, BufWriter, IsTerminal};
@@ -36,7 +33,6 @@ use game::Game;
 use map::{Map, MapError};
 pub use options::Options;
 use rules::TooFewFields;
-use snapshots::Snapshots;
 
 #[derive(Debug, thiserror::Error)]
 enum Error {
@@ -79,7 +75,5 @@ fn play(board: &Path, options: Options, mut rng: Xoshiro256PlusPlus) -> Result<(
         .map_err(|error| Error::Crowded(name(), error))?;
     let graph = Arc::new(graph);
     let Territory { players, thief, scanner } = Territory::new(Arc::clone(&graph), count, owned);
-    let observer = scanner.observer();
-    let snapshots = Snapshots::start(scanner).map_err(Error::Start)?;
-    host::run(&Arc::new(Game::new(options, graph, snapshots, observer)), players, thief, rng)
+    host::run(&Arc::new(Game::new(options, graph, scanner)), players, thief, rng)
 }

@@ -5,43 +5,23 @@ use rand::seq::IteratorRandom;
 
 use super::event::Event;
 use super::game::Game;
-use super::report;
+use super::output::report;
 use crate::stop::Stopped;
-use crate::sync::channel::{self, LockFree, Receiver, Sender};
+use crate::sync::channel::{LockFree, Receiver, Sender};
 use crate::sync::territory::Thief;
 
-/// How many calls can wait for their theft.
-const MAX_CALLS: usize = 1 << 16;
+/// How many calls can wait for their theft. Further ones are dropped, as pending signals would be.
+pub const MAX_CALLS: usize = 1 << 16;
 
-/// Calls Robin Hood. Each thread that calls him needs a clone of its own.
-#[derive(Clone)]
-pub struct Caller(Sender<(), LockFree>);
-
-/// The calls that he has not yet answered.
-pub type Calls = Receiver<(), LockFree>;
-
-pub fn calls() -> (Caller, Calls) {
-    let (sender, receiver) = channel::lock_free(MAX_CALLS);
-    (Caller(sender), receiver)
-}
-
-impl Caller {
-    /// Never waits, even for another caller that is suspended in mid-call, so the signals' thread
-    /// stays free to see SIGTERM. Past the limit a call is dropped, as a pending signal would be.
-    pub fn call(&self) {
-        let _ = self.0.try_send(());
-    }
-
-    /// Refuses further calls, from every clone. He still receives the earlier ones.
-    pub fn close(&self) {
-        self.0.close();
-    }
-}
+/// Calls Robin Hood. `try_send` never waits, even for another caller that is suspended in mid-call,
+/// so the signals' thread stays free to see SIGTERM.
+pub type Caller = Sender<(), LockFree>;
+type Calls = Receiver<(), LockFree>;
 
 /// Answers each call with a theft, until the calls are closed.
 pub fn rob(game: &Game, calls: Calls, mut thief: Thief, mut rng: impl Rng) -> Result<(), Stopped> {
     for () in calls {
-        let owners = game.graph.fields().zip(game.snapshots.take().owners);
+        let owners = game.graph.fields().zip(game.owners());
         let chosen = owners.filter_map(|(field, owner)| owner.and(Some(field))).choose(&mut rng);
         let theft = chosen.map(|field| (thief.begin(field), field));
         game.stop.check()?;
@@ -53,7 +33,7 @@ pub fn rob(game: &Game, calls: Calls, mut thief: Thief, mut rng: impl Rng) -> Re
             }
             None => Event::NothingToTake,
         };
-        report::theft(game, event)?;
+        report(game, event)?;
     }
     Ok(())
 }

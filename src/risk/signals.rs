@@ -21,7 +21,7 @@ pub fn listen(game: Arc<Game>, robin_hood: Caller) -> io::Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
     let listener = move || {
         for _ in signals.forever().take_while(|&signal| signal == SIGINT) {
-            robin_hood.call();
+            let _ = robin_hood.try_send(());
         }
         game.interrupt(Interruption::Sigterm);
         // Normally the main thread ends the process during this sleep.

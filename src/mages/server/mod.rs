@@ -12,7 +12,7 @@ mod socket;
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
 use std::process::ExitCode;
-use std::thread::{self, Scope, Thread};
+use std::thread::{self, Scope};
 use std::time::Instant;
 
 use super::protocol::{MAX_DATAGRAM, Reply};
@@ -62,12 +62,10 @@ impl Server {
     pub fn run(self, streams: &Streams, on_start: impl Fn()) -> Result<(), Error> {
         let game = &Game::new(self.options, self.socket, Output::new(streams));
         let quitter = thread::scope(|scope| {
-            let mut sleepers = Vec::new();
-            let quitter = play(game, scope, &mut sleepers, on_start);
+            let quitter = play(game, scope, on_start);
             game.stop.raise();
             game.output.lift_limit();
             game.casts.close();
-            sleepers.iter().for_each(Thread::unpark);
             quitter
         })?;
         // The familiars and the judge have ended, so nothing follows the last lines and datagrams.
@@ -80,13 +78,11 @@ impl Server {
 fn play<'scope>(
     game: &'scope Game,
     scope: &'scope Scope<'scope, '_>,
-    sleepers: &mut Vec<Thread>,
     on_start: impl Fn(),
 ) -> Result<Option<Side>, Error> {
     let named = |name: &str| thread::Builder::new().name(name.into());
     for _ in (0..game.options.familiars).filter(|_| game.stage.familiars) {
-        let familiar = named("familiar").spawn_scoped(scope, || familiar::serve(game));
-        sleepers.push(familiar.map_err(Error::Spawn)?.thread().clone());
+        named("familiar").spawn_scoped(scope, || familiar::serve(game)).map_err(Error::Spawn)?;
     }
     let mut buffer = vec![0; MAX_DATAGRAM];
     let mut messages_left = game.stage.message_limit;
@@ -104,8 +100,8 @@ fn play<'scope>(
             Ok(Effect::Surrendered(side)) => return Ok(Some(side)),
             Ok(Effect::Started) if game.stage.board => {
                 let start = Instant::now();
-                let judge = named("judge").spawn_scoped(scope, move || judge::preside(game, start));
-                sleepers.push(judge.map_err(Error::Spawn)?.thread().clone());
+                let preside = move || judge::preside(game, start);
+                named("judge").spawn_scoped(scope, preside).map_err(Error::Spawn)?;
                 on_start();
             }
             Ok(_) => messages_left = messages_left.map(|left| left - 1),

@@ -11,6 +11,8 @@ use super::arrangement::Arrangement;
 use super::geometry::Geometry;
 use super::scene::Scene;
 use super::{keys, label, players};
+use crate::risk::game::lock;
+use crate::risk::output::News;
 use crate::sync::territory::{Counts, PlayerId};
 
 /// What lasts from one frame to the next.
@@ -19,16 +21,11 @@ pub struct View {
     /// For the window's latest size.
     arrangement: Option<Arrangement>,
     snapshots: u64,
-    /// The latest capture.
-    pub capture: String,
-    /// The latest other event, or answer to a key.
-    pub message: String,
 }
 
 impl View {
     pub fn new(geometry: Geometry) -> Self {
-        let (capture, message) = Default::default();
-        Self { geometry, arrangement: None, snapshots: 0, capture, message }
+        Self { geometry, arrangement: None, snapshots: 0 }
     }
 
     pub fn draw(&mut self, scene: &Scene, chosen: PlayerId, buffer: &mut Buffer) {
@@ -51,7 +48,8 @@ impl View {
 
         let [first, second] =
             label::legend(arrangement.detail(), arrangement.is_sampled(), scene.palette);
-        let news = Line::from(format!("{:<33} {}", self.capture, self.message));
+        let News { capture, message } = lock(&scene.game.news).clone();
+        let news = Line::from(format!("{capture:<33} {message}"));
         let keys = Line::from(format!("{:<1$}", keys::help(scene.game), bottom.width.into()));
         let detail = players::move_in_detail(scene, chosen);
         Text::from(vec![news, detail, first, second, keys.reversed()]).render(bottom, buffer);
@@ -60,7 +58,7 @@ impl View {
 
 /// The top line: the game's name, `state`, and how many captures took each path.
 pub fn title(scene: &Scene, state: &str, area: Rect, buffer: &mut Buffer) {
-    let Counts { fast, fallback } = scene.position.counts;
+    let Counts { fast, fallback } = lock(&scene.game.scanner).counts();
     buffer.set_style(area, Style::new().reversed());
     Line::from(vec![" Risky Strategies  ".bold(), state.into()]).render(area, buffer);
     Line::from(format!(" fast {fast}  fallback {fallback} ")).right_aligned().render(area, buffer);

@@ -19,7 +19,6 @@ use std::io;
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
-use super::audience::News;
 use super::game::Game;
 use super::robin_hood::Caller;
 use crate::terminal::screen::Screen;
@@ -29,28 +28,22 @@ use geometry::Geometry;
 use keys::Keys;
 use scene::Scene;
 
-/// Draws the game until the last player gives up or play is stopped. `wake` unparks the players.
-pub fn show(game: &Game, news: &News, robin_hood: &Caller, wake: impl Fn()) -> io::Result<()> {
+/// Draws the game until the last player gives up or play is stopped.
+pub fn show(game: &Game, robin_hood: &Caller) -> io::Result<()> {
     let mut view = View::new(Geometry::of(&game.graph));
-    let mut keys = Keys::new(game, robin_hood, wake);
+    let mut keys = Keys::default();
     let fatal: &[_] = match game.stage.robin_hood {
         true => &[SIGHUP, SIGQUIT],
         false => &[SIGHUP, SIGQUIT, SIGINT, SIGTERM],
     };
     let mut screen = Screen::open(fatal)?;
     while !game.all_finished() && game.stop.check().is_ok() {
-        if let Some(event) = news.capture.pop() {
-            view.capture = event.to_string();
-        }
-        if let Some(event) = news.other.pop() {
-            view.message = event.to_string();
-        }
         let scene = Scene::read(game);
-        let key = screen.show(|frame| view.draw(&scene, keys.chosen, frame.buffer_mut()))?;
-        if let Some(message) = key.and_then(|key| keys.press(key)).or_else(|| keys.step_if_ready())
-        {
-            view.message = message;
+        let key = screen.show(|frame| view.draw(&scene, keys.chosen(), frame.buffer_mut()))?;
+        if let Some(key) = key {
+            keys.press(key, game, robin_hood);
         }
+        keys.step_if_ready(game);
     }
     Ok(())
 }

@@ -18,7 +18,7 @@ const FIGURES_WIDTH: u16 = 16;
 /// Draws as many rows as fit, and scrolls so that the chosen player is among them.
 pub fn draw(scene: &Scene, chosen: Option<PlayerId>, area: Rect, buffer: &mut Buffer) {
     let mut fields = vec![0; scene.game.stage.players.into()];
-    scene.position.owners.iter().flatten().for_each(|owner| fields[owner.index()] += 1);
+    scene.owners.iter().flatten().for_each(|owner| fields[owner.index()] += 1);
     let movers: Vec<_> = scene.moves.movers().collect();
     let room = usize::from(area.height.saturating_sub(1));
     let text_width = area.width.saturating_sub(FIGURES_WIDTH);
@@ -68,7 +68,7 @@ fn abridged(number: i64) -> String {
 
 /// The fullest description that fits in `area`.
 fn describe(scene: &Scene, mover: Mover, finished: bool, area: Rect) -> Text<'static> {
-    let frozen = mover.is_some_and(|player| scene.controls.is_frozen(player));
+    let frozen = mover.is_some_and(|player| scene.controls.players[player.index()].frozen);
     let holding = matches!(scene.moves.activity(mover), Activity::Holding { .. });
     let mut phrases = scene.moves.descriptions(mover);
     if phrases.is_empty() {

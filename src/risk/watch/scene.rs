@@ -6,8 +6,7 @@ use super::label::Label;
 use super::moves::{Marks, Moves};
 use crate::risk::game::Game;
 use crate::risk::pace::Controls;
-use crate::risk::snapshots::Position;
-use crate::sync::territory::Field;
+use crate::sync::territory::{Field, PlayerId};
 use crate::terminal::console;
 use crate::terminal::screen::Palette;
 
@@ -15,7 +14,7 @@ static UNMARKED: Marks = Marks::NONE;
 
 pub struct Scene<'a> {
     pub game: &'a Game,
-    pub position: Position,
+    pub owners: Vec<Option<PlayerId>>,
     pub moves: Moves<'a>,
     pub marks: HashMap<Field, Marks>,
     pub controls: Controls,
@@ -25,28 +24,21 @@ pub struct Scene<'a> {
 impl<'a> Scene<'a> {
     /// The owners are one atomic snapshot. The moves are read after it, one mover at a time.
     pub fn read(game: &'a Game) -> Self {
-        let position = game.snapshots.take();
+        let owners = game.owners();
         let players = game.standings().map(|(player, _)| Some(player));
         let movers = players.chain(game.stage.robin_hood.then_some(None));
         let activities = movers.map(|mover| (mover, game.observer.activity(mover))).collect();
         let moves = Moves::new(&game.graph, activities);
         let palette = Palette { colour: console::wants_colour() };
-        Self {
-            game,
-            position,
-            marks: moves.marks(),
-            moves,
-            controls: game.pace.controls(),
-            palette,
-        }
+        Self { game, owners, marks: moves.marks(), moves, controls: game.pace.controls(), palette }
     }
 
     pub fn field_count(&self) -> usize {
-        self.position.owners.len()
+        self.owners.len()
     }
 
     pub fn label(&self, field: Field) -> Label<'_> {
         let marks = self.marks.get(&field).unwrap_or(&UNMARKED);
-        Label { field, owner: self.position.owners[field.index()], marks, palette: self.palette }
+        Label { field, owner: self.owners[field.index()], marks, palette: self.palette }
     }
 }
