@@ -1,7 +1,7 @@
 //! What every program does the same way at the console.
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::ops::RangeInclusive;
 use std::process::ExitCode;
 
@@ -9,7 +9,7 @@ pub use super::escaped::Escaped;
 
 /// Whether stdout may carry colour: only on a terminal, and never with `NO_COLOR`.
 pub fn wants_colour() -> bool {
-    io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    super::palette::Palette::for_stdout().colour
 }
 
 /// Writes one whole line to stderr. Unlike `eprintln!`, it survives a closed stderr.

@@ -13,11 +13,11 @@ use std::{panic, thread};
 use nix::sys::signal::{SigSet, Signal::SIGTTIN};
 use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::event::KeyCode;
-use ratatui::style::{Color, Style};
 use ratatui::{DefaultTerminal, Frame, Terminal};
 use signal_hook::consts::SIGCONT;
 
 use super::keys::{Decoder, Input};
+pub use super::palette::Palette;
 use super::tty::{Access, Tty};
 use crate::sync::channel::{self, Receiver, Sender};
 
@@ -131,21 +131,5 @@ fn read_keys(tty: &'static Tty, keys: &Sender<KeyCode>) {
                 Input::Key(_) => {}
             }
         }
-    }
-}
-
-/// Makes styles, with or without their colours.
-#[derive(Clone, Copy, Debug)]
-pub struct Palette {
-    pub colour: bool,
-}
-
-impl Palette {
-    pub fn ink(self, colour: Color) -> Style {
-        if self.colour { Style::new().fg(colour) } else { Style::new() }
-    }
-
-    pub fn fill(self, colour: Color) -> Style {
-        if self.colour { Style::new().fg(Color::Black).bg(colour) } else { Style::new() }
     }
 }

@@ -125,6 +125,11 @@ impl Terminal {
         }
     }
 
+    /// Waits for at least this many frames, even if they change nothing. Each hides the cursor.
+    pub fn draws_frames(&mut self, count: usize) {
+        (0..count).for_each(|_| self.prints("\x1b[?25l"));
+    }
+
     pub fn wait(&mut self, what: &str, done: impl Fn(&vt100::Screen) -> bool) {
         let deadline = Instant::now() + HANG;
         while !done(self.parser.screen()) {

@@ -7,9 +7,8 @@ use ratatui::widgets::Widget;
 use ratatui::widgets::canvas::{Canvas, Line};
 
 use super::label::{self, Detail};
-use super::moves::Role;
 use super::scene::Scene;
-use crate::sync::territory::Field;
+use crate::sync::territory::{Activity, Field};
 
 pub struct Drawing {
     area: Rect,
@@ -47,20 +46,11 @@ impl Drawing {
         self.draw_links(scene, buffer);
         for (field, spot) in scene.game.graph.fields().zip(&self.spots) {
             let line = scene.label(field).line(Detail::Number, 1);
-            // The blanks that stand in for brackets are left out, so that the links show there.
-            let mut x = spot.x;
-            for span in &line.spans {
-                for character in span.content.chars() {
-                    if character != ' ' {
-                        buffer[(x, spot.y)].set_char(character).set_style(span.style);
-                    }
-                    x += 1;
-                }
-            }
+            buffer.set_line(spot.x, spot.y, &line, self.label_width);
         }
     }
 
-    /// The links from a move's target to the neighbours that it holds are in the mover's colour.
+    /// The links from a move's target are in the mover's colour. They show what its lock protects.
     fn draw_links(&self, scene: &Scene, buffer: &mut Buffer) {
         let (width, height) = (f64::from(self.area.width), f64::from(self.area.height));
         let centre = |field: Field| {
@@ -74,17 +64,18 @@ impl Drawing {
         };
         let canvas = Canvas::default().x_bounds([0.0, width]).y_bounds([0.0, height]);
         let canvas = canvas.paint(|pen| {
-            let (graph, grey) = (&scene.game.graph, scene.palette.ink(Color::DarkGray).fg);
+            let (graph, grey) = (&scene.game.graph, scene.palette.ink(Color::Indexed(246)).fg);
             for field in graph.fields() {
                 let lower = graph.neighbours(field).iter().filter(|&&other| other < field);
                 lower.for_each(|&other| pen.draw(&link(field, other, grey)));
             }
             for mover in scene.moves.movers() {
-                let roles = scene.moves.roles(mover);
-                let held = || roles.iter().filter_map(|&(field, role)| Some((field, role?)));
-                let target = held().find(|&(_, role)| role != Role::HeldStill);
-                for ((field, _), (target, _)) in held().zip(target.iter().cycle()) {
-                    pen.draw(&link(field, *target, label::ink(mover, scene.palette).fg));
+                if let Activity::Holding { target, .. } = scene.moves.activity(mover) {
+                    let colour = scene.palette.ink(label::colour(mover)).fg;
+                    graph
+                        .neighbours(target)
+                        .iter()
+                        .for_each(|&to| pen.draw(&link(target, to, colour)));
                 }
             }
         });

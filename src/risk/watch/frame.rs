@@ -20,6 +20,7 @@ pub struct View {
     geometry: Geometry,
     /// For the window's latest size.
     arrangement: Option<Arrangement>,
+    /// Those of a running game: one for each frame.
     snapshots: u64,
 }
 
@@ -31,8 +32,8 @@ impl View {
     pub fn draw(&mut self, scene: &Scene, chosen: PlayerId, buffer: &mut Buffer) {
         let [top, main, bottom] =
             Layout::vertical([Length(1), Fill(1), Length(5)]).areas(buffer.area);
-        self.snapshots += 1;
         let clock = scene.controls.clock;
+        self.snapshots += u64::from(!clock.is_paused());
         let speed = match clock.speed() {
             slow if slow < 1.0 => format!("1/{}", slow.recip()),
             speed => speed.to_string(),

@@ -1,49 +1,32 @@
-//! How a field looks: its text, which says everything, and its colours, which repeat it.
+//! How a field looks. Its text says everything: brackets are locks, and the letter is the owner.
+//! The colours repeat that: a tile is its owner's colour, a move is on white, and a waiter's lock
+//! is on black.
 
 use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span};
 
-use super::moves::{Marks, Mover, Role, initial};
+use super::moves::{Lock, Marks, Mover, initial};
 use crate::risk::rules::{MAX_PLAYERS, letter};
 use crate::sync::territory::{Field, PlayerId};
-use crate::terminal::screen::Palette;
+use crate::terminal::palette::{BLACK, Palette};
 
-/// A light and a dark shade for each player, from the 256-colour palette, the most distinct first.
-#[rustfmt::skip]
-const SHADES: [(u8, u8); MAX_PLAYERS as usize] = [
-    (203, 52), (75, 18), (220, 58), (77, 22), (177, 54), (51, 23), (208, 94), (218, 89),
-    (148, 64), (105, 19), (180, 95), (36, 29), (199, 53), (153, 60), (229, 101), (131, 88),
-    (121, 28), (39, 24), (172, 130), (141, 55), (250, 239), (106, 65), (211, 125), (73, 30),
-    (190, 100), (67, 25),
+/// Each player's colour, from the 256-colour palette, the most distinct first. All are light, to
+/// contrast with black.
+const COLOURS: [u8; MAX_PLAYERS as usize] = [
+    203, 75, 220, 77, 177, 51, 208, 218, 148, 105, 180, 36, 199, 153, 229, 174, 121, 39, 172, 141,
+    250, 106, 211, 73, 190, 110,
 ];
-const ROBIN_HOOD_SHADES: (u8, u8) = (231, 241);
 const WHITE: Color = Color::Indexed(231);
-const GREY: Color = Color::Indexed(245);
-const LEGEND_COLUMN: usize = 25;
+const RED: Color = Color::Indexed(124);
+const LEGEND_COLUMN: usize = 26;
 
-fn shades(mover: Mover) -> (Color, Color) {
-    let (light, dark) = mover.map_or(ROBIN_HOOD_SHADES, |player| SHADES[player.index()]);
-    (Color::Indexed(light), Color::Indexed(dark))
-}
-
-/// Text in the mover's colour.
-pub fn ink(mover: Mover, palette: Palette) -> Style {
-    palette.ink(shades(mover).0)
+pub fn colour(mover: Mover) -> Color {
+    mover.map_or(WHITE, |player| Color::Indexed(COLOURS[player.index()]))
 }
 
 /// The mover's colour as a background. Without colour, reverse video.
 pub fn highlight(mover: Mover, palette: Palette) -> Style {
-    let style = Style::new();
-    if palette.colour { style.fg(Color::Indexed(16)).bg(shades(mover).0) } else { style.reversed() }
-}
-
-/// The mover's dark shade as a background.
-fn tint(mover: Mover, palette: Palette) -> Style {
-    if palette.colour { Style::new().fg(WHITE).bg(shades(mover).1) } else { Style::new() }
-}
-
-pub fn badge(mover: Mover, palette: Palette) -> Span<'static> {
-    Span::styled(format!(" {} ", initial(mover)), highlight(mover, palette))
+    if palette.colour { palette.fill(colour(mover)) } else { Style::new().reversed() }
 }
 
 /// How much of a label there is room for.
@@ -76,112 +59,74 @@ pub struct Label<'a> {
 }
 
 impl Label<'_> {
-    /// A move's target is filled with the mover's light shade, and all else that it holds with its
-    /// dark shade.
-    pub fn style(&self) -> Style {
-        match self.marks.role {
-            Some((Role::FastTarget | Role::FallbackTarget, mover)) => {
-                highlight(mover, self.palette).bold()
-            }
-            Some((Role::WantedTarget, mover)) => {
-                let held = self.marks.sharers.last().map(|&sharer| tint(sharer, self.palette));
-                held.unwrap_or_default().patch(ink(mover, self.palette)).bold()
-            }
-            Some((Role::HeldStill | Role::LockedTarget, mover)) => tint(mover, self.palette),
-            None => self.palette.ink(GREY),
-        }
+    /// The owner's colour, whatever happens on the field.
+    pub fn background(&self) -> Style {
+        self.owner.map_or(Style::reset(), |_| self.palette.fill(colour(self.owner)))
     }
 
-    /// The label, with its number padded to `digits`. A field in no move has spaces for brackets.
+    /// The label, with its number padded to `digits`. An unlocked field has spaces for brackets.
     pub fn line(&self, detail: Detail, digits: usize) -> Line<'static> {
-        if detail == Detail::Symbol {
-            return self.symbol().into();
-        }
-        let (open, close) = match self.marks.role {
-            Some((Role::FastTarget, _)) => ('[', ']'),
-            Some((Role::FallbackTarget | Role::LockedTarget, _)) => ('{', '}'),
-            Some((Role::HeldStill, _)) => ('(', ')'),
-            Some((Role::WantedTarget, _)) => ('<', '>'),
-            None => (' ', ' '),
+        let (open, close, symbol) = match self.marks.locks.last() {
+            Some((Lock::Fast, _)) => ('[', ']', '#'),
+            Some((Lock::Fallback, _)) => ('{', '}', '@'),
+            Some((Lock::Waiter, _)) => ('<', '>', '!'),
+            Some((Lock::Shared, _)) => ('(', ')', '+'),
+            None => (' ', ' ', self.owner.map_or('·', letter)),
         };
+        let style = self.lock_style().unwrap_or(self.background());
+        let query = Span::styled("?", self.palette.ink_on(WHITE, RED).bold());
+        if detail == Detail::Symbol {
+            let is_awaited = self.marks.awaited && !matches!(symbol, '#' | '@');
+            return if is_awaited { query } else { Span::styled(symbol.to_string(), style) }.into();
+        }
         let number = format!("{:>digits$}", self.field.0);
         let number = if detail == Detail::Number { &number } else { "" };
-        let style = self.style();
-        let owner_style = match self.marks.role {
-            Some((Role::FastTarget | Role::FallbackTarget, _)) => style,
-            _ if self.owner.is_none() => style,
-            _ => style.patch(ink(self.owner, self.palette)).bold(),
-        };
-        let mut line = Line::from(vec![
-            Span::styled(format!("{open}{number}"), style),
-            Span::styled(letter(self.owner).to_string(), owner_style),
-            Span::styled(close.to_string(), style),
-        ]);
-        if let Some(&waiter) = self.marks.waiters.first() {
-            line.spans.pop_if(|bracket| bracket.content == " ");
-            line.push_span(Span::styled("?", highlight(waiter, self.palette).bold()));
+        let text = format!("{open}{number}{}{close}", letter(self.owner));
+        match self.marks.awaited {
+            true => vec![Span::styled(text.trim_end().to_owned(), style), query].into(),
+            false => Span::styled(text, style).into(),
         }
-        line
     }
 
-    /// Whose target the field is, or who shares it, for tiles that have a second row.
-    pub fn caption(&self) -> Option<Span<'static>> {
-        let text = match self.marks.role? {
-            (Role::HeldStill, _) if self.marks.sharers.len() == 1 => return None,
-            (Role::HeldStill, _) => {
-                let initials = self.marks.sharers.iter().map(|&mover| initial(mover).to_string());
-                initials.collect::<Vec<_>>().join("+")
-            }
-            (_, mover) => format!("for {}", initial(mover)),
-        };
-        Some(Span::styled(text, self.style()))
+    /// Who has locked the field, for tiles that have a second row.
+    pub fn caption(&self, width: usize) -> Option<Span<'static>> {
+        let names: Vec<_> =
+            self.marks.locks.iter().map(|lock| initial(lock.1).to_string()).collect();
+        let text = if let [name] = &names[..] { format!("by {name}") } else { names.join("+") };
+        Some(Span::styled(format!("{text:^width$}"), self.lock_style()?))
     }
 
-    /// At this size the owners fill the board, and the targets stand out in white.
-    fn symbol(&self) -> Span<'static> {
-        let symbol = match self.marks.role {
-            Some((Role::FastTarget, _)) => "#",
-            Some((Role::FallbackTarget, _)) => "@",
-            _ if !self.marks.waiters.is_empty() => "?",
-            Some((Role::WantedTarget | Role::LockedTarget, _)) => "!",
-            Some((Role::HeldStill, _)) => return Span::styled("+", self.style()),
-            None if self.owner.is_none() => return Span::styled("·", self.style()),
-            None => {
-                let style = self.palette.fill(shades(self.owner).0);
-                return Span::styled(letter(self.owner).to_string(), style);
-            }
+    fn lock_style(&self) -> Option<Style> {
+        let style = match *self.marks.locks.last()? {
+            (Lock::Fast | Lock::Fallback, _) => highlight(None, self.palette),
+            (Lock::Waiter | Lock::Shared, mover) => self.palette.ink_on(colour(mover), BLACK),
         };
-        Span::styled(symbol, highlight(None, self.palette).bold())
+        Some(style.bold())
     }
 }
 
 /// Two lines that explain the labels, by examples that are drawn as the board's are.
 pub fn legend(detail: Detail, sampled: bool, palette: Palette) -> [Line<'static>; 2] {
-    let [a, b, c] = [0, 1, 2].map(|index| Some(PlayerId::new(index)));
-    let entry = |role: Option<Role>, awaited: bool, meaning: &'static str| {
-        let mover = if awaited || role == Some(Role::WantedTarget) { c } else { b };
-        let marks = Marks::of(role, awaited, mover);
+    let [a, b] = [0, 1].map(|index| Some(PlayerId::new(index)));
+    let entry = |(lock, awaited, meaning): (Option<Lock>, bool, &str)| {
+        let marks = Marks { locks: lock.map(|lock| (lock, b)).into_iter().collect(), awaited };
         let mut line = Label { field: Field(7), owner: a, marks: &marks, palette }.line(detail, 1);
-        let width = LEGEND_COLUMN - line.width();
+        let width = LEGEND_COLUMN - 1 - line.width();
         line.push_span(format!(" {meaning:<width$}"));
         line.spans
     };
-    let owner = match detail {
-        Detail::Number => "field 7, owner A",
-        _ if sampled => "owner A (board is sampled)",
-        _ => "owner A",
-    };
+    let unlocked = if sampled { "A's (board is sampled)" } else { "unlocked, owned by A" };
     let lines = [
         [
-            entry(Some(Role::FastTarget), false, "target, by one CAS"),
-            entry(Some(Role::FallbackTarget), false, "target, by fallback"),
-            entry(Some(Role::HeldStill), false, "neighbour held still"),
+            (Some(Lock::Fast), false, "move, by one CAS"),
+            (Some(Lock::Fallback), false, "move, by fallback"),
+            (None, false, unlocked),
         ],
         [
-            entry(Some(Role::WantedTarget), false, "target of a waiter"),
-            entry(None, true, "awaited"),
-            entry(None, false, owner),
+            (Some(Lock::Waiter), false, "held by a waiter"),
+            (Some(Lock::Shared), false, "shared by a waiter"),
+            (None, true, "waited for"),
         ],
     ];
-    lines.map(|entries| entries.concat().into())
+    lines.map(|entries| entries.map(entry).concat().into())
 }

@@ -13,47 +13,26 @@ pub fn initial(mover: Mover) -> char {
     if mover.is_some() { letter(mover) } else { '*' }
 }
 
-/// What a field is to one move. Where moves overlap, the greatest role is drawn.
+/// A lock that a mover has on a field. Movers are read at different instants, so two may seem to
+/// conflict, and then the greater lock is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
-    /// A neighbour of the target, which can't change owner during the move.
-    HeldStill,
-    /// The target of a waiter that doesn't hold it yet.
-    WantedTarget,
-    /// The target of a waiter that holds it, and waits for a higher neighbour.
-    LockedTarget,
-    /// The target of a move that has all its fields, by the fallback.
-    FallbackTarget,
-    /// The target of a move that has all its fields, by one CAS.
-    FastTarget,
+pub enum Lock {
+    /// A waiter's shared lock, on a neighbour of its target.
+    Shared,
+    /// A waiter's exclusive lock, on its target.
+    Waiter,
+    /// The only lock of a move that came by the fallback: the exclusive one on its target.
+    Fallback,
+    /// The same for a move that came by one CAS.
+    Fast,
 }
 
 /// What is drawn on one field.
 #[derive(Clone, Debug, Default)]
 pub struct Marks {
-    pub role: Option<(Role, Mover)>,
-    /// Everybody who holds it as a neighbour.
-    pub sharers: Vec<Mover>,
-    pub waiters: Vec<Mover>,
-}
-
-impl Marks {
-    pub const NONE: Self = Self { role: None, sharers: Vec::new(), waiters: Vec::new() };
-
-    pub fn add(&mut self, role: Role, mover: Mover) {
-        self.role = self.role.max(Some((role, mover)));
-        if role == Role::HeldStill {
-            self.sharers.push(mover);
-        }
-    }
-
-    /// The marks of one move alone.
-    pub fn of(role: Option<Role>, awaited: bool, mover: Mover) -> Self {
-        let mut marks = Self::NONE;
-        role.inspect(|&role| marks.add(role, mover));
-        marks.waiters.extend(awaited.then_some(mover));
-        marks
-    }
+    /// In ascending order.
+    pub locks: Vec<(Lock, Mover)>,
+    pub awaited: bool,
 }
 
 pub struct Moves<'a> {
@@ -75,33 +54,48 @@ impl<'a> Moves<'a> {
         found.map_or(Activity::Idle, |&(_, activity)| activity)
     }
 
-    /// The target and its neighbours in ascending order, and their roles in this mover's move.
-    pub fn roles(&self, mover: Mover) -> Vec<(Field, Option<Role>)> {
-        let activity = self.activity(mover);
-        let (Activity::Holding { target, .. } | Activity::Waiting { target, .. }) = activity else {
+    /// The mover's target and its neighbours, in ascending order.
+    pub fn fields(&self, mover: Mover) -> Vec<Field> {
+        let (Activity::Holding { target, .. } | Activity::Waiting { target, .. }) =
+            self.activity(mover)
+        else {
             return Vec::new();
         };
         let mut fields = self.graph.neighbours(target).to_vec();
         fields.insert(fields.partition_point(|&field| field < target), target);
-        fields.into_iter().map(|field| (field, self.role(activity, field))).collect()
+        fields
     }
 
-    pub fn marks(&self) -> HashMap<Field, Marks> {
+    /// The mover's locks, in ascending order.
+    fn locks(&self, mover: Mover) -> Vec<(Field, Lock)> {
+        match self.activity(mover) {
+            Activity::Idle => Vec::new(),
+            Activity::Holding { target, path: Path::Fast } => vec![(target, Lock::Fast)],
+            Activity::Holding { target, path: Path::Fallback } => vec![(target, Lock::Fallback)],
+            Activity::Waiting { target, awaited, .. } => (self.fields(mover).into_iter())
+                .take_while(|&field| field < awaited)
+                .map(|field| (field, if field == target { Lock::Waiter } else { Lock::Shared }))
+                .collect(),
+        }
+    }
+
+    /// The marks that these movers make.
+    pub fn marks(&self, movers: impl IntoIterator<Item = Mover>) -> HashMap<Field, Marks> {
         let mut marks = HashMap::<_, Marks>::new();
-        for &(mover, activity) in &self.activities {
-            for (field, role) in self.roles(mover) {
-                if let Some(role) = role {
-                    marks.entry(field).or_default().add(role, mover);
-                }
+        for mover in movers {
+            for (field, lock) in self.locks(mover) {
+                marks.entry(field).or_default().locks.push((lock, mover));
             }
-            if let Activity::Waiting { awaited, .. } = activity {
-                marks.entry(awaited).or_default().waiters.push(mover);
+            if let Activity::Waiting { awaited, .. } = self.activity(mover) {
+                marks.entry(awaited).or_default().awaited = true;
             }
         }
+        marks.values_mut().for_each(|marks| marks.locks.sort_unstable());
         marks
     }
 
     /// What the mover is doing, as phrases from the fullest to the shortest. Empty if it is idle.
+    /// It "holds" an exclusive lock, "shares" a shared one, and "wants" a target not yet locked.
     pub fn descriptions(&self, mover: Mover) -> Vec<String> {
         match self.activity(mover) {
             Activity::Idle => Vec::new(),
@@ -110,57 +104,41 @@ impl<'a> Moves<'a> {
                 vec![format!("holds {target} ({how})"), format!("holds {target}")]
             }
             Activity::Waiting { target, awaited, ahead } => {
+                let mut clauses = Vec::new();
+                let locked = self.locks(mover).into_iter().map(|(field, _)| field);
+                let shared: Vec<_> = locked.filter(|&field| field != target).collect();
+                if !shared.is_empty() {
+                    clauses.push(format!("shares {}", list_or_count(&shared, "fields")));
+                }
+                if target != awaited {
+                    let verb = if target < awaited { "holds" } else { "wants" };
+                    clauses.push(format!("{verb} {target}"));
+                }
                 let name = |other: Mover| other.map_or("Robin".into(), |id| letter(id).to_string());
                 let blockers: Vec<_> = self.blockers(target, awaited, ahead).map(name).collect();
                 let short = format!("waits for {awaited}");
-                let waits = match blockers.len() {
+                clauses.push(match blockers.len() {
                     // The holder has let go, and the waiter is about to wake.
                     0 => short.clone(),
                     _ => format!("{short} behind {}", list_or_count(&blockers, "others")),
-                };
-                let fields = self.roles(mover).into_iter().map(|(field, _)| field);
-                let held: Vec<_> = fields.take_while(|&field| field < awaited).collect();
-                let mut phrases = Vec::new();
-                if !held.is_empty() {
-                    phrases.push(format!("has {}, {waits}", list_or_count(&held, "fields")));
-                }
-                phrases.extend([waits, short]);
-                phrases
-            }
-        }
-    }
-
-    fn role(&self, activity: Activity, field: Field) -> Option<Role> {
-        let touches = |target| self.graph.neighbours(target).binary_search(&field).is_ok();
-        match activity {
-            Activity::Idle => None,
-            Activity::Holding { target, path } if field == target => {
-                Some(if path == Path::Fast { Role::FastTarget } else { Role::FallbackTarget })
-            }
-            Activity::Holding { target, .. } => touches(target).then_some(Role::HeldStill),
-            Activity::Waiting { target, awaited, .. } if field == target => {
-                Some(if target < awaited { Role::LockedTarget } else { Role::WantedTarget })
-            }
-            Activity::Waiting { target, awaited, .. } => {
-                (field < awaited && touches(target)).then_some(Role::HeldStill)
+                });
+                (0..clauses.len()).map(|first| clauses[first..].join(", ")).chain([short]).collect()
             }
         }
     }
 
     /// Whom a waiter is directly behind: the previous waiter in the field's queue or, if it is the
-    /// first, the holders that it can't share the field with.
+    /// first, those whose locks on the field exclude its own.
     fn blockers(&self, target: Field, awaited: Field, ahead: u32) -> impl Iterator<Item = Mover> {
-        let blocks = move |other: Activity| match (other, self.role(other, awaited)) {
-            (Activity::Waiting { awaited: field, ahead: place, .. }, _) if field == awaited => {
+        let excludes = move |&(field, lock): &(Field, Lock)| {
+            field == awaited && (lock != Lock::Shared || awaited == target)
+        };
+        self.movers().filter(move |&other| match self.activity(other) {
+            Activity::Waiting { awaited: field, ahead: place, .. } if field == awaited => {
                 place + 1 == ahead
             }
-            _ if ahead > 0 => false,
-            (_, Some(Role::FastTarget | Role::FallbackTarget | Role::LockedTarget)) => true,
-            // A fast move doesn't lock its neighbours. Its rivals wait for its target instead.
-            (Activity::Holding { path: Path::Fast, .. }, _) => false,
-            (_, role) => role == Some(Role::HeldStill) && awaited == target,
-        };
-        self.activities.iter().filter(move |&&(_, other)| blocks(other)).map(|&(mover, _)| mover)
+            _ => ahead == 0 && self.locks(other).iter().any(excludes),
+        })
     }
 }
 
@@ -188,45 +166,48 @@ mod tests {
         Activity::Waiting { target: Field(target), awaited: Field(awaited), ahead }
     }
 
-    /// The last mover's fullest description, on this board:
+    /// Players A, B and so on, on this board:
     /// ```text
     /// 0 1 2
     /// 3 4 5
     /// ```
-    fn last_of(activities: &[Activity]) -> String {
+    fn with_moves<T>(activities: &[Activity], read: impl FnOnce(Moves) -> T) -> T {
         let lists = [&[1, 3][..], &[0, 2, 4], &[1, 5], &[0, 4], &[1, 3, 5], &[2, 4]];
         let graph = Graph::new(lists.map(<[u32]>::to_vec)).unwrap();
         let movers = (0..).map(|index| Some(PlayerId::new(index)));
-        let moves = Moves::new(&graph, movers.zip(activities.iter().copied()).collect());
-        moves.descriptions(moves.movers().last().unwrap()).remove(0)
+        read(Moves::new(&graph, movers.zip(activities.iter().copied()).collect()))
+    }
+
+    #[test]
+    fn a_move_lets_go_of_its_neighbours_once_it_is_granted() {
+        let marked = |activity| {
+            let marks = with_moves(&[activity], |moves| moves.marks(moves.movers()));
+            [1, 3, 4, 5].map(|field| Some(marks.get(&Field(field))?.locks.first()?.0))
+        };
+        let shared = Some(Lock::Shared);
+        assert_eq!(marked(waiting(4, 5, 0)), [shared, shared, Some(Lock::Waiter), None]);
+        assert_eq!(marked(holding(4, Path::Fallback)), [None, None, Some(Lock::Fallback), None]);
     }
 
     #[test]
     fn a_waiter_is_behind_whoever_really_has_the_lock() {
         let (fast, fallback) = (Path::Fast, Path::Fallback);
+        let (a, b) = (holding(5, fast), waiting(4, 5, 0));
         for (activities, expected) in [
-            (&[holding(5, fast)][..], "holds 5 (one CAS)"),
+            (&[a][..], "holds 5 (one CAS)"),
             (&[holding(5, fallback)], "holds 5 (fallback)"),
-            (&[holding(5, fast), waiting(4, 5, 0)], "has 1, 3 and 4, waits for 5 behind A"),
+            (&[a, b], "shares 1 and 3, holds 4, waits for 5 behind A"),
             // B holds its target, and is itself waiting.
-            (
-                &[holding(5, fast), waiting(4, 5, 0), waiting(3, 4, 0)],
-                "has 0 and 3, waits for 4 behind B",
-            ),
-            // Two moves hold field 1 as a neighbour, but the fast one has no lock on it.
-            (
-                &[holding(0, fast), holding(2, fallback), waiting(1, 1, 0)],
-                "has 0, waits for 1 behind B",
-            ),
-            (
-                &[holding(0, fallback), holding(2, fallback), waiting(1, 1, 0)],
-                "has 0, waits for 1 behind A and B",
-            ),
-            // C could share field 1 with A, but B asked first.
-            (&[holding(0, fallback), waiting(1, 1, 0), waiting(2, 1, 1)], "waits for 1 behind B"),
-            (&[holding(0, fallback), waiting(2, 1, 0)], "waits for 1"),
+            (&[a, b, waiting(3, 4, 0)], "shares 0, holds 3, waits for 4 behind B"),
+            // Field 1 is beside both moves, but neither has a lock on it.
+            (&[holding(0, fast), holding(2, fallback), waiting(1, 1, 0)], "shares 0, waits for 1"),
+            (&[a, b, waiting(2, 5, 1), waiting(1, 1, 0)], "shares 0, waits for 1 behind B and C"),
+            // D could share field 1 with B, but C asked first.
+            (&[a, b, waiting(1, 1, 0), waiting(2, 1, 1)], "wants 2, waits for 1 behind C"),
+            (&[a, b, waiting(2, 1, 0)], "wants 2, waits for 1"),
         ] {
-            assert_eq!(last_of(activities), expected);
+            let last = |moves: Moves| moves.descriptions(moves.movers().last().unwrap()).remove(0);
+            assert_eq!(with_moves(activities, last), expected);
         }
     }
 }

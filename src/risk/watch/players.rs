@@ -4,10 +4,10 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span, Text};
-use ratatui::widgets::{Paragraph, Widget, Wrap};
+use ratatui::widgets::Widget;
 
-use super::label::{self, Detail, Label};
-use super::moves::{Marks, Mover, Role};
+use super::label::{self, Detail};
+use super::moves::{Mover, initial};
 use super::scene::Scene;
 use crate::risk::rules::letter;
 use crate::sync::territory::{Activity, Path, PlayerId};
@@ -31,7 +31,7 @@ pub fn draw(scene: &Scene, chosen: Option<PlayerId>, area: Rect, buffer: &mut Bu
     let first = first.min(players.len() - shown);
 
     let heading = if chosen.is_some() { "now (a momentary view)" } else { "" };
-    Line::from(format!("    pts fields  {heading}")).dim().render(area, buffer);
+    Line::from(format!("    pts fields  {heading}")).render(area, buffer);
     let rows = players[first..][..shown].iter().chain(robin_hood).take(room);
     for (&mover, y) in rows.zip((area.y + 1..).step_by(row_height)) {
         let row = Rect { y, height: row_height as u16, ..area };
@@ -45,14 +45,14 @@ pub fn draw(scene: &Scene, chosen: Option<PlayerId>, area: Rect, buffer: &mut Bu
         let figures = standing.map_or(" Robin Hood".into(), |(player, standing)| {
             format!("{:>4}{:>6}", abridged(standing.points()), abridged(fields[player.index()]))
         });
-        let badge = label::badge(mover, scene.palette);
+        let badge =
+            Span::styled(format!(" {} ", initial(mover)), label::highlight(mover, scene.palette));
         Line::from(vec![cursor.bold(), badge, figures.into()]).render(row, buffer);
 
         let text = Rect { x: row.x + FIGURES_WIDTH, width: text_width, ..row }.intersection(row);
         let finished = standing.is_some_and(|(_, standing)| standing.finished());
         if chosen.is_some() {
-            let description = describe(scene, mover, finished, text);
-            Paragraph::new(description).wrap(Wrap { trim: true }).render(text, buffer);
+            describe(scene, mover, finished, text).render(text, buffer);
         }
     }
 }
@@ -78,73 +78,62 @@ fn describe(scene: &Scene, mover: Mover, finished: bool, area: Rect) -> Text<'st
             Some(_) if frozen => "picks; will freeze",
             Some(_) => "picks a field",
         };
-        return Text::from(state).dim();
+        return state.into();
     }
     if frozen {
         let state = if holding { "FROZEN, " } else { "will freeze; " };
         phrases.iter_mut().for_each(|phrase| phrase.insert_str(0, state));
     }
-    let fitting = phrases.iter().position(|phrase| fits(phrase, area));
-    let phrase = phrases.swap_remove(fitting.unwrap_or(phrases.len() - 1));
-    let style = match holding {
-        true if frozen => label::highlight(mover, scene.palette).bold(),
-        true => Style::new(),
-        false => label::ink(mover, scene.palette),
-    };
-    let (width, line) = (area.width.into(), |text: String| Line::from(Span::styled(text, style)));
-    match phrase.rsplit_once(", ") {
-        // Two lines read best with the break at a comma.
-        Some((first, second))
-            if area.height > 1
-                && phrase.len() > width
-                && first.len() < width
-                && second.len() <= width =>
-        {
-            vec![line(format!("{first},")), line(second.into())].into()
-        }
-        _ => line(phrase).into(),
-    }
+    let mut wrapped = phrases.iter().map(|phrase| wrap(phrase, area.width.into()));
+    let shortest = wrapped.next_back().unwrap_or_default();
+    let lines = wrapped.find(|lines| lines.len() <= area.height.into()).unwrap_or(shortest);
+    let style = if holding && frozen { Style::new().reversed().bold() } else { Style::new() };
+    lines.into_iter().map(|line| Span::styled(line, style)).collect()
 }
 
-/// Whether the text fits when it is wrapped at its spaces.
-fn fits(text: &str, area: Rect) -> bool {
-    let (mut lines, mut used) = (1, 0);
-    for word in text.split(' ') {
-        if used + word.len() > usize::from(area.width) {
-            (lines, used) = (lines + 1, 0);
+/// Breaks a phrase at its commas, and a clause that is too wide for that at its spaces.
+fn wrap(phrase: &str, width: usize) -> Vec<String> {
+    let pieces = phrase.split_inclusive(", ").flat_map(|clause| {
+        clause.split_inclusive(if clause.trim_end().len() > width { " " } else { ", " })
+    });
+    let mut lines: Vec<String> = Vec::new();
+    for piece in pieces {
+        match lines.last_mut() {
+            Some(line) if line.len() + piece.trim_end().len() <= width => *line += piece,
+            _ => lines.push(piece.into()),
         }
-        used += word.len() + 1;
     }
-    lines <= area.height
+    lines
 }
 
-/// One player's move, field by field. This has the fields' numbers on a board of any size.
+/// One player's own locks, field by field. This has the fields' numbers on a board of any size.
 pub fn move_in_detail(scene: &Scene, player: PlayerId) -> Line<'static> {
-    let (mover, palette) = (Some(player), scene.palette);
-    let activity = scene.moves.activity(mover);
-    let label = |(field, role): (_, Option<Role>)| {
-        let awaited = matches!(activity, Activity::Waiting { awaited, .. } if awaited == field);
-        let marks = Marks::of(role, awaited, mover);
-        let label = Label { marks: &marks, ..scene.label(field) };
-        label.line(Detail::Number, 1).spans.into_iter().chain([" ".into()])
-    };
-    let mut roles = scene.moves.roles(mover);
-    let mut line = Line::from(Span::styled(
-        format!("Player {}", letter(player)),
-        label::ink(mover, palette).bold(),
-    ));
-    let introduction = match activity {
-        Activity::Idle => " holds no field ",
-        Activity::Holding { target, path: Path::Fast } => {
-            line.push_span(" claimed ");
-            line.extend(roles.extract_if(.., |(field, _)| *field == target).flat_map(label));
-            if roles.is_empty() { "by one CAS" } else { "by one CAS, and only read " }
+    let marks = scene.moves.marks([Some(player)]);
+    let label = |field| scene.label_with(field, &marks).line(Detail::Number, 1).spans;
+    let mut fields = scene.moves.fields(Some(player));
+    let mut line = Line::from(format!("Player {}", letter(player)).bold());
+    match scene.moves.activity(Some(player)) {
+        Activity::Idle => line.push_span(" has no lock"),
+        Activity::Waiting { .. } => line.push_span(" locks in ascending order:"),
+        Activity::Holding { target, path } => {
+            fields.retain(|&field| field != target);
+            line.push_span(" holds only ");
+            line.extend(label(target));
+            line.push_span(match path {
+                _ if fields.is_empty() => "",
+                Path::Fast => ", and never locked",
+                Path::Fallback => ", and has unlocked",
+            });
         }
-        Activity::Holding { .. } => " locked in ascending order: ",
-        Activity::Waiting { .. } => " locks in ascending order: ",
-    };
-    line.push_span(introduction);
+    }
     // No terminal has room for more.
-    line.extend(roles.into_iter().take(100).flat_map(label));
+    for field in fields.into_iter().take(100) {
+        line.push_span(" ");
+        match marks.get(&field) {
+            Some(marks) if marks.awaited => line.push_span(format!("{field}?")),
+            Some(_) => line.extend(label(field)),
+            None => line.push_span(field.to_string()),
+        }
+    }
     line
 }

@@ -7,10 +7,9 @@ use super::moves::{Marks, Moves};
 use crate::risk::game::Game;
 use crate::risk::pace::Controls;
 use crate::sync::territory::{Field, PlayerId};
-use crate::terminal::console;
-use crate::terminal::screen::Palette;
+use crate::terminal::palette::Palette;
 
-static UNMARKED: Marks = Marks::NONE;
+static UNMARKED: Marks = Marks { locks: Vec::new(), awaited: false };
 
 pub struct Scene<'a> {
     pub game: &'a Game,
@@ -29,8 +28,14 @@ impl<'a> Scene<'a> {
         let movers = players.chain(game.stage.robin_hood.then_some(None));
         let activities = movers.map(|mover| (mover, game.observer.activity(mover))).collect();
         let moves = Moves::new(&game.graph, activities);
-        let palette = Palette { colour: console::wants_colour() };
-        Self { game, owners, marks: moves.marks(), moves, controls: game.pace.controls(), palette }
+        Self {
+            game,
+            owners,
+            marks: moves.marks(moves.movers()),
+            moves,
+            controls: game.pace.controls(),
+            palette: Palette::for_stdout(),
+        }
     }
 
     pub fn field_count(&self) -> usize {
@@ -38,7 +43,11 @@ impl<'a> Scene<'a> {
     }
 
     pub fn label(&self, field: Field) -> Label<'_> {
-        let marks = self.marks.get(&field).unwrap_or(&UNMARKED);
+        self.label_with(field, &self.marks)
+    }
+
+    pub fn label_with<'m>(&self, field: Field, marks: &'m HashMap<Field, Marks>) -> Label<'m> {
+        let marks = marks.get(&field).unwrap_or(&UNMARKED);
         Label { field, owner: self.owners[field.index()], marks, palette: self.palette }
     }
 }

@@ -69,11 +69,12 @@ impl Tiles {
                 let number = format!("{:>digits$}", y * self.rows / down * self.columns);
                 let (x, y) =
                     (self.area.x - digits as u16 - 1, self.area.y + (y * self.tile_height) as u16);
-                buffer.set_string(x, y, number, Style::new().dim());
+                buffer.set_string(x, y, number, Style::new());
             }
         }
         // Sampling must not hide a move, so marked fields are drawn on top, the targets last.
-        let mut marked: Vec<_> = scene.marks.iter().map(|(&at, marks)| (marks.role, at)).collect();
+        let mut marked: Vec<_> =
+            scene.marks.iter().map(|(&at, marks)| (marks.locks.last(), at)).collect();
         marked.sort_unstable();
         for (_, field) in marked {
             let (column, row) = (field.index() % self.columns, field.index() / self.columns);
@@ -91,13 +92,14 @@ impl Tiles {
         let is_symbol = self.detail == Detail::Symbol;
         let tile = Rect::new(x, y, width, height);
         tile.positions().for_each(|position| buffer[position].reset());
-        buffer.set_style(tile, if is_symbol { line.spans[0].style } else { label.style() });
-        let indent = (width + 1 - self.detail.width(scene.field_count()) as u16) / 2;
+        buffer.set_style(tile, if is_symbol { line.spans[0].style } else { label.background() });
+        // A label's last column is kept for its `?`.
+        let label_width = self.detail.width(scene.field_count()) - 1;
+        let indent = (width - label_width as u16) / 2;
         let (x, y) = (x + indent.min(width - 1), y + (height - 1) / 2);
         buffer.set_line(x, y, &line, tile.right() - x);
-        if let Some(caption) = label.caption().filter(|_| height > 1 && !is_symbol) {
-            let indent = width.saturating_sub(caption.width() as u16) / 2;
-            buffer.set_span(tile.x + indent, y + 1, &caption, width);
+        if let Some(caption) = label.caption(label_width).filter(|_| height > 1 && !is_symbol) {
+            buffer.set_span(x, y + 1, &caption, tile.right() - x);
         }
     }
 }

@@ -74,12 +74,13 @@ fn a_pause_holds_the_moves_and_ends_with_the_same_key() {
     terminal.press(" ");
     terminal.shows("PAUSED");
     let count_after_ten_frames = |terminal: &mut Terminal| {
-        grows(terminal, "snapshot", 10);
-        grows(terminal, "fast", 0)
+        terminal.draws_frames(10);
+        [grows(terminal, "fast", 0), grows(terminal, "snapshot", 0)]
     };
     // A move that had already passed its gate may still end.
-    let paused_at = count_after_ten_frames(&mut terminal);
-    assert!(count_after_ten_frames(&mut terminal) <= paused_at + 1);
+    let [before, after] = [(); 2].map(|()| count_after_ten_frames(&mut terminal));
+    assert!(after[0] <= before[0] + 1);
+    assert_eq!(after[1], before[1], "the count of snapshots stands still");
     terminal.press(" ");
     grows(&mut terminal, "fast", 5);
 }

@@ -15,13 +15,13 @@ fn a_grid_shows_a_move_and_its_legend_with_colour_only_where_allowed() {
         let (mut terminal, _file) = watch(board, "--players 1 --seed 1", colour);
         terminal.shows("holds 1 (one CAS)");
         for text in [
-            "(0A)      [1-]      (2-)",
-            "3A       (4-)       5-",
-            "for A",
-            "Player A claimed [1-] by one CAS, and only read (0A) (2-) (4-)",
+            "0A       [1-]       2-",
+            "3A        4-        5-",
+            "by A",
+            "Player A holds only [1-], and never locked 0 2 4",
             "a momentary view",
-            "[7A] target, by one CAS   {7A} target, by fallback  (7A) neighbour held still",
-            "<7A> target of a waiter    7A? awaited",
+            "[7A] move, by one CAS     {7A} move, by fallback     7A  unlocked, owned by A",
+            "<7A> held by a waiter     (7A) shared by a waiter    7A? waited for",
             "r Robin Hood  q quit",
         ] {
             terminal.shows(text);
@@ -29,7 +29,15 @@ fn a_grid_shows_a_move_and_its_legend_with_colour_only_where_allowed() {
         let plain = |cell: &vt100::Cell| [cell.fgcolor(), cell.bgcolor()] == [Color::Default; 2];
         assert_eq!(terminal.cells().all(plain), !colour);
         let target = terminal.cells().find(|cell| cell.contents() == "[").unwrap();
-        assert_eq!((target.bgcolor() == Color::Idx(203), target.inverse()), (colour, !colour));
+        assert_eq!((target.bgcolor() == Color::Idx(231), target.inverse()), (colour, !colour));
+        // Field 0 is beside the move and field 3 is not, and both have their owner's colour.
+        for field in ["0", "3"] {
+            let tile = terminal
+                .cells()
+                .zip(terminal.cells().skip(1))
+                .find(|(number, owner)| [number.contents(), owner.contents()] == [field, "A"]);
+            assert_eq!(tile.unwrap().0.bgcolor() == Color::Idx(203), colour);
+        }
     }
 }
 
@@ -38,9 +46,26 @@ fn a_theft_is_shown_waiting_behind_a_move() {
     let (mut terminal, _file) = watch(LANE, "--players 1", false);
     terminal.shows("holds 1 (one CAS)");
     terminal.press("r");
-    for text in ["Robin Hood has 0, waits for 1 behind A", "{0A}", "[1-]?"] {
+    for text in ["Robin Hood holds 0, waits for 1 behind A", "<0A>", "[1-]?"] {
         terminal.shows(text);
     }
+}
+
+#[test]
+fn a_waiter_lets_go_of_its_neighbours_when_its_move_is_granted() {
+    // Whoever comes second shares a field below the one that it waits for.
+    let board = "0 [A] : 2\n1 [B] : 3\n2 [-] : 0;3\n3 [-] : 1;2";
+    let (mut terminal, _file) = watch(board, "", false);
+    terminal.shows("behind");
+    terminal.wait("a shared field", |screen| {
+        ["(0A)", "(1B)"].iter().any(|label| screen.contents().contains(label))
+    });
+    terminal.press("s");
+    terminal.wait("a move with one lock", |screen| {
+        let text = screen.contents();
+        let locked = |labels: [&str; 2]| labels.iter().any(|label| text.contains(label));
+        text.contains("captures") && locked(["{2-}", "{3-}"]) && !locked(["(0A)", "(1B)"])
+    });
 }
 
 #[test]
@@ -65,7 +90,7 @@ fn every_region_of_the_world_has_its_own_label() {
 fn a_sampled_board_says_so_and_still_shows_the_move() {
     let (mut terminal, _file) = watch(&generate("torus:300x200"), "--players 1", false);
     terminal.shows("board is sampled");
-    terminal.shows("# target, by one CAS");
+    terminal.shows("# move, by one CAS");
     terminal.wait("the target", |screen| screen.contents().matches('#').count() == 2);
 }
 
