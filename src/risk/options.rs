@@ -6,7 +6,7 @@ use clap::Parser;
 
 use super::rules::MAX_PLAYERS;
 use super::shape::Shape;
-use crate::terminal::console::number_in;
+use crate::terminal::number::number_in;
 
 /// Risky Strategies: player threads capture the fields of a graph. The defaults are the lab's
 /// constants.

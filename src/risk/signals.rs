@@ -12,7 +12,8 @@ use super::game::{Game, Interruption};
 use super::robin_hood::Caller;
 use crate::terminal::screen;
 
-/// How long the output may take after SIGTERM.
+/// How long the output may take after SIGTERM. The server's spool would not do here: it drops the
+/// lines of a stalled reader, while this game waits for its reader until it is told to end.
 const GRACE_PERIOD: Duration = Duration::from_secs(1);
 
 /// Starts the thread that receives the signals. It never prints or waits for another thread, and

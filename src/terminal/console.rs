@@ -2,10 +2,10 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::ops::RangeInclusive;
 use std::process::ExitCode;
 
 pub use super::escaped::Escaped;
+pub use super::number::number_in;
 
 /// Whether stdout may carry colour: only on a terminal, and never with `NO_COLOR`.
 pub fn wants_colour() -> bool {
@@ -38,17 +38,5 @@ pub fn forgive_closed_stdout(result: io::Result<()>) -> Result<(), StdoutError> 
     match result {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(StdoutError(error)),
         _ => Ok(()),
-    }
-}
-
-/// A parser for a numeric option. Whatever is wrong with the value, the error names `range`.
-pub fn number_in<T>(range: RangeInclusive<T>) -> impl Fn(&str) -> Result<T, String> + Clone
-where
-    T: TryFrom<i128> + PartialOrd + Display + Clone,
-{
-    move |text| {
-        let number = text.parse::<i128>().ok().and_then(|number| T::try_from(number).ok());
-        let expected = || format!("expected a whole number in {}..={}", range.start(), range.end());
-        number.filter(|number| range.contains(number)).ok_or_else(expected)
     }
 }

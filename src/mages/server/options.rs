@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr};
 use clap::Parser;
 
 use crate::mages::rules::{MAX_BOARD_SIZE, lab};
-use crate::terminal::console::number_in;
+use crate::terminal::number::number_in;
 
 /// The UDP server of Mages' Chess. The defaults are the lab's constants.
 #[derive(Clone, Debug, Parser)]
