@@ -11,6 +11,7 @@
 //! Only `--watch` has these controls. In any other game a move just sleeps, and takes no lock here.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::clock::Clock;
@@ -70,6 +71,9 @@ pub struct Pace {
     move_time: Duration,
     is_watched: bool,
     controls: Mutex<Controls>,
+    /// Spares a running game the lock on each of its many illegal picks.
+    /// Ordering: it carries no data, and a player that reads it late still stops before its commit.
+    is_paused: AtomicBool,
 }
 
 impl Pace {
@@ -79,6 +83,7 @@ impl Pace {
             move_time: Duration::from_millis(options.move_ms.into()),
             is_watched: options.watch,
             controls: Mutex::new(Controls { clock: Clock::start(), players, version: 0 }),
+            is_paused: AtomicBool::new(false),
         }
     }
 
@@ -87,23 +92,22 @@ impl Pace {
     }
 
     /// Changes the controls, and wakes the players that wait on `stop`.
-    pub fn change<T>(&self, stop: &Stop, change: impl FnOnce(&mut Controls) -> T) -> T {
+    pub fn change(&self, stop: &Stop, change: impl FnOnce(&mut Controls)) {
         let mut controls = lock(&self.controls);
         controls.version += 1;
-        let result = change(&mut controls);
+        change(&mut controls);
+        self.is_paused.store(controls.clock.is_paused(), Relaxed);
         drop(controls);
         stop.notify();
-        result
     }
 
     pub fn before_pick(&self, player: PlayerId, stop: &Stop) -> Result<(), Stopped> {
-        if !self.is_watched {
+        if !self.is_paused.load(Relaxed) {
             return Ok(());
         }
         let mut controls = lock(&self.controls);
         let picks_left = controls.players[player.index()].picks_left.take();
         let delay = match picks_left {
-            _ if !controls.clock.is_paused() => return Ok(()),
             None => Duration::ZERO,
             // It found no move, so the next steps go to the other players.
             Some(0) => self.move_time,
