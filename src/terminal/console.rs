@@ -5,12 +5,6 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 pub use super::escaped::Escaped;
-pub use super::number::number_in;
-
-/// Whether stdout may carry colour: only on a terminal, and never with `NO_COLOR`.
-pub fn wants_colour() -> bool {
-    super::palette::Palette::for_stdout().colour
-}
 
 /// Writes one whole line to stderr. Unlike `eprintln!`, it survives a closed stderr.
 pub fn notice(line: impl Display) {

@@ -17,7 +17,6 @@ use ratatui::{DefaultTerminal, Frame, Terminal};
 use signal_hook::consts::SIGCONT;
 
 use super::keys::{Decoder, Input};
-pub use super::palette::Palette;
 use super::tty::{Access, Tty};
 use crate::sync::channel::{self, Receiver, Sender};
 

@@ -10,8 +10,8 @@ use super::link::Link;
 use super::session::{Ending, Session};
 use super::{Error, unanswered, view};
 use crate::mages::protocol::Request;
-use crate::terminal::console;
-use crate::terminal::screen::{Palette, Screen};
+use crate::terminal::palette::Palette;
+use crate::terminal::screen::Screen;
 
 /// A flood of datagrams must leave time for the keys.
 const DATAGRAMS_PER_FRAME: usize = 256;
@@ -19,7 +19,7 @@ const DATAGRAMS_PER_FRAME: usize = 256;
 /// Plays until the player leaves, and returns a few words on how the game ended.
 pub fn play(link: &Link, known: Knowledge) -> Result<String, Error> {
     let mut session = Session::new(link.name, known);
-    let palette = Palette { colour: console::wants_colour() };
+    let palette = Palette::for_stdout();
     let mut screen = Screen::open(&[SIGHUP, SIGINT, SIGQUIT, SIGTERM]).map_err(Error::Terminal)?;
     loop {
         let key = screen.show(|frame| view::draw(frame, &session, palette, Instant::now()));

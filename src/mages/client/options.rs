@@ -4,7 +4,7 @@ use clap::Parser;
 
 use crate::mages::protocol::Name;
 use crate::mages::rules::{MAX_BOARD_SIZE, lab};
-use crate::terminal::console::number_in;
+use crate::terminal::number::number_in;
 
 /// Plays Mages' Chess on any server that speaks the lab's protocol.
 #[derive(Clone, Debug, Parser)]

@@ -13,7 +13,7 @@ use ratatui::widgets::{Block, Paragraph};
 use super::session::{Ending, Session};
 use crate::mages::protocol::{Seen, Spell, Square};
 use crate::mages::rules::cost;
-use crate::terminal::screen::Palette;
+use crate::terminal::palette::Palette;
 
 /// A sighting older than this is dimmed.
 const FRESH: Duration = Duration::from_secs(5);
