@@ -3,8 +3,6 @@
 use std::io::{self, Write};
 use std::net::UdpSocket;
 use std::process::{Command, Stdio};
-use std::thread;
-use std::time::Duration;
 
 use rustix::process::Signal;
 
@@ -135,8 +133,9 @@ fn an_answer_that_waits_in_the_socket_is_not_overdue() {
     assert_eq!([server.datagram()[0], server.datagram()[0]], [b'c', 0]);
     client.signal(Signal::STOP);
     [&[0, 29][..], &[0, 26], b"w"].into_iter().for_each(|datagram| server.send(datagram));
-    // The pause is the input here: it is longer than the client waits for an answer.
-    thread::sleep(Duration::from_millis(2200));
+    // Once a client that cast later has given up, the stopped one's time has run out too.
+    let (_silent, arguments) = mock_server();
+    Program::start(CLIENT, &arguments).fed("summon 1 1").err.until("No answer to");
     client.signal(Signal::CONT);
     assert_eq!(client.succeed(), ["pouch 29", "pouch 26", "you win"]);
 }

@@ -3,6 +3,7 @@
 
 #![cfg(all(feature = "games", unix, not(loom)))]
 
+mod answers;
 mod board_files;
 mod mages;
 mod risk;

@@ -1,199 +1,192 @@
-//! Keeps track of which casts the server has answered, and of the pouch and the income.
+//! What has become of the casts that were sent.
 //!
-//! Casts that are under way together form a batch, which is confirmed when it has as many answers
-//! as casts. If two summons get one answer, nothing says which it was, so neither is confirmed.
+//! A refused cast gets no reply. A performed one is answered with the pouch, in a datagram that
+//! looks just like a tick's and names no cast. So there are only two proofs:
+//!
+//! - A divination is confirmed by its sight.
+//! - A summon or a fireball is confirmed when the pouch has fallen further than the ticks and all
+//!   the other casts could have taken it. It has then been paid for, so it will be performed.
+//!
+//! A tick takes at most one pebble. The server's threads send independently, so a datagram can be
+//! overtaken and carry an old pouch. Therefore a rise counts for nothing while casts are under way.
+//!
+//! The proofs assume that no datagram is lost, and that a batch which has been closed causes no
+//! further payment and no overtaking. How many casts still wait, and the income, are only estimates.
+//! They decide how long to wait and when to warn, and never confirm anything.
 
 use std::mem;
 use std::time::{Duration, Instant};
 
-use super::batch::Batch;
 use crate::mages::protocol::{Cast, Spell};
 use crate::mages::rules::cost;
 
-/// A batch is given up after this long without a payment or an answer.
+/// A batch is closed after this long without a cast, a payment or a sight.
 pub const PATIENCE: Duration = Duration::from_secs(2);
-/// The same, when a cast has been paid for, so that a slow familiar must be at work on it.
+/// The same, when a cast seems paid for but not answered, so that a slow familiar is at work.
 const PATIENCE_ONCE_PAID: Duration = Duration::from_secs(10);
-/// The newest cast of a batch gets at least this long.
-const GRACE: Duration = Duration::from_millis(500);
+/// The same, when every cast is confirmed, so that only overtaken datagrams can still come.
+const PATIENCE_ONCE_CONFIRMED: Duration = Duration::from_millis(300);
 /// Bounds the memory of an endless script. The largest queue of a server holds half as many.
 const MAX_BATCH: usize = 1 << 21;
+const LOWEST_INCOME: i64 = -1;
 
-/// What became of a batch.
-#[derive(Debug, Default, PartialEq, Eq)]
-pub struct Outcome {
-    /// The casts that were performed, each with the time at which it was sent.
-    pub confirmed: Vec<(Cast, Instant)>,
-    pub unconfirmed: Vec<Cast>,
-    /// How many of `unconfirmed` were neither paid for nor answered.
-    pub unanswered: usize,
+/// A cast, with the time at which it was sent.
+pub type Sent = (Cast, Instant);
+
+/// Casts that are under way together.
+#[derive(Default)]
+struct Batch {
+    /// In the order of `Spell::ALL`.
+    unconfirmed: [Vec<Sent>; 3],
+    /// How many of the unconfirmed divinations have had a sight.
+    sights: usize,
+    /// How far the pouch has fallen to its lowest, less what ticks and confirmed casts explain.
+    /// The unconfirmed casts have paid at least this.
+    paid: i64,
+    /// An estimate of what the casts will still take from the pouch.
+    due: i64,
+    /// A cast was sent before the first datagram, so there is no earlier pouch to compare with.
+    is_early: bool,
+    /// A tick has shown a payment, and no answer has followed.
+    is_familiar_at_work: bool,
 }
 
+#[derive(Default)]
 pub struct Answers {
     /// `None` until the server's first datagram, which is the only sign that the game has begun.
     pub pouch: Option<u16>,
-    /// What the latest tick paid.
-    pub income: Option<i32>,
+    /// What the latest tick seems to have paid.
+    pub income: Option<i64>,
+    /// The lowest pouch since the last datagram that came with no batch open.
+    lowest: Option<u16>,
+    follows_sight: bool,
     batch: Batch,
-    /// The batch began before the first datagram, which may have been a tick as well as an answer.
-    is_early: bool,
-    /// `None` while the batch is empty.
+    /// `None` while no batch is open.
     last_progress: Option<Instant>,
 }
 
 impl Answers {
     pub fn new(pouch: Option<u16>) -> Self {
-        Self { pouch, income: None, batch: Batch::new(pouch), is_early: false, last_progress: None }
+        Self { pouch, lowest: pouch, ..Self::default() }
     }
 
     pub fn note_cast(&mut self, cast: Cast, now: Instant) {
-        self.is_early |= self.pouch.is_none();
-        self.last_progress.get_or_insert(now);
-        self.batch.push(cast, now);
+        self.last_progress = Some(now);
+        self.batch.unconfirmed[cast.spell as usize].push((cast, now));
+        self.batch.is_early |= self.pouch.is_none();
+        self.batch.due += price(cast.spell);
     }
 
-    /// How many casts wait for an answer.
+    pub fn unconfirmed(&self) -> usize {
+        self.batch.unconfirmed.iter().map(Vec::len).sum()
+    }
+
+    /// How many of the unconfirmed casts show no sign of having been accepted.
     pub fn awaited(&self) -> usize {
-        self.batch.casts.len() - self.batch.likeliest().answers()
+        let [divinations, summons, fireballs] = self.batch.unconfirmed.each_ref().map(Vec::len);
+        let unseen = divinations - self.batch.sights;
+        let due = (self.batch.due as usize).saturating_sub(unseen);
+        // A summon costs 3 and a fireball 4. A smaller remainder may be a change of the income.
+        let unpaid = if fireballs > 0 { (due + 2) / 4 } else { due / 3 };
+        unseen + unpaid.min(summons + fireballs)
     }
 
     /// The pouch, less what the casts under way will still cost.
-    pub fn spendable(&self) -> Option<u16> {
-        let unpaid = |spell| self.batch.sent(spell) - self.batch.likeliest().paid[spell as usize];
-        let owed = Spell::ALL.map(|spell| unpaid(spell) * usize::from(cost(spell)));
-        Some(self.pouch?.saturating_sub(owed.iter().sum::<usize>().try_into().unwrap_or(u16::MAX)))
+    pub fn spendable(&self) -> Option<i64> {
+        Some(i64::from(self.pouch?) - self.batch.due)
     }
 
-    pub fn hear_sight(&mut self, now: Instant) {
-        self.batch.hear_sight();
-        self.last_progress = self.last_progress.and(Some(now));
-    }
-
-    pub fn hear_pouch(&mut self, pouch: u16, now: Instant) {
-        let before = self.batch.likeliest();
-        self.batch.hear_pouch(pouch);
-        let after = self.batch.likeliest();
-        if (before.paid, before.answered) != (after.paid, after.answered) {
+    /// Returns the casts that the sight confirms.
+    pub fn hear_sight(&mut self, now: Instant) -> Vec<Sent> {
+        if self.batch.sights < self.batch.unconfirmed[Spell::Divination as usize].len() {
+            self.batch.sights += 1;
+            self.batch.paid -= price(Spell::Divination);
+            self.follows_sight = true;
             self.last_progress = Some(now);
         }
-        self.pouch = Some(pouch);
-        // A full pouch hides the income.
-        self.income = after.income.filter(|_| pouch < u16::MAX).or(self.income);
+        self.confirm()
     }
 
-    /// When the casts under way will be given up.
-    pub fn deadline(&self) -> Option<Instant> {
-        let reading = self.batch.likeliest();
-        let patience = if reading.paid == reading.answered { PATIENCE } else { PATIENCE_ONCE_PAID };
-        Some((self.last_progress? + patience).max(self.batch.casts.last()?.1 + GRACE))
+    /// Returns the casts that the pouch confirms.
+    pub fn hear_pouch(&mut self, pouch: u16, now: Instant) -> Vec<Sent> {
+        self.estimate(pouch, now);
+        let lowest = self.lowest.filter(|_| self.last_progress.is_some()).unwrap_or(pouch);
+        if pouch < lowest && !self.batch.is_early {
+            self.batch.paid += i64::from(lowest - pouch);
+            // If confirmed casts don't explain the whole fall, a tick may have had a part in it.
+            self.batch.paid += LOWEST_INCOME * i64::from(self.batch.paid > 0);
+        }
+        (self.pouch, self.lowest) = (Some(pouch), Some(lowest.min(pouch)));
+        self.confirm()
     }
 
-    /// Closes the batch if it is complete.
-    pub fn confirm(&mut self) -> Option<Outcome> {
-        let is_full = self.batch.casts.len() >= MAX_BATCH;
-        if is_full || self.awaited() == 0 { self.give_up() } else { None }
-    }
-
-    /// Closes the batch if it is complete or overdue.
-    pub fn settle(&mut self, now: Instant) -> Option<Outcome> {
-        if now >= self.deadline()? { self.give_up() } else { self.confirm() }
-    }
-
-    /// Closes the batch, whatever its state.
-    pub fn give_up(&mut self) -> Option<Outcome> {
-        self.last_progress.take()?;
-        let successor = self.batch.successor();
-        let (batch, is_early) =
-            (mem::replace(&mut self.batch, successor), mem::take(&mut self.is_early));
-        let reading = batch.conclusion();
-        // A cast that was paid for was not refused. But a payment is only a guess before the first
-        // datagram, and for a divination, which costs as much as a tick can take.
-        let accepted = |spell: Spell| {
-            let is_guess = is_early || spell == Spell::Divination;
-            let paid = if is_guess { 0 } else { reading.paid[spell as usize] };
-            paid.max(reading.answered[spell as usize])
-        };
-        let unanswered = batch.casts.len() - Spell::ALL.map(accepted).iter().sum::<usize>();
-        let mut outcome = Outcome { unanswered, ..Outcome::default() };
-        for &(cast, sent) in &batch.casts {
-            let all_answered = reading.answered[cast.spell as usize] == batch.sent(cast.spell);
-            if all_answered && (!is_early || cast.spell == Spell::Divination) {
-                outcome.confirmed.push((cast, sent));
-            } else {
-                outcome.unconfirmed.push(cast);
+    fn confirm(&mut self) -> Vec<Sent> {
+        let Batch { unconfirmed, sights, paid, .. } = &mut self.batch;
+        let total = |spell| price(spell) * unconfirmed[spell as usize].len() as i64;
+        let unproven = Spell::ALL.map(total).iter().sum::<i64>() - *sights as i64 - *paid;
+        let mut confirmed = Vec::new();
+        for (spell, casts) in Spell::ALL.into_iter().zip(unconfirmed) {
+            if spell == Spell::Divination && *sights == casts.len() {
+                *sights = 0;
+                confirmed.append(casts);
+            } else if spell != Spell::Divination && unproven < price(spell) {
+                *paid -= price(spell) * casts.len() as i64;
+                confirmed.append(casts);
             }
         }
-        Some(outcome)
+        confirmed.sort_by_key(|&(_, sent)| sent);
+        confirmed
+    }
+
+    /// Estimates the payments and the income. In doubt it counts too much as paid, so that the
+    /// client would rather miss a refusal than warn of a cast that worked.
+    fn estimate(&mut self, pouch: u16, now: Instant) {
+        let income = self.income.unwrap_or(LOWEST_INCOME);
+        let change = self.pouch.map_or(0, |before| i64::from(pouch) - i64::from(before));
+        let is_open = self.last_progress.is_some();
+        if !mem::take(&mut self.follows_sight) && change == income {
+            self.income = Some(income);
+        } else if !is_open || (change > 0 && self.awaited() == 0) {
+            // A full pouch hides the income.
+            let is_income = self.pouch.is_some() && change >= LOWEST_INCOME && pouch < u16::MAX;
+            self.income = is_income.then_some(change).or(self.income);
+        } else {
+            let batch = &mut self.batch;
+            let is_tick = income != 0 && batch.due > 0 && change == income - batch.due;
+            self.income = self.income.or(is_tick.then_some(income));
+            if mem::replace(&mut batch.is_familiar_at_work, is_tick) || change < LOWEST_INCOME {
+                self.last_progress = Some(now);
+            }
+            // This may answer a cast that was paid for before the first datagram.
+            let has_fireball = !batch.unconfirmed[Spell::Fireball as usize].is_empty();
+            let dearest = if has_fireball { Spell::Fireball } else { Spell::Summon };
+            let before_first = if batch.is_early { price(dearest) } else { 0 };
+            let payments = (income.max(0) - change).max(0) + before_first;
+            batch.due = (batch.due - payments).max(0);
+        }
+    }
+
+    /// When the batch will be closed, if one is open.
+    pub fn deadline(&self) -> Option<Instant> {
+        let patience = match self.unconfirmed() {
+            MAX_BATCH.. => Duration::ZERO,
+            _ if self.batch.is_familiar_at_work => PATIENCE_ONCE_PAID,
+            0 => PATIENCE_ONCE_CONFIRMED,
+            _ if self.batch.due == 0 && self.awaited() > 0 => PATIENCE_ONCE_PAID,
+            _ => PATIENCE,
+        };
+        Some(self.last_progress? + patience)
+    }
+
+    /// Closes the batch. Returns its unconfirmed casts, and how many of them were still awaited.
+    pub fn close(&mut self) -> (Vec<Cast>, usize) {
+        let unanswered = self.awaited();
+        self.last_progress = None;
+        let casts = mem::take(&mut self.batch).unconfirmed.into_iter().flatten();
+        (casts.map(|(cast, _)| cast).collect(), unanswered)
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use Spell::{Divination, Fireball, Summon};
-
-    use super::*;
-
-    /// Stands for a divination's 50 bytes among the pouches.
-    const SIGHT: u16 = u16::MAX;
-
-    /// Returns how many casts were confirmed, how many were unanswered, and the income.
-    fn replay(before: &[u16], spells: &[Spell], after: &[u16]) -> (usize, usize, Option<i32>) {
-        let (mut answers, now) = (Answers::new(None), Instant::now());
-        before.iter().for_each(|&pouch| answers.hear_pouch(pouch, now));
-        spells.iter().for_each(|spell| answers.note_cast(spell.at(0, 0), now));
-        for &pouch in after {
-            if pouch == SIGHT { answers.hear_sight(now) } else { answers.hear_pouch(pouch, now) }
-        }
-        let outcome = answers.settle(now + PATIENCE_ONCE_PAID).unwrap();
-        (outcome.confirmed.len(), outcome.unanswered, answers.income)
-    }
-
-    #[test]
-    fn a_tick_is_not_taken_for_an_answer() {
-        assert_eq!(replay(&[39], &[Summon; 4], &[38, 37, 36]), (0, 4, Some(-1)));
-        assert_eq!(replay(&[39], &[Divination], &[38]), (0, 1, Some(-1)));
-        assert_eq!(replay(&[9, 9], &[Fireball], &[9, 9]), (0, 1, Some(0)));
-        assert_eq!(replay(&[9, 12], &[Summon], &[15]), (0, 1, Some(3)));
-    }
-
-    #[test]
-    fn answers_are_found_among_ticks_and_early_payments() {
-        assert_eq!(replay(&[39], &[Summon; 4], &[30, 27, 27, 27]), (4, 0, None));
-        assert_eq!(replay(&[39], &[Summon], &[35, 35]), (1, 0, Some(-1)));
-        assert_eq!(replay(&[39], &[Divination], &[37, SIGHT, 37]), (1, 0, Some(-1)));
-        assert_eq!(replay(&[9, 10], &[Fireball], &[7, 7]), (1, 0, Some(1)));
-        let mixed = [Summon, Divination, Fireball];
-        assert_eq!(replay(&[39], &mixed, &[31, SIGHT, 31, 30, 30]), (3, 0, Some(-1)));
-    }
-
-    #[test]
-    fn the_income_may_rise_while_casts_are_under_way() {
-        let spells = [Summon, Summon, Summon, Divination, Summon];
-        let pouches = [47, 47, 44, 42, 42, SIGHT, 41, 39, 39, 41, 43];
-        assert_eq!(replay(&[50, 50], &spells, &pouches), (5, 0, Some(2)));
-    }
-
-    #[test]
-    fn answers_that_overtake_each_other_still_add_up() {
-        assert_eq!(replay(&[40, 39], &[Summon; 2], &[33, 36, 32]).1, 0);
-    }
-
-    #[test]
-    fn a_cast_that_was_paid_for_is_not_called_unanswered() {
-        assert_eq!(replay(&[39], &[Summon], &[35]), (0, 0, Some(-1)));
-    }
-
-    #[test]
-    fn one_answer_for_two_casts_of_a_spell_confirms_neither() {
-        assert_eq!(replay(&[39], &[Summon, Summon], &[36]), (0, 1, None));
-        assert_eq!(replay(&[39], &[Fireball, Summon], &[36]), (1, 1, None));
-    }
-
-    #[test]
-    fn the_first_datagram_of_all_neither_confirms_a_cast_nor_counts_against_it() {
-        assert_eq!(replay(&[], &[Summon], &[37]), (0, 0, None));
-        assert_eq!(replay(&[], &[Summon; 2], &[39, 38]), (0, 1, Some(-1)));
-        assert_eq!(replay(&[], &[Summon, Divination], &[7, SIGHT, 6]), (1, 0, None));
-        assert_eq!(replay(&[], &[Summon], &[]), (0, 1, None));
-    }
+fn price(spell: Spell) -> i64 {
+    cost(spell).into()
 }

@@ -20,13 +20,14 @@ pub fn play(link: &Link, known: Knowledge, streams: &Streams) -> Result<(), Ende
         let waiting = transcript.known.pouch().is_none();
         while transcript.next_reply(due)?.is_some() && !waiting {}
         let (known, now) = (&transcript.known, Instant::now());
-        // With one cast at a time, it is always clear which one an answer confirms.
-        if known.awaited() == 0
+        if known.answers.awaited() == 0
             && let Some(cast) = strategy::choose(known, turn, now, &mut rand::rng())
             && known.check(cast, now).is_ok()
         {
             transcript.say(format_args!("casting {cast}"))?;
             transcript.send(&Request::Cast(cast).encode())?;
+            // An income can hide a payment, so the bot plans as if every cast works.
+            transcript.known.perform((cast, now));
         }
         link.probe_if_silent().map_err(|error| transcript.fail(error))?;
     }

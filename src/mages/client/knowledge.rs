@@ -1,10 +1,9 @@
 //! What a player can know of the game from the server's replies.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
-use super::answers::{Answers, Outcome, PATIENCE};
-use super::unanswered::{self, Phase};
+use super::answers::{Answers, PATIENCE, Sent};
 use crate::mages::board::{FIREBALL_REACH, SIGHT_REACH, around};
 use crate::mages::protocol::{Cast, Reply, Seen, Sight, Spell, Square};
 use crate::mages::rules;
@@ -27,22 +26,11 @@ pub enum Hindrance {
     StillDivining,
 }
 
-/// Something that has become known about the player's own casts.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum News {
-    /// A summon was performed, on a square that had last been seen like this.
-    Summoned(Square, Option<Seen>),
-    /// A fireball was performed, on squares that had last been seen to hold these.
-    Burnt { at: Square, mine: usize, theirs: usize, unseen: usize },
-    /// These casts may have been performed or not.
-    Unconfirmed(Vec<Cast>),
-    /// Which casts got no answer, and the usual causes.
-    Unanswered(String),
-}
-
 pub struct Knowledge {
     pub size: u16,
-    answers: Answers,
+    pub answers: Answers,
+    /// The targets of summons and fireballs that have been neither confirmed nor seen since.
+    pub sent: HashSet<Square>,
     sightings: HashMap<Square, Sighting>,
     divining: Option<(Square, Instant)>,
 }
@@ -50,31 +38,13 @@ pub struct Knowledge {
 impl Knowledge {
     /// `pouch` is known only for a game that the client has started itself.
     pub fn new(size: u16, pouch: Option<u16>) -> Self {
-        Self { size, answers: Answers::new(pouch), sightings: HashMap::new(), divining: None }
+        let answers = Answers::new(pouch);
+        Self { size, answers, sent: HashSet::new(), sightings: HashMap::new(), divining: None }
     }
 
     /// `None` until the game is known to have started.
     pub fn pouch(&self) -> Option<u16> {
         self.answers.pouch
-    }
-
-    /// What the latest tick paid.
-    pub fn income(&self) -> Option<i32> {
-        self.answers.income
-    }
-
-    /// How many casts wait for an answer.
-    pub fn awaited(&self) -> usize {
-        self.answers.awaited()
-    }
-
-    /// When `settle` will have news, even if no datagram comes.
-    pub fn deadline(&self) -> Option<Instant> {
-        self.answers.deadline()
-    }
-
-    pub fn squares(&self) -> impl Iterator<Item = Square> + use<> {
-        around(Square::default(), self.size, self.size)
     }
 
     pub fn sighting(&self, square: Square) -> Option<Sighting> {
@@ -98,91 +68,68 @@ impl Knowledge {
         };
         let is_divining = self.divining.is_some_and(|(_, sent)| now - sent < PATIENCE);
         match cast.spell {
-            spell if pebbles < rules::cost(spell) => Err(Hindrance::TooPoor),
+            spell if pebbles < rules::cost(spell).into() => Err(Hindrance::TooPoor),
             Spell::Divination if is_divining => Err(Hindrance::StillDivining),
             _ => Ok(()),
         }
     }
 
-    /// Notes that `cast` has been sent. The board changes only once the server has answered.
+    /// Notes that `cast` has been sent. The sightings change only once it is confirmed.
     pub fn note_cast(&mut self, cast: Cast, now: Instant) {
-        if cast.spell == Spell::Divination && self.is_on_board(cast.at) {
-            self.divining = Some((cast.at, now));
+        match cast.spell {
+            _ if !self.is_on_board(cast.at) => {}
+            Spell::Divination => self.divining = Some((cast.at, now)),
+            Spell::Summon | Spell::Fireball => _ = self.sent.insert(cast.at),
         }
         self.answers.note_cast(cast, now);
     }
 
-    pub fn hear(&mut self, reply: Reply, now: Instant) {
-        match reply {
+    /// Applies the casts that `reply` confirms, and returns a line of the log for each.
+    pub fn hear(&mut self, reply: Reply, now: Instant) -> Vec<String> {
+        let confirmed = match reply {
             Reply::Pouch(pebbles) => self.answers.hear_pouch(pebbles, now),
             Reply::Sight(sight) => {
-                self.answers.hear_sight(now);
                 self.see(sight);
+                self.answers.hear_sight(now)
             }
-            Reply::Won | Reply::Lost => {}
-        }
-    }
-
-    /// Applies the casts that have been answered. Call it after each reply.
-    pub fn confirm(&mut self) -> Vec<News> {
-        let outcome = self.answers.confirm();
-        self.apply(outcome, self.phase())
-    }
-
-    /// Like `confirm`, but also gives up the casts that are overdue. Every datagram that came
-    /// before `now` must have been heard, or an answer may still be waiting in the socket.
-    pub fn settle(&mut self, now: Instant) -> Vec<News> {
-        let outcome = self.answers.settle(now);
-        self.apply(outcome, self.phase())
-    }
-
-    /// Gives up every cast, because the game is over.
-    pub fn give_up(&mut self) -> Vec<News> {
-        let outcome = self.answers.give_up();
-        self.apply(outcome, Phase::Over)
-    }
-
-    fn phase(&self) -> Phase {
-        if self.pouch().is_some() { Phase::Started } else { Phase::Silent }
-    }
-
-    fn apply(&mut self, outcome: Option<Outcome>, phase: Phase) -> Vec<News> {
-        let Some(Outcome { confirmed, unconfirmed, unanswered }) = outcome else {
-            return Vec::new();
+            Reply::Won | Reply::Lost => Vec::new(),
         };
-        let mut news: Vec<_> =
-            confirmed.into_iter().filter_map(|(cast, sent)| self.perform(cast, sent)).collect();
-        let words = unanswered::explain(&unconfirmed, unanswered, self.size, phase);
-        news.extend(words.map(News::Unanswered));
-        if unanswered < unconfirmed.len() {
-            news.push(News::Unconfirmed(unconfirmed));
-        }
-        news
+        confirmed.into_iter().filter_map(|sent| self.perform(sent)).collect()
     }
 
-    fn perform(&mut self, Cast { spell, at }: Cast, when: Instant) -> Option<News> {
+    /// Changes the sightings as the cast does, and says what it did.
+    pub fn perform(&mut self, (Cast { spell, at }, when): Sent) -> Option<String> {
         match spell {
             _ if !self.is_on_board(at) => None,
             Spell::Divination => None,
             Spell::Summon => {
                 let before = self.sighting(at).map(|sighting| sighting.seen);
+                self.sent.remove(&at);
                 if before != Some(Seen::Theirs) {
                     self.note(at, Sighting { seen: Seen::Mine, when, burnt: false });
                 }
-                Some(News::Summoned(at, before))
+                Some(match before {
+                    Some(Seen::Empty) => format!("Summoned onto {at}"),
+                    None | Some(Seen::Outside) => format!("Summoned onto {at}, if it was free"),
+                    Some(_) => format!("Paid, but {at} was last seen taken"),
+                })
             }
             Spell::Fireball => {
                 let size = self.size;
                 let hit = || around(at, FIREBALL_REACH, size);
                 let [mine, theirs] = [Seen::Mine, Seen::Theirs]
                     .map(|seen| self.count_near(at, FIREBALL_REACH, seen));
-                let unseen = hit().filter(|&square| self.sighting(square).is_none()).count();
+                let unseen = match hit().filter(|&square| self.sighting(square).is_none()).count() {
+                    0 => String::new(),
+                    count => format!("; {count} of its squares had not been seen"),
+                };
                 for square in hit() {
                     if self.count_near(square, 0, Seen::Outside) == 0 {
                         self.note(square, Sighting { seen: Seen::Empty, when, burnt: true });
                     }
                 }
-                Some(News::Burnt { at, mine, theirs, unseen })
+                let hits = format!("{theirs} of theirs and {mine} of yours");
+                Some(format!("Fireball on {at} hit {hits}, as last seen{unseen}"))
             }
         }
     }
@@ -206,6 +153,7 @@ impl Knowledge {
     fn note(&mut self, square: Square, sighting: Sighting) {
         if self.sighting(square).is_none_or(|known| known.when <= sighting.when) {
             self.sightings.insert(square, sighting);
+            self.sent.remove(&square);
         }
     }
 }
@@ -235,9 +183,8 @@ mod tests {
         let summon = Spell::Summon.at(1, 1);
         known.note_cast(summon, now);
         assert_eq!(known.check(summon, now), Err(Hindrance::TooPoor));
-        assert_eq!((known.settle(now), known.elementals(), known.pouch()), (vec![], 0, Some(5)));
-        known.hear(Reply::Pouch(2), now);
-        assert_eq!(known.settle(now), [News::Summoned(summon.at, None)]);
-        assert_eq!(known.elementals(), 1);
+        assert_eq!((known.sent.len(), known.elementals(), known.pouch()), (1, 0, Some(5)));
+        assert_eq!(known.hear(Reply::Pouch(2), now), ["Summoned onto 1,1, if it was free"]);
+        assert_eq!((known.sent.len(), known.elementals()), (0, 1));
     }
 }

@@ -1,7 +1,7 @@
 //! `mages-client`: a full-screen game, a bot, or a script of commands.
 
-mod answers;
-mod batch;
+#[doc(hidden)]
+pub mod answers;
 mod bot;
 mod command;
 mod full_screen;
@@ -10,8 +10,6 @@ mod link;
 mod options;
 mod script;
 mod session;
-#[cfg(test)]
-mod simulation;
 mod solo;
 mod strategy;
 mod transcript;

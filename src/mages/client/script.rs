@@ -52,7 +52,7 @@ fn follow_commands(link: &Link, transcript: &mut Transcript) -> Result<(), Ended
         }
     }
     listen(transcript, LINGER)?;
-    while let Some(overdue) = transcript.known.deadline() {
+    while let Some(overdue) = transcript.known.answers.deadline() {
         transcript.next_reply(overdue)?;
     }
     if has_surrendered && transcript.known.pouch().is_none() {
@@ -71,7 +71,7 @@ fn read_line(
     loop {
         while input.buffer().is_empty() {
             let mut sources = [PollFd::new(input.get_ref(), PollFlags::IN), link.readable()];
-            let overdue = transcript.known.deadline();
+            let overdue = transcript.known.answers.deadline();
             let left = overdue.map(|overdue| overdue.saturating_duration_since(Instant::now()));
             let _ =
                 poll(&mut sources, left.and_then(|left| Timespec::try_from(left).ok()).as_ref());

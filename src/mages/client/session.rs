@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use ratatui::crossterm::event::KeyCode;
 
-use super::knowledge::{Knowledge, News};
+use super::knowledge::Knowledge;
+use super::unanswered;
 use crate::mages::protocol::{Cast, Name, Reply, Seen, Spell, Square, describe_reply};
 
 const LOG_KEPT: usize = 200;
@@ -75,41 +76,22 @@ impl Session {
             Reply::Won => self.ending = self.ending.or(Some(Ending::Won)),
             Reply::Lost => self.ending = self.ending.or(Some(Ending::Lost)),
         }
-        self.known.hear(reply, now);
-        let news = self.known.confirm();
-        self.log_news(news);
+        self.known.hear(reply, now).into_iter().for_each(|line| self.write(line));
     }
 
     /// Logs the casts that are overdue. Every datagram that came before `now` must have been heard.
     pub fn settle(&mut self, now: Instant) {
-        let news = self.known.settle(now);
-        self.log_news(news);
-    }
-
-    fn log_news(&mut self, news: Vec<News>) {
-        for news in news {
-            self.write(match news {
-                News::Summoned(at, Some(Seen::Empty)) => format!("Summoned onto {at}"),
-                News::Summoned(at, None | Some(Seen::Outside)) => {
-                    format!("Summoned onto {at}, if it was free")
-                }
-                News::Summoned(at, Some(_)) => format!("Paid, but {at} was last seen taken"),
-                News::Burnt { at, mine, theirs, unseen } => {
-                    let hit =
-                        format!("Fireball on {at} hit {theirs} of theirs and {mine} of yours");
-                    match unseen {
-                        0 => format!("{hit}, as last seen"),
-                        _ => format!(
-                            "{hit}, as last seen; {unseen} of its squares had not been seen"
-                        ),
-                    }
-                }
-                News::Unconfirmed(casts) => match casts[..] {
-                    [cast] => format!("{cast} may have worked: divine to see"),
-                    _ => "Some casts may have worked: divine to see which".into(),
-                },
-                News::Unanswered(words) => words,
-            });
+        if self.known.answers.deadline().is_none_or(|deadline| now < deadline) {
+            return;
+        }
+        let (casts, unanswered) = self.known.answers.close();
+        if let Some(warning) = unanswered::explain(&casts, unanswered, &self.known, false) {
+            self.write(warning);
+        }
+        match casts[..] {
+            _ if unanswered == casts.len() => {}
+            [cast] => self.write(format!("{cast} may have worked: divine to see")),
+            _ => self.write("Some casts may have worked: divine to see which".into()),
         }
     }
 

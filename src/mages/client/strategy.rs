@@ -7,7 +7,7 @@ use rand::seq::SliceRandom;
 
 use super::knowledge::Knowledge;
 use crate::mages::board::{FIREBALL_REACH, SIGHT_REACH, around};
-use crate::mages::protocol::{Cast, Seen, Spell};
+use crate::mages::protocol::{Cast, Seen, Spell, Square};
 use crate::mages::rules::cost;
 
 /// The fewest elementals that earn anything.
@@ -18,7 +18,7 @@ pub fn choose(known: &Knowledge, turn: u64, now: Instant, rng: &mut impl Rng) ->
     let pouch = usize::from(known.pouch()?);
     let mine = known.elementals();
     let price = |spell| usize::from(cost(spell));
-    let mut squares: Vec<_> = known.squares().collect();
+    let mut squares: Vec<_> = around(Square::default(), known.size, known.size).collect();
     squares.shuffle(rng);
     let squares = || squares.iter().copied();
 
@@ -61,7 +61,6 @@ mod tests {
             known.check(cast, now).ok()?;
             known.note_cast(cast, now);
             known.hear(Reply::Pouch(known.pouch()? - cost(cast.spell)), now);
-            known.settle(now);
             Some(cast)
         };
         (1..=turns).filter_map(play).collect()
@@ -83,7 +82,6 @@ mod tests {
         (sight[2][2], sight[4][4]) = (Seen::Theirs, Seen::Theirs);
         known.hear(Reply::Sight(sight), now);
         known.hear(Reply::Pouch(9), now);
-        known.settle(now);
         assert_eq!(casts(&mut known, 1), [Spell::Fireball.at(3, 3)]);
     }
 }

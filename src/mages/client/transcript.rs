@@ -3,9 +3,9 @@
 use std::fmt::Display;
 use std::time::Instant;
 
-use super::Error;
-use super::knowledge::{Knowledge, News};
+use super::knowledge::Knowledge;
 use super::link::Link;
+use super::{Error, unanswered};
 use crate::mages::protocol::{Reply, Request, describe_reply};
 use crate::terminal::streams::Streams;
 
@@ -46,17 +46,11 @@ impl<'a> Transcript<'a> {
         Ok(())
     }
 
-    /// Warns of the casts that the end of the game has left unanswered.
+    /// Stops waiting for the casts under way, and warns of those that got no answer.
     pub fn give_up(&mut self) {
-        let news = self.known.give_up();
-        self.warn_of_unanswered(news);
-    }
-
-    fn warn_of_unanswered(&mut self, news: Vec<News>) {
-        for news in news {
-            if let News::Unanswered(words) = news {
-                self.warn(words);
-            }
+        let (casts, unanswered) = self.known.answers.close();
+        if let Some(warning) = unanswered::explain(&casts, unanswered, &self.known, self.is_over) {
+            self.warn(warning);
         }
     }
 
@@ -64,14 +58,16 @@ impl<'a> Transcript<'a> {
     pub fn next_reply(&mut self, deadline: Instant) -> Result<Option<Reply>, Ended> {
         loop {
             let now = Instant::now();
-            let wake = self.known.deadline().map_or(deadline, |overdue| overdue.min(deadline));
+            let overdue = self.known.answers.deadline();
+            let wake = overdue.map_or(deadline, |overdue| overdue.min(deadline));
             let received = self.link.receive(wake.saturating_duration_since(now));
-            let received = received.map_err(|error| self.fail(error))?;
-            let (reply, news) = match received {
-                Some(datagram) => (self.print(&datagram)?, self.known.confirm()),
-                None => (None, self.known.settle(now)),
-            };
-            self.warn_of_unanswered(news);
+            let mut reply = None;
+            match received.map_err(|error| self.fail(error))? {
+                Some(datagram) => reply = self.print(&datagram)?,
+                // Only now, because an answer that waits in the socket is not overdue.
+                None if overdue.is_some_and(|overdue| now >= overdue) => self.give_up(),
+                None => {}
+            }
             if reply.is_some() || now >= deadline {
                 return Ok(reply);
             }
@@ -85,7 +81,7 @@ impl<'a> Transcript<'a> {
                 self.is_over = true;
                 Err(Ended(Ok(())))
             }
-            other => Ok(other.inspect(|&reply| self.known.hear(reply, Instant::now()))),
+            other => Ok(other.inspect(|&reply| _ = self.known.hear(reply, Instant::now()))),
         }
     }
 

@@ -75,20 +75,23 @@ fn standing(session: &Session, palette: Palette) -> Text<'static> {
         (None, Some(_)) => (" Outlast your opponent's pouch", Color::Reset),
     };
     let pouch = session.known.pouch().map_or("?".into(), |pebbles| pebbles.to_string());
-    let awaited = match session.known.awaited() {
+    let awaited = match session.known.answers.unconfirmed() {
         count if count == 0 || session.ending.is_some() => String::new(),
         1 => "  (1 cast under way)".into(),
         count => format!("  ({count} casts under way)"),
     };
-    let income =
-        session.known.income().map_or("?".into(), |paid| format!("{paid:+} at the last tick"));
+    let income = session
+        .known
+        .answers
+        .income
+        .map_or("?".into(), |paid| format!("{paid:+} at the last tick"));
     Text::from(vec![
         Line::styled(state, palette.ink(colour).bold()),
         format!(" Pouch   {pouch}{awaited}").into(),
         format!(" Income  {income}").into(),
         format!(" Cursor  {}", session.cursor).into(),
         " Every two elementals earn 1 a tick".dim().into(),
-        " @ yours  X theirs  · empty".dim().into(),
+        " @ yours  X theirs  · empty  + sent".dim().into(),
         " * burnt  ? unseen  # off the board".dim().into(),
     ])
 }
@@ -125,6 +128,7 @@ fn square(session: &Session, at: Square, palette: Palette, now: Instant) -> Span
     let is_burning =
         sighting.is_some_and(|sighting| sighting.burnt && now - sighting.when < BURNING);
     let (mark, style) = match sighting.map(|sighting| sighting.seen) {
+        _ if session.known.sent.contains(&at) => ('+', palette.ink(Color::Cyan)),
         _ if is_burning => ('*', palette.ink(Color::LightYellow)),
         Some(Seen::Mine) => ('@', palette.ink(Color::LightCyan)),
         Some(Seen::Theirs) => ('X', palette.ink(Color::LightRed)),
