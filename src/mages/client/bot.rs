@@ -29,7 +29,7 @@ pub fn play(link: &Link, known: Knowledge, streams: &Streams) -> Result<(), Ende
             // An income can hide a payment, so the bot plans as if every cast works.
             transcript.known.perform((cast, now));
         }
-        link.probe_if_silent().map_err(|error| transcript.fail(error))?;
+        link.probe_if_silent()?;
     }
     Ok(())
 }

@@ -24,11 +24,8 @@ pub fn play(link: &Link, known: Knowledge) -> Result<String, Error> {
     loop {
         let key = screen.show(|frame| view::draw(frame, &session, palette, Instant::now()));
         let key = key.map_err(Error::Terminal)?;
-        if session.ending.is_none()
-            && let Err(error) = exchange(&mut session, link, key)
-        {
-            link.leftovers().for_each(|datagram| session.hear(&datagram, Instant::now()));
-            session.ending.ok_or(error)?;
+        if session.ending.is_none() {
+            exchange(&mut session, link, key)?;
         }
         if let Some(KeyCode::Char('q') | KeyCode::Esc) = key {
             return leave(&session, link);

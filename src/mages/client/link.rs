@@ -16,9 +16,10 @@ const SILENCE: Duration = Duration::from_secs(5);
 /// A connected socket: it hears only the server, and learns when nothing listens there.
 pub struct Link {
     socket: UdpSocket,
-    pub server: SocketAddr,
+    server: SocketAddr,
     pub name: Name,
     last_heard: Cell<Option<Instant>>,
+    is_refused: Cell<bool>,
 }
 
 /// Prefers IPv4, since the lab's servers listen on nothing else.
@@ -37,27 +38,47 @@ impl Link {
         };
         let socket = UdpSocket::bind((any, 0))
             .and_then(|socket| socket.connect(server).map(|()| socket))
-            .map_err(|error| failure(server, error))?;
-        let link = Self { socket, server, name, last_heard: Cell::new(None) };
+            .map_err(|error| Error::Network(server, error))?;
+        let link = Self {
+            socket,
+            server,
+            name,
+            last_heard: Cell::new(None),
+            is_refused: Cell::new(false),
+        };
         link.send(&Request::Login(name).encode())?;
         Ok(link)
     }
 
     pub fn send(&self, datagram: &[u8]) -> Result<(), Error> {
-        self.socket.send(datagram).map(drop).map_err(|error| failure(self.server, error))
+        self.socket.send(datagram).map(drop).or_else(|error| self.defer_refusal(error))
     }
 
     /// The next datagram, if one comes within `patience`.
     pub fn receive(&self, patience: Duration) -> Result<Option<Vec<u8>>, Error> {
+        let patience = if self.is_refused.get() { Duration::ZERO } else { patience };
         let timeout = Timespec::try_from(patience).ok();
         if poll(&mut [self.readable()], timeout.as_ref()).unwrap_or(0) == 0 {
-            return Ok(None);
+            return if self.is_refused.get() {
+                Err(Error::NoServer(self.server))
+            } else {
+                Ok(None)
+            };
         }
         let mut datagram = vec![0; MAX_DATAGRAM];
-        let length = self.socket.recv(&mut datagram).map_err(|e| failure(self.server, e))?;
+        match self.socket.recv(&mut datagram) {
+            Ok(length) => datagram.truncate(length),
+            Err(error) => return self.defer_refusal(error).and_then(|()| self.receive(patience)),
+        }
         self.last_heard.set(Some(Instant::now()));
-        datagram.truncate(length);
         Ok(Some(datagram))
+    }
+
+    /// A cast that crosses the server's `w` or `l` is refused, and the socket reports that first.
+    /// So a refusal counts only once everything that had arrived has been received.
+    fn defer_refusal(&self, error: io::Error) -> Result<(), Error> {
+        self.is_refused.set(error.kind() == ErrorKind::ConnectionRefused);
+        if self.is_refused.get() { Ok(()) } else { Err(Error::Network(self.server, error)) }
     }
 
     /// If the ticks have stopped, sends an empty datagram. A server refuses it, and a closed port
@@ -70,20 +91,7 @@ impl Link {
         Ok(())
     }
 
-    /// A cast that crosses the server's last datagram is refused, and the socket reports that
-    /// first. So after an error, this returns what had already arrived.
-    pub fn leftovers(&self) -> impl Iterator<Item = Vec<u8>> {
-        std::iter::from_fn(|| self.receive(Duration::ZERO).ok().flatten()).take(1024)
-    }
-
     pub fn readable(&self) -> PollFd<'_> {
         PollFd::new(&self.socket, PollFlags::IN)
-    }
-}
-
-fn failure(server: SocketAddr, error: io::Error) -> Error {
-    match error.kind() {
-        ErrorKind::ConnectionRefused => Error::NoServer(server),
-        _ => Error::Network(server, error),
     }
 }

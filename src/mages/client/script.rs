@@ -80,7 +80,7 @@ fn read_line(
             }
             listen(transcript, Duration::ZERO)?;
         }
-        let bytes = input.fill_buf().map_err(|error| Ended(Err(Error::Stdin(error))))?;
+        let bytes = input.fill_buf().map_err(Error::Stdin)?;
         let piece = bytes.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
         let (length, whole) = (piece.len(), piece.is_empty() || piece.ends_with(b"\n"));
         if line.len() <= MAX_LINE {

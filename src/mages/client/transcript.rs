@@ -13,6 +13,12 @@ use crate::terminal::streams::Streams;
 /// `Streams` reports.
 pub struct Ended(pub Result<(), Error>);
 
+impl From<Error> for Ended {
+    fn from(error: Error) -> Self {
+        Self(Err(error))
+    }
+}
+
 pub struct Transcript<'a> {
     pub known: Knowledge,
     /// `w` or `l` has come.
@@ -39,7 +45,7 @@ impl<'a> Transcript<'a> {
     }
 
     pub fn send(&mut self, datagram: &[u8]) -> Result<(), Ended> {
-        self.link.send(datagram).map_err(|error| self.fail(error))?;
+        self.link.send(datagram)?;
         if let Ok(Request::Cast(cast)) = Request::decode(datagram, u16::MAX) {
             self.known.note_cast(cast, Instant::now());
         }
@@ -60,9 +66,8 @@ impl<'a> Transcript<'a> {
             let now = Instant::now();
             let overdue = self.known.answers.deadline();
             let wake = overdue.map_or(deadline, |overdue| overdue.min(deadline));
-            let received = self.link.receive(wake.saturating_duration_since(now));
             let mut reply = None;
-            match received.map_err(|error| self.fail(error))? {
+            match self.link.receive(wake.saturating_duration_since(now))? {
                 Some(datagram) => reply = self.print(&datagram)?,
                 // Only now, because an answer that waits in the socket is not overdue.
                 None if overdue.is_some_and(|overdue| now >= overdue) => self.give_up(),
@@ -83,12 +88,6 @@ impl<'a> Transcript<'a> {
             }
             other => Ok(other.inspect(|&reply| _ = self.known.hear(reply, Instant::now()))),
         }
-    }
-
-    /// The error counts only if no `w` or `l` is still to be read.
-    pub fn fail(&mut self, error: Error) -> Ended {
-        let ended = self.link.leftovers().find_map(|datagram| self.print(&datagram).err());
-        ended.unwrap_or(Ended(Err(error)))
     }
 }
 

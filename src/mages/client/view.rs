@@ -75,7 +75,7 @@ fn standing(session: &Session, palette: Palette) -> Text<'static> {
         (None, Some(_)) => (" Outlast your opponent's pouch", Color::Reset),
     };
     let pouch = session.known.pouch().map_or("?".into(), |pebbles| pebbles.to_string());
-    let awaited = match session.known.answers.unconfirmed() {
+    let under_way = match session.known.answers.unconfirmed() {
         count if count == 0 || session.ending.is_some() => String::new(),
         1 => "  (1 cast under way)".into(),
         count => format!("  ({count} casts under way)"),
@@ -87,7 +87,7 @@ fn standing(session: &Session, palette: Palette) -> Text<'static> {
         .map_or("?".into(), |paid| format!("{paid:+} at the last tick"));
     Text::from(vec![
         Line::styled(state, palette.ink(colour).bold()),
-        format!(" Pouch   {pouch}{awaited}").into(),
+        format!(" Pouch   {pouch}{under_way}").into(),
         format!(" Income  {income}").into(),
         format!(" Cursor  {}", session.cursor).into(),
         " Every two elementals earn 1 a tick".dim().into(),
