@@ -61,6 +61,7 @@ mod tests {
             known.check(cast, now).ok()?;
             known.note_cast(cast, now);
             known.hear(Reply::Pouch(known.pouch()? - cost(cast.spell)), now);
+            known.answers.close();
             Some(cast)
         };
         (1..=turns).filter_map(play).collect()
