@@ -1,8 +1,14 @@
 //! Checks a server of Mages' Chess against the lab's statement.
 
-#[cfg(all(unix, not(loom)))]
+#[cfg(all(target_os = "linux", not(loom)))]
 fn main() -> std::process::ExitCode {
     lockfree_games::mages::check::main(clap::Parser::parse())
+}
+
+#[cfg(all(unix, not(target_os = "linux"), not(loom)))]
+fn main() -> std::process::ExitCode {
+    eprintln!("mages-check: this needs Linux's /proc: run it in a Linux container");
+    std::process::ExitCode::from(2)
 }
 
 #[cfg(all(not(unix), not(loom)))]

@@ -12,7 +12,7 @@ pub enum Error {
     #[error("the case {case} is not part of this stage; it begins at stage {first}")]
     WrongStage { case: &'static str, first: u8, stage: u8 },
     #[error("this needs Linux's /proc: {0}")]
-    NoProcfs(io::Error),
+    NoProcfs(procfs::ProcError),
     #[error("cannot run {}: {}", printable(.0), .1)]
     Run(OsString, io::Error),
     #[error("cannot start a thread: {0}")]

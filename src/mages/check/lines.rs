@@ -7,7 +7,7 @@
 use std::fmt::Display;
 use std::sync::OnceLock;
 
-use super::record::{Entry, Source};
+use super::record::{Entry, Source, words};
 use crate::mages::protocol::{Cast, Spell};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,12 +42,6 @@ impl Kind {
     fn has_keyword_in(self, form: &[String]) -> bool {
         form.iter().any(|word| self.keywords().iter().any(|keyword| word.starts_with(keyword)))
     }
-}
-
-/// Splits a line into lower-case words. "Summon Elemental" counts as one word, like the other spells.
-pub fn words(text: &str) -> Vec<String> {
-    let words = text.split(|c: char| c.is_ascii_punctuation() || c.is_whitespace());
-    words.map(str::to_lowercase).filter(|word| !word.is_empty() && word != "elemental").collect()
 }
 
 /// Makes all numbers equal, because one such as a familiar's differs from line to line.

@@ -4,6 +4,8 @@
 //! `cases`, the `runner` repeats and schedules the attempts, the `report` names each fault once,
 //! and `class` does all that for many programs.
 
+#![cfg(target_os = "linux")]
+
 mod attempt;
 mod cases;
 mod class;
@@ -11,12 +13,12 @@ mod failure;
 mod lines;
 mod play;
 mod process;
-mod procfs;
 mod record;
 mod report;
 mod runner;
 mod sanitizer;
 mod seat;
+mod session;
 mod stage;
 mod trial;
 
@@ -97,7 +99,7 @@ fn check(options: Options) -> Result<bool, Error> {
     if let Choice::Given(stage) = plan.stage {
         plan.cases(stage)?;
     }
-    process::clean_up_on_signals()?;
+    process::prepare_clean_up()?;
     if options.each.is_empty() {
         Ok(runner::check(options.command, &plan, &mut io::stdout())?.failed.is_empty())
     } else {

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use super::attempt::Attempt;
 use super::failure::{Explain, Failure, Outcome};
 use super::lines::{Kind, Line};
-use super::procfs::Activity;
 use super::record::{Entry, Source};
 use super::seat::Seat;
+use super::session::Activity;
 use super::trial::Trial;
 use crate::mages::protocol::{Cast, Name, REQUEST_LEN, Reply, Request, Sight, Spell, encode_cast};
 use crate::mages::rules::lab;
@@ -292,8 +292,8 @@ impl Trial<'_> {
         if ended.is_ok() || !self.has_players() {
             return ended;
         }
-        let ended = match self.threads().main() {
-            Some(Activity::Receiving) => ended.because(STILL_RECEIVING),
+        let ended = match self.session().threads().main() {
+            Activity::Receiving => ended.because(STILL_RECEIVING),
             _ => ended.probably(NEVER_ENDS),
         };
         // One such fault can leave the threads in different places after a surrender and after a tick.

@@ -1,17 +1,19 @@
 //! Starts the server under test in a session of its own, and always cleans up after it.
 
-use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs::File;
 use std::net::{Ipv4Addr, UdpSocket};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
-use std::path::PathBuf;
 use std::process::{Child, ExitStatus};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::{io, thread};
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use procfs::net::UdpNetEntry;
+use procfs::process::Stat;
+use rustix::process::{
+    Pid, Signal, WaitOptions, getpid, kill_process_group, set_child_subreaper, waitpid,
+};
 use signal_hook::consts::{
     SIGABRT, SIGBUS, SIGFPE, SIGHUP, SIGILL, SIGINT, SIGQUIT, SIGSEGV, SIGTERM,
 };
@@ -19,58 +21,55 @@ use signal_hook::iterator::Signals;
 use signal_hook::low_level::{emulate_default_handler, signal_name};
 
 use super::failure::Error;
-use super::{procfs, sanitizer};
+use super::sanitizer;
+use super::session::{self, Session};
 
-static RUNNING: Mutex<Vec<Family>> = Mutex::new(Vec::new());
+/// The port of each server that is running.
+static RUNNING: Mutex<Vec<u16>> = Mutex::new(Vec::new());
+/// The sessions that are older than the first server. A shell can hand the checker children of its
+/// own, such as the `tee` of `> >(tee log)`, and they must live.
+static OLDER_SESSIONS: OnceLock<Vec<i32>> = OnceLock::new();
 
-fn running() -> MutexGuard<'static, Vec<Family>> {
+fn running() -> MutexGuard<'static, Vec<u16>> {
     RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Makes a signal that ends the checker end every server first. An ignored signal stays ignored.
-pub fn clean_up_on_signals() -> Result<(), Error> {
-    let ignored = procfs::ignored_signals().map_err(Error::NoProcfs)?;
+/// Makes the checker the parent of every process that a server leaves behind, and makes a signal
+/// that ends the checker end them all first. An ignored signal stays ignored, as `nohup` needs.
+pub fn prepare_clean_up() -> Result<(), Error> {
+    let checker = procfs::process::Process::myself().and_then(|checker| checker.stat());
+    let ignored = checker.map_err(Error::NoProcfs)?.sigignore;
+    OLDER_SESSIONS.get_or_init(|| session::all_processes().map(|p| p.session).collect());
+    // Where this is refused, only a process that has left its server's session survives.
+    let _ = set_child_subreaper(Some(getpid()));
     let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter();
     let fatal = fatal.filter(|signal| ignored & (1 << (signal - 1)) == 0);
     let mut signals = Signals::new(fatal).map_err(Error::Signals)?;
     let clean_up = move || {
         if let Some(signal) = signals.forever().next() {
             // Holding this stops new starts, and keeps a killed server from being judged.
-            let running = running();
-            running.iter().copied().for_each(Family::kill);
+            let _running = running();
+            kill_descendants();
             let _ = emulate_default_handler(signal);
         }
     };
     thread::Builder::new().spawn(clean_up).map(drop).map_err(Error::Thread)
 }
 
-/// A variable in each server's environment, by which a child that leaves its session is found.
-const MARK: &str = "MAGES_CHECK_RUN";
-
-fn mark(port: u16) -> String {
-    format!("{}-{port}", std::process::id())
+fn kill_group_of(process: &Stat) -> bool {
+    Pid::from_raw(process.pgrp).is_some_and(|group| kill_process_group(group, Signal::KILL).is_ok())
 }
 
-/// A server and all that it started.
-#[derive(Clone, Copy)]
-struct Family {
-    leader: Pid,
-    port: u16,
-}
-
-impl Family {
-    fn kill(self) {
-        let _ = kill_process_group(self.leader, Signal::KILL);
-        // A process outside the group may fork before it is killed, so repeat until none is new.
-        let mut killed = HashSet::new();
-        loop {
-            let marked = procfs::with_variable(format!("{MARK}={}", mark(self.port)));
-            let found = procfs::members(self.leader).chain(marked);
-            let new = found.filter(|&pid| killed.insert(pid));
-            if new.map(|pid| kill_process(pid, Signal::KILL)).filter(Result::is_ok).count() == 0 {
-                break;
-            }
+/// The children of a killed process become the checker's, so this repeats until there are none.
+fn kill_descendants() {
+    let Some(older) = OLDER_SESSIONS.get() else { return };
+    let is_child = |p: &Stat| p.ppid == getpid().as_raw_pid() && !older.contains(&p.session);
+    loop {
+        let killed: Vec<_> = session::all_processes().filter(is_child).filter(kill_group_of).collect();
+        if killed.is_empty() {
+            return;
         }
+        killed.iter().for_each(|child| _ = waitpid(Pid::from_raw(child.pid), WaitOptions::empty()));
     }
 }
 
@@ -88,7 +87,7 @@ impl Process {
         let port = loop {
             let port = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
             // A server that is still starting has not bound its port yet.
-            if running.iter().all(|family| family.port != port) {
+            if !running.contains(&port) {
                 break port;
             }
         };
@@ -98,50 +97,47 @@ impl Process {
             .args(&command[1..])
             .arg(port.to_string())
             .env("NO_COLOR", "1")
-            .env(MARK, mark(port))
-            .envs(sanitizer::OPTIONS.map(|(name, ours)| {
-                (name, format!("{ours}:{}", std::env::var(name).unwrap_or_default()))
-            }))
+            .envs(sanitizer::environment())
             .stderr(its_stderr)
             .spawn(its_end)
             .map_err(io::Error::other)?;
-        running.push(Family { leader: Pid::from_child(&child), port });
+        running.push(port);
         Ok((Self { child, port }, [OwnedFd::from(terminal).into(), OwnedFd::from(stderr).into()]))
     }
 
-    pub fn session(&self) -> Pid {
-        Pid::from_child(&self.child)
+    pub fn session(&self) -> Session {
+        Session(self.child.id().cast_signed())
     }
 
     /// Whether the server has bound its port.
     pub fn is_bound(&self) -> bool {
-        self.is_bound_given(procfs::udp_sockets())
+        self.is_bound_given(session::udp_sockets())
     }
 
-    fn is_bound_given(&self, mut sockets: Vec<(u16, PathBuf)>) -> bool {
+    fn is_bound_given(&self, mut sockets: Vec<UdpNetEntry>) -> bool {
         // The checker's own sockets are bound, so an empty table is one that is not kept, as on
         // WSL 1. There, see whether the port is taken. The attempt could make the server's own
         // `bind` fail, so it is not the usual way, and it waits until the server has a socket.
         if sockets.is_empty() {
-            let files = procfs::open_files(self.session());
+            let has_socket = !self.session().sockets().is_empty();
             let _no_start_inherits_the_socket = running();
             let is_taken = |address| UdpSocket::bind((address, self.port)).is_err();
-            return files.iter().any(|file| file.to_string_lossy().starts_with("socket:"))
+            return has_socket
                 && [Ipv4Addr::LOCALHOST, Ipv4Addr::UNSPECIFIED].into_iter().any(is_taken);
         }
         // Looking at the server's files is slow, so that waits until somebody has bound the port.
-        sockets.retain(|&(port, _)| port == self.port);
+        sockets.retain(|socket| socket.local_address.port() == self.port);
         !sockets.is_empty() && self.own_port_among(sockets).is_some()
     }
 
     /// A UDP port that the server has bound, whether or not it is the right one.
     pub fn bound_port(&self) -> Option<u16> {
-        self.own_port_among(procfs::udp_sockets())
+        self.own_port_among(session::udp_sockets())
     }
 
-    fn own_port_among(&self, sockets: Vec<(u16, PathBuf)>) -> Option<u16> {
-        let files = procfs::open_files(self.session());
-        sockets.into_iter().find(|(_, socket)| files.contains(socket)).map(|(port, _)| port)
+    fn own_port_among(&self, sockets: Vec<UdpNetEntry>) -> Option<u16> {
+        let own = self.session().sockets();
+        Some(sockets.iter().find(|socket| own.contains(&socket.inode))?.local_address.port())
     }
 
     pub fn status(&mut self) -> Option<ExitStatus> {
@@ -151,9 +147,16 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        Family { leader: self.session(), port: self.port }.kill();
-        running().retain(|family| family.leader != self.session());
+        self.session().members().for_each(|process| _ = kill_group_of(&process));
+        // The listing above can miss the server, as when the checker is out of file descriptors.
+        let _ = self.child.kill();
         let _ = self.child.wait();
+        let mut running = running();
+        running.retain(|&port| port != self.port);
+        // Nothing tells which server started a process in another session, so those go last.
+        if running.is_empty() {
+            kill_descendants();
+        }
     }
 }
 
@@ -163,7 +166,7 @@ pub fn crash(status: ExitStatus) -> Option<&'static str> {
     signal_name(signal).filter(|_| [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV].contains(&signal))
 }
 
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
 mod tests {
     use super::*;
 

@@ -2,7 +2,6 @@
 
 use std::time::Instant;
 
-use super::lines;
 use super::seat::Seat;
 use crate::mages::protocol::describe_reply;
 use crate::terminal::console::Escaped;
@@ -36,7 +35,7 @@ impl Entry {
     fn new(source: Source, bytes: Vec<u8>) -> Self {
         let is_line = matches!(source, Source::Stdout | Source::Stderr);
         let text = if is_line { plain_text(&bytes) } else { String::new() };
-        Self { source, bytes, words: lines::words(&text), text, at: Instant::now(), claimed: false }
+        Self { source, bytes, words: words(&text), text, at: Instant::now(), claimed: false }
     }
 
     pub fn is_datagram(&self, to: Seat, length: usize) -> bool {
@@ -50,6 +49,12 @@ impl Entry {
             Source::DatagramTo(seat) => format!("to {seat}: {}", describe_reply(&self.bytes)),
         }
     }
+}
+
+/// Splits a line into lower-case words. "Summon Elemental" counts as one word, like the other spells.
+pub fn words(text: &str) -> Vec<String> {
+    let words = text.split(|c: char| c.is_ascii_punctuation() || c.is_whitespace());
+    words.map(str::to_lowercase).filter(|word| !word.is_empty() && word != "elemental").collect()
 }
 
 pub fn shorten(text: &str) -> String {

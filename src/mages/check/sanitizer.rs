@@ -3,21 +3,30 @@
 use super::failure::Finding;
 use super::record::{Entry, shorten};
 
-/// The settings that the checker needs. The user's own are appended, so they win.
+/// The variables that hold the checker's settings. The user's own are appended, so they win.
 ///
 /// The statement doesn't ask a server to free memory or join threads before it ends. An abort makes
-/// a fatal report end the server as any other crash does.
-pub const OPTIONS: [(&str, &str); 2] = [
-    ("ASAN_OPTIONS", "abort_on_error=1:detect_leaks=0"),
-    ("TSAN_OPTIONS", "atexit_sleep_ms=0:report_thread_leaks=0"),
-];
+/// a fatal report end the server as any other crash does. The handlers give each crash a report.
+pub fn environment() -> [(&'static str, String); 2] {
+    let both = "handle_abort=1:handle_sigill=1:stack_trace_format='#%n %f %S %m'";
+    [
+        ("ASAN_OPTIONS", "abort_on_error=1:detect_leaks=0"),
+        ("TSAN_OPTIONS", "atexit_sleep_ms=0:report_thread_leaks=0"),
+    ]
+    .map(|(name, own)| (name, format!("{both}:{own}:{}", std::env::var(name).unwrap_or_default())))
+}
 
-/// A stack frame with one of these in it belongs to a library, not to the server.
-#[rustfmt::skip]
-const LIBRARIES: [&str; 12] = [
-    "libsanitizer/", "compiler-rt/", "san.so", "__interceptor", "__asan", "libc.so", "/usr/include/",
-    "sysdeps/", "stdio-common/", "libio/", "nptl/", "csu/",
-];
+/// The function and the `FILE:LINE` of a stack frame, if it is in the server's own source.
+///
+/// Clang links its runtime into the server, so the file that holds the code is not enough to tell.
+/// That runtime's frames have no source line, or one under `compiler-rt`.
+fn own_frame(line: &str) -> Option<(&str, String)> {
+    let is_shared_library = line.rsplit('/').next()?.split('.').any(|part| part == "so");
+    let foreign = ["libsanitizer/", "compiler-rt/", "/usr/include/", "/include/c++/"];
+    let is_own = !is_shared_library && !foreign.iter().any(|folder| line.contains(folder));
+    let place = line.split_whitespace().find_map(source_line).filter(|_| is_own)?;
+    Some((line.split_whitespace().nth(1)?, place))
+}
 
 /// The tool and the kind of fault, if this line opens a report.
 fn heading(line: &str) -> Option<(&str, &str)> {
@@ -58,14 +67,12 @@ pub fn findings(entries: &[Entry]) -> Vec<Finding> {
         for &line in lines[index + 1..].iter().take_while(|line| !is_last_line(line)) {
             if !line.starts_with('#') {
                 title = Some(line);
-            } else if !LIBRARIES.iter().any(|library| line.contains(library))
-                && (title.is_some() || came.len() == 1)
+            } else if let Some((function, at)) = own_frame(line)
+                && (title.is_some() || place.is_none())
             {
-                let shown = |word: &&str| !word.starts_with("0x") && *word != "in";
-                let frame: Vec<_> = line.split_whitespace().skip(1).filter(shown).collect();
-                place = place.or(frame.iter().copied().find_map(source_line));
                 came.extend(title.take().map(shorten));
-                came.push(shorten(&format!("  in {}", frame.join(" "))));
+                came.push(shorten(&format!("  in {function} {at}")));
+                place.get_or_insert(at);
             }
             if came.len() >= 5 {
                 break;

@@ -78,7 +78,7 @@ fn stage_without_logins(attempt: &Attempt) -> Outcome<Option<u8>> {
     }
     // Familiars without a delay still show as threads. So do a language's own threads, so a server
     // that ends after four messages is at stage 1 however many it has.
-    let has_threads = trial.threads().count() > lab::THREAD_COUNT.into();
+    let has_threads = trial.session().threads().0.len() > lab::THREAD_COUNT.into();
     (0..2).try_for_each(|_| trial.send_login(Archibald, "Archibald"))?;
     Ok(Some(if has_threads && trial.ends().is_err() { 2 } else { 1 }))
 }

@@ -14,10 +14,10 @@ use super::attempt::Attempt;
 use super::failure::{Explain, Finding, Outcome};
 use super::lines::Wording;
 use super::process::{self, Process};
-use super::procfs::{self, Activity, Threads, Usage};
 use super::record::{self, Entry, Record, Source};
 use super::sanitizer;
 use super::seat::Seat;
+use super::session::{Activity, Session};
 
 /// How long anything that must happen may take.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -27,9 +27,11 @@ const REPORT_PATIENCE: Duration = Duration::from_secs(15);
 const POLL_PERIOD: Duration = Duration::from_millis(10);
 
 const HELD_MUTEX: &str = "a thread is waiting for a mutex: look for a path, such as an early \
-                          return, that skips pthread_mutex_unlock";
+                          return, that skips pthread_mutex_unlock, or for a mutex that \
+                          never had its pthread_mutex_init";
 const DEADLOCK: &str = "every thread waits on a lock or for another thread: look for a path that \
-                        skips pthread_mutex_unlock, or a missing pthread_cond_broadcast or sem_post";
+                        skips pthread_mutex_unlock, or a missing pthread_cond_broadcast or sem_post, \
+                        or a mutex that never had its pthread_mutex_init";
 
 pub struct Trial<'a> {
     pub attempt: &'a Attempt<'a>,
@@ -39,6 +41,7 @@ pub struct Trial<'a> {
     sockets: Vec<UdpSocket>,
     sent: Vec<String>,
     exit: Option<ExitStatus>,
+    is_sanitized: bool,
     /// When the checker last looked for output. `None` until the port is bound.
     last_look: Option<Instant>,
 }
@@ -54,14 +57,25 @@ impl<'a> Trial<'a> {
         let sockets = Seat::ALL.into_iter().map(bind).collect::<io::Result<_>>()?;
         let (process, streams) = Process::start(&server.command)?;
         let streams = [Source::Stdout, Source::Stderr].into_iter().zip(streams).collect();
-        let (record, sent, exit, last_look) = Default::default();
-        let mut trial = Self { attempt, record, process, streams, sockets, sent, exit, last_look };
+        let (record, sent, exit, is_sanitized, last_look) = Default::default();
+        let mut trial = Self {
+            attempt,
+            record,
+            process,
+            streams,
+            sockets,
+            sent,
+            exit,
+            is_sanitized,
+            last_look,
+        };
         let start = Instant::now();
         loop {
             // The longer a start has taken, the less often it is looked at.
             trial.pause(POLL_PERIOD.max(start.elapsed() / 20))?;
             if trial.process.is_bound() {
                 server.first_start.get_or_init(|| None);
+                trial.is_sanitized = trial.session().is_sanitized();
                 trial.last_look = Some(Instant::now());
                 return Ok(trial);
             }
@@ -158,16 +172,18 @@ impl<'a> Trial<'a> {
             } else if self.exit.is_some() {
                 return Err(self.finding(what).into());
             } else if timed_out {
-                let threads = self.threads();
+                let threads = self.session().threads();
                 let finding = Finding { threads: Some(threads.describe()), ..self.finding(what) };
                 // Without a mutex, it may be a server that has only stopped receiving.
-                return Err(match (threads.are_deadlocked(), threads.any(Activity::Locking)) {
-                    (true, true) => finding.because(DEADLOCK),
-                    (true, false) => finding.probably(DEADLOCK),
-                    (false, true) => finding.hint(HELD_MUTEX),
-                    (false, false) => finding,
-                }
-                .into());
+                return Err(
+                    match (threads.are_deadlocked(), threads.0.contains(&Activity::Locking)) {
+                        (true, true) => finding.because(DEADLOCK),
+                        (true, false) => finding.probably(DEADLOCK),
+                        (false, true) => finding.hint(HELD_MUTEX),
+                        (false, false) => finding,
+                    }
+                    .into(),
+                );
             }
             self.listen(POLL_PERIOD)?;
         }
@@ -181,12 +197,8 @@ impl<'a> Trial<'a> {
         self.exit
     }
 
-    pub fn usage(&self) -> Usage {
-        procfs::usage(self.process.session())
-    }
-
-    pub fn threads(&self) -> Threads {
-        Threads::of(self.process.session())
+    pub fn session(&self) -> Session {
+        self.process.session()
     }
 
     /// Fails unless `holds`. `came` is what the checker measured or received instead.
@@ -271,7 +283,11 @@ impl<'a> Trial<'a> {
             return Err(finding.because("the server floods its output").into());
         }
         let Some(signal) = exit.and_then(process::crash) else { return Ok(()) };
-        let hint = "build with -g -fsanitize=address,undefined, and this report will name the line";
+        let hint = if self.is_sanitized {
+            "a sanitizer can't report a signal that is blocked: run the server in gdb to see the line"
+        } else {
+            "build with -g -fsanitize=address,undefined, and this report will name the line"
+        };
         let crash = self.finding("no crash").hint(hint);
         let crash = crash.because(format!("the server crashed with {signal}"));
         Err(self.sanitizer_reports().last().unwrap_or(crash).into())

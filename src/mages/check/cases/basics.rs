@@ -3,8 +3,8 @@
 use crate::mages::check::attempt::{Attempt, Server};
 use crate::mages::check::failure::{Explain, Failure, Finding, Outcome};
 use crate::mages::check::lines::{Kind, Line};
-use crate::mages::check::procfs::Activity;
 use crate::mages::check::seat::Seat::{self, Archibald};
+use crate::mages::check::session::Activity;
 use crate::mages::check::trial::Trial;
 use crate::mages::protocol::Spell::{Divination, Summon};
 use crate::mages::protocol::{Cast, encode_cast};
@@ -58,9 +58,10 @@ fn look_for_message_limit(trial: &mut Trial) -> Outcome {
         Ok(())
     });
     let Err(Failure::Server(finding)) = &outcome else { return outcome };
-    let threads = trial.threads();
-    let is_another_fault = [Activity::Receiving, Activity::Locking].iter().any(|&a| threads.any(a))
-        || threads.main() == Some(Activity::Running);
+    let threads = trial.session().threads();
+    let is_another_fault =
+        [Activity::Receiving, Activity::Locking].iter().any(|a| threads.0.contains(a))
+            || threads.main() == Activity::Running;
     if finding.certain || is_another_fault {
         // The other cases can do without so long a game, and say more about what ended it.
         return if answered >= 5 { Ok(()) } else { outcome };

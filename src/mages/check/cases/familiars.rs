@@ -96,12 +96,12 @@ pub fn idle(attempt: &Attempt) -> Outcome {
 
 /// Spinning shows as CPU time, and a loop of short sleeps as wake-ups.
 fn rests(trial: &mut Trial, casts: usize, when: &str) -> Outcome {
-    let before = trial.usage();
+    let session = trial.session();
+    let (cpu, sleeps) = (session.cpu_time(), session.sleeps());
     trial.cast_all(&divinations(casts))?;
     trial.pause(TICK)?;
-    let after = trial.usage();
-    let (cpu, sleeps) =
-        (after.cpu.saturating_sub(before.cpu), after.sleeps.saturating_sub(before.sleeps));
+    let cpu = session.cpu_time().saturating_sub(cpu);
+    let sleeps = session.sleeps().saturating_sub(sleeps);
     let (most_cpu, most_sleeps) = (Duration::from_millis(50), 25 + 8 * casts as u64);
     let rested = trial.require(
         cpu <= most_cpu && sleeps <= most_sleeps,
