@@ -3,7 +3,6 @@
 use std::cell::{Cell, RefCell};
 use std::ffi::OsString;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::failure::Finding;
@@ -17,24 +16,14 @@ pub struct Server {
     /// The finding, if its first start timed out. Then nobody waits for a second start.
     pub first_start: OnceLock<Option<Finding>>,
     pub wording: Wording,
-    pub reads_host_order: Habit,
-    pub omits_caster: Habit,
-    /// The number of messages after which it stops receiving.
+    pub reads_host_order: OnceLock<()>,
+    pub omits_caster: OnceLock<()>,
+    /// Stage 2 doesn't say whether stage 1's exit after four messages still holds, so this is fair.
+    pub ends_after_four: OnceLock<()>,
+    /// The number of messages after which it stops receiving, where that is a fault.
     pub message_limit: OnceLock<usize>,
-}
-
-/// A flag that the first case sets, before the threads of the other cases start.
-#[derive(Default)]
-pub struct Habit(AtomicBool);
-
-impl Habit {
-    pub fn set(&self) {
-        self.0.store(true, Ordering::Relaxed);
-    }
-
-    pub fn get(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
+    /// Two idle players' pouches at the second tick, if they were wrong at the first.
+    pub second_tick: OnceLock<[u16; 2]>,
 }
 
 /// What one try of a case has found.
@@ -46,6 +35,8 @@ pub struct CaseResult {
     pub findings: Vec<Finding>,
     /// The fault that stopped it.
     pub fatal: Option<Finding>,
+    /// A fair reading left no way to try the case. A note says which.
+    pub untried: bool,
 }
 
 impl CaseResult {
@@ -69,11 +60,6 @@ impl<'a> Attempt<'a> {
     pub fn new(server: &'a Server, stage: u8) -> Self {
         let (result, longest_stall, measures_time) = Default::default();
         Self { server, stage, result, longest_stall, measures_time }
-    }
-
-    /// Stage 2 doesn't say whether stage 1's exit after four messages still holds.
-    pub fn has_fair_limit(&self) -> bool {
-        self.stage == 2 && self.server.message_limit.get() == Some(&4)
     }
 
     pub fn note_if(&self, differs: bool, note: &str) {

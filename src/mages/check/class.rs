@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -11,29 +11,30 @@ use ratatui::text::Span;
 use super::cases::BASICS;
 use super::failure::{Error, printable};
 use super::report::Summary;
+use super::report::Verdict::{Blocked, Failed, Passed, Skipped, Untried};
 use super::runner::{self, Plan};
 
-type Row = [String; 7];
-
-const COLUMNS: [&str; 7] =
-    ["program", "stage", "passed", "failed", "blocked", "first_cause", "failed_cases"];
-/// The terminal's table leaves out the last column.
-const SHOWN_COLUMNS: usize = 6;
+const CSV_HEADER: &str = "program,stage,passed,failed,blocked,first_cause,failed_cases,untried,\
+                          stage1_passed,stage1_total,stage2_passed,stage2_total,\
+                          stage3_passed,stage3_total,stage4_passed,stage4_total\n";
+const TABLE_HEADER: &str =
+    "program stage passed failed blocked first_cause untried stage1 stage2 stage3 stage4";
 /// Excel reads a CSV file as UTF-8 only if it starts with this.
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-/// Returns whether every program passed every case.
+/// Returns whether no program failed a case.
 pub fn check(programs: &[PathBuf], csv: Option<&Path>, plan: &Plan) -> Result<bool, Error> {
     let mut csv = csv.map(|path| Csv::create(path, programs)).transpose()?;
-    let (mut rows, mut all_passed) = (vec![COLUMNS.map(String::from)], true);
+    let (mut rows, mut all_passed) =
+        (vec![TABLE_HEADER.split(' ').map(String::from).collect()], true);
     for (number, program) in (1..).zip(programs) {
         print(format_args!("[{number:>2}/{}] {}: ", programs.len(), printable(program)))?;
         let summary = check_one(program, plan)?;
-        let row = row(program, &summary);
-        csv.iter_mut().try_for_each(|csv| csv.write(&row))?;
+        let [in_csv, row] = rows_of(program, &summary);
+        csv.iter_mut().try_for_each(|csv| csv.write(&in_csv))?;
         let stage = summary.stage.map_or("unknown".into(), |stage| stage.to_string());
         print(format_args!("stage {stage}, {summary}\n"))?;
-        all_passed &= summary.failed.is_empty();
+        all_passed &= summary.count(Failed) == 0;
         rows.push(row);
     }
     print(format_args!("\n{}", table(&rows)))?;
@@ -53,31 +54,35 @@ fn check_one(program: &Path, plan: &Plan) -> Result<Summary, Error> {
         Err(error @ Error::WrongStage { stage, .. }) => (Some(stage), error.to_string()),
         checked => return checked,
     };
-    let failed = vec![plan.only.unwrap_or(BASICS).name];
-    Ok(Summary { stage, failed, first_cause: Some(cause), ..Summary::default() })
+    let verdicts = vec![(plan.only.unwrap_or(BASICS), Failed)];
+    Ok(Summary { stage, verdicts, first_cause: Some(cause) })
 }
 
-fn row(program: &Path, summary: &Summary) -> Row {
-    [
+/// A program's row in the CSV file, and its row in the table.
+fn rows_of(program: &Path, summary: &Summary) -> [Vec<String>; 2] {
+    let both = [
         printable(program),
         summary.stage.map(|stage| stage.to_string()).unwrap_or_default(),
-        summary.passed.to_string(),
-        summary.failed.len().to_string(),
-        (summary.blocked + summary.skipped()).to_string(),
+        summary.count(Passed).to_string(),
+        summary.count(Failed).to_string(),
+        (summary.count(Blocked) + summary.count(Skipped)).to_string(),
         summary.first_cause.clone().unwrap_or_default(),
-        summary.failed.join(" "),
-    ]
+    ];
+    let (failed, untried) = (summary.cases(Failed).join(" "), summary.count(Untried).to_string());
+    let stages = [1, 2, 3, 4].map(|stage| summary.of_stage(stage).map(|n| n.to_string()));
+    // A spreadsheet would take "5/7" for a date, so the file has a column for each number.
+    let in_csv = [&both[..], &[failed, untried.clone()], stages.as_flattened()].concat();
+    [in_csv, [&both[..], &[untried], &stages.map(|counts| counts.join("/"))].concat()]
 }
 
-fn table(rows: &[Row]) -> String {
+fn table(rows: &[Vec<String>]) -> String {
     let width = |cell: &str| Span::raw(cell).width();
-    let widths: [_; SHOWN_COLUMNS] = std::array::from_fn(|column| {
-        rows.iter().map(|row| width(&row[column])).fold(0, usize::max)
-    });
-    let line = |row: &Row| {
-        let padded =
-            |(cell, to): (&String, usize)| cell.clone() + &" ".repeat(to - width(cell) + 2);
-        format!("{}\n", row.iter().zip(widths).map(padded).collect::<String>().trim_end())
+    let widest = |column: usize| rows.iter().map(|row| width(&row[column])).fold(0, usize::max);
+    let line = |row: &Vec<String>| {
+        let padded = |(column, cell): (usize, &String)| {
+            cell.clone() + &" ".repeat(widest(column) - width(cell) + 2)
+        };
+        format!("{}\n", row.iter().enumerate().map(padded).collect::<String>().trim_end())
     };
     rows.iter().map(line).collect()
 }
@@ -85,29 +90,32 @@ fn table(rows: &[Row]) -> String {
 /// The CSV file. Each row is written as soon as it is known, so an interrupted run loses none.
 struct Csv<'a> {
     path: &'a Path,
-    writer: csv::Writer<File>,
+    file: File,
+    /// All that has been written.
+    text: Vec<u8>,
 }
 
 impl<'a> Csv<'a> {
     fn create(path: &'a Path, programs: &[PathBuf]) -> Result<Self, Error> {
-        let create = || {
-            refuse_to_overwrite(path, programs)?;
-            let mut file = File::create(path)?;
-            // Only where it is needed, because scripts often take it for a part of the first name.
-            if programs.iter().any(|program| !printable(program).is_ascii()) {
-                file.write_all(BYTE_ORDER_MARK.as_bytes())?;
-            }
-            Ok(csv::Writer::from_writer(file))
-        };
-        let mut csv = Self { path, writer: create().map_err(|e| Error::Csv(path.into(), e))? };
-        csv.write(&COLUMNS.map(String::from))?;
-        Ok(csv)
+        // Only where it is needed, because scripts often take it for a part of the first name.
+        let needs_mark = programs.iter().any(|program| !printable(program).is_ascii());
+        let text =
+            [if needs_mark { BYTE_ORDER_MARK } else { "" }, CSV_HEADER].concat().into_bytes();
+        let file = refuse_to_overwrite(path, programs).and_then(|()| File::create(path));
+        let file = file.and_then(|mut file| file.write_all(&text).map(|()| file));
+        Ok(Self { path, file: file.map_err(|error| Error::Csv(path.into(), error))?, text })
     }
 
-    fn write(&mut self, row: &Row) -> Result<(), Error> {
-        let written = self.writer.write_record(row.iter().map(|cell| without_formulas(cell)));
-        let flushed = written.map_err(io::Error::from).and_then(|()| self.writer.flush());
-        flushed.map_err(|error| Error::Csv(self.path.into(), error))
+    fn write(&mut self, row: &[String]) -> Result<(), Error> {
+        let mut start = self.text.len();
+        // A cause can be the first text that needs the mark. Then the file is written again.
+        if self.text.is_ascii() && !row.concat().is_ascii() && self.file.rewind().is_ok() {
+            self.text.splice(..0, BYTE_ORDER_MARK.bytes());
+            start = 0;
+        }
+        let cells = row.iter().map(|cell| without_formulas(cell));
+        csv::Writer::from_writer(&mut self.text).write_record(cells).expect("a Vec takes any row");
+        self.file.write_all(&self.text[start..]).map_err(|e| Error::Csv(self.path.into(), e))
     }
 }
 
@@ -123,7 +131,7 @@ fn refuse_to_overwrite(path: &Path, programs: &[PathBuf]) -> io::Result<()> {
     File::open(path)?.take(64).read_to_end(&mut start)?;
     let is_table = start.is_empty()
         || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"))
-        || String::from_utf8_lossy(&start).contains(&COLUMNS[..2].join(","));
+        || String::from_utf8_lossy(&start).contains("program,stage");
     if is_table { Ok(()) } else { Err(io::Error::other("it exists, and is not a CSV file")) }
 }
 

@@ -43,7 +43,7 @@ use stage::Choice;
        mages-check [OPTIONS] [--csv <FILE>] --each <PROGRAM>...")]
 #[command(after_help = "Example: mages-check --stage 3 -- ./sop-mages
 
-Status: 0 when all cases pass, 1 when any fails, 2 when they couldn't be run.")]
+Status: 0 when no case fails, 1 when any does, 2 when they couldn't be run.")]
 pub struct Options {
     /// The stage that the server has reached: 1 to 4, or auto [default: 4; with --each, auto]
     #[arg(long, value_name = "N")]
@@ -88,7 +88,7 @@ pub fn main(options: Options) -> ExitCode {
     }
 }
 
-/// Returns whether every case passed.
+/// Returns whether no case failed.
 fn check(options: Options) -> Result<bool, Error> {
     let default_stage = if options.each.is_empty() { Choice::Given(4) } else { Choice::Auto };
     let plan = runner::Plan {
@@ -101,7 +101,7 @@ fn check(options: Options) -> Result<bool, Error> {
     }
     process::prepare_clean_up()?;
     if options.each.is_empty() {
-        Ok(runner::check(options.command, &plan, &mut io::stdout())?.failed.is_empty())
+        Ok(runner::check(options.command, &plan, &mut io::stdout())?.first_cause.is_none())
     } else {
         class::check(&options.each, options.csv.as_deref(), &plan)
     }

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 use std::fmt::Display;
+use std::ops::RangeBounds;
 use std::time::{Duration, Instant};
 
 use super::attempt::Attempt;
-use super::failure::{Explain, Failure, Outcome};
+use super::failure::{Explain, Failure, Finding, Outcome};
 use super::lines::{Kind, Line};
 use super::record::{Entry, Source};
 use super::seat::Seat;
@@ -39,6 +40,10 @@ pub fn login(name: &str) -> [u8; REQUEST_LEN] {
     Request::Login(Name::new(name.as_bytes()).expect("a short name")).encode()
 }
 
+fn told(seat: Seat, pebbles: u16) -> String {
+    format!("to {seat}: {}", Reply::Pouch(pebbles))
+}
+
 impl Attempt<'_> {
     /// A fresh server that has bound its port.
     pub fn start(&self) -> Outcome<Trial<'_>> {
@@ -50,13 +55,33 @@ impl Attempt<'_> {
         self.start()?.begin()
     }
 
-    /// A fresh game in which only casts change the pouches for the next second.
-    pub fn quiet_game(&self) -> Outcome<Trial<'_>> {
+    /// A fresh game in which only casts change the pouches for the next second, and those pouches.
+    ///
+    /// A wrong income is left to the case `income` to report, if it is steady and leaves each
+    /// player the pebbles that this case `needs`.
+    pub fn quiet_game(&self, needs: impl RangeBounds<u16>) -> Outcome<(Trial<'_>, [u16; 2])> {
         let mut trial = self.game()?;
-        if trial.has_board() {
-            trial.first_tick()?;
+        if !trial.has_board() {
+            return Ok((trial, [lab::PEBBLES; 2]));
         }
-        Ok(trial)
+        let first = trial.tick()?;
+        let Some(wrong) = trial.wrong_first_tick(first) else { return Ok((trial, first)) };
+        let Some(&second) = self.server.second_tick.get() else {
+            let Ok(second) = trial.tick() else { return Err(wrong.into()) };
+            self.server.second_tick.get_or_init(|| second);
+            return Err(Failure::Restart);
+        };
+        let pouches = [0, 1].map(|seat| match (first[seat], second[seat]) {
+            // The judge changes nothing, or sends each pouch before it changes it.
+            (lab::PEBBLES, second) => Some(second),
+            (first, second) => {
+                (first.wrapping_sub(lab::PEBBLES) == second.wrapping_sub(first)).then_some(first)
+            }
+        });
+        match pouches.map(|pouch| pouch.filter(|pebbles| needs.contains(pebbles))) {
+            [Some(archibald), Some(eleonora)] => Ok((trial, [archibald, eleonora])),
+            _ => Err(wrong.into()),
+        }
     }
 }
 
@@ -75,14 +100,14 @@ impl Trial<'_> {
 
     /// A cast message with these numbers, valid or not, in the byte order that the server reads.
     pub fn encode_cast(&self, numbers: [u16; 3]) -> [u8; REQUEST_LEN] {
-        let swap = self.attempt.server.reads_host_order.get();
+        let swap = self.attempt.server.reads_host_order.get().is_some();
         encode_cast(if swap { numbers.map(u16::swap_bytes) } else { numbers })
     }
 
     /// Sends a cast in the byte order that the server reads.
     pub fn send_cast(&mut self, seat: Seat, cast: Cast) -> Outcome {
         self.send(seat, cast, &self.encode_cast([cast.spell as u16, cast.at.x, cast.at.y]))?;
-        if self.attempt.server.reads_host_order.get() {
+        if self.attempt.server.reads_host_order.get().is_some() {
             let came = "its line only when the bytes of each number are swapped";
             self.tolerate(NO_NTOHS, "a cast in network byte order to be read", vec![came.into()]);
         }
@@ -95,7 +120,7 @@ impl Trial<'_> {
 
     /// The line of a cast, with its caster's name if the server prints one.
     pub fn cast_line(&self, caster: impl Display, cast: Cast) -> Line {
-        let is_named = self.has_players() && !self.attempt.server.omits_caster.get();
+        let is_named = self.has_players() && self.attempt.server.omits_caster.get().is_none();
         Line::cast(is_named.then_some(caster), cast)
     }
 
@@ -113,7 +138,7 @@ impl Trial<'_> {
             Err(failure) => return self.explain_missing(&line, failure),
         };
         wording.learn(&line, &entry);
-        if line.kind == Kind::Cast && self.attempt.server.omits_caster.get() {
+        if line.kind == Kind::Cast && self.attempt.server.omits_caster.get().is_some() {
             self.tolerate(NO_NAME, "the caster's name in place of Someone", vec![entry.describe()]);
         }
         if !is_exact(&entry) {
@@ -230,44 +255,36 @@ impl Trial<'_> {
         Ok(error.ok_or_else(|| self.finding(expected).probably(NO_ERROR))?.source)
     }
 
-    pub fn has_pouch(&self, seat: Seat) -> bool {
-        self.unclaimed().any(|entry| entry.is_datagram(seat, 2))
-    }
-
     /// Waits for a pouch. Host byte order is recorded and tolerated.
-    pub fn pouch(&mut self, seat: Seat) -> Outcome<(u16, Instant)> {
+    pub fn pouch(&mut self, seat: Seat) -> Outcome<u16> {
         let expected = format!("to {seat}: a 2-byte pouch");
         let entry = self.expect(expected, |entry| entry.is_datagram(seat, 2))?;
         let pebbles = u16::from_be_bytes([entry.bytes[0], entry.bytes[1]]);
         if (1..=2 * lab::PEBBLES).contains(&pebbles.swap_bytes()) {
             self.tolerate(NO_HTONS, "a pouch of at most 10", vec![format!("a pouch of {pebbles}")]);
-            return Ok((pebbles.swap_bytes(), entry.at));
+            return Ok(pebbles.swap_bytes());
         }
-        Ok((pebbles, entry.at))
+        Ok(pebbles)
     }
 
     /// Waits for a pouch of `expected` pebbles. `when` says in a report what it should follow.
-    pub fn pouch_is(&mut self, seat: Seat, expected: u16, when: &str) -> Outcome<Instant> {
-        let (pebbles, at) = self.pouch(seat)?;
-        let told = |pebbles| format!("to {seat}: {}", Reply::Pouch(pebbles));
-        self.require(
-            pebbles == expected,
-            format_args!("{}, {when}", told(expected)),
-            told(pebbles),
-        )?;
-        Ok(at)
+    pub fn pouch_is(&mut self, seat: Seat, expected: u16, when: &str) -> Outcome {
+        let pebbles = self.pouch(seat)?;
+        let wanted = format!("{}, {when}", told(seat, expected));
+        self.require(pebbles == expected, wanted, told(seat, pebbles))
     }
 
-    /// Waits for the judge's first tick. For a second after it, only casts change the pouches.
-    pub fn first_tick(&mut self) -> Outcome<Instant> {
-        let mut tick = |seat| {
-            let expected = format!("to {seat}: a 2-byte pouch, at the judge's first tick");
-            self.wait_until(expected, |trial| trial.has_pouch(seat)).probably(NO_TICK)?;
-            let right = self.pouch_is(seat, AFTER_ONE_TICK, "at the judge's first tick");
-            right.because(WRONG_TICK).belongs_to("income")
-        };
-        tick(Seat::Archibald)?;
-        tick(Seat::Eleonora)
+    /// Waits for the judge's next tick, and returns the pouches that it sends.
+    pub fn tick(&mut self) -> Outcome<[u16; 2]> {
+        let mut pouch = |seat| self.pouch(seat).probably(NO_TICK);
+        Ok([pouch(Seat::Archibald)?, pouch(Seat::Eleonora)?])
+    }
+
+    pub fn wrong_first_tick(&self, pouches: [u16; 2]) -> Option<Finding> {
+        let (seat, pebbles) =
+            Seat::PLAYERS.into_iter().zip(pouches).find(|p| p.1 != AFTER_ONE_TICK)?;
+        let expected = format!("{}, at the judge's first tick", told(seat, AFTER_ONE_TICK));
+        Some(self.mismatch(expected, told(seat, pebbles)).because(WRONG_TICK).belongs_to("income"))
     }
 
     /// Waits for a divination's squares. Host byte order is recorded and tolerated.

@@ -65,7 +65,8 @@ fn kill_descendants() {
     let Some(older) = OLDER_SESSIONS.get() else { return };
     let is_child = |p: &Stat| p.ppid == getpid().as_raw_pid() && !older.contains(&p.session);
     loop {
-        let killed: Vec<_> = session::all_processes().filter(is_child).filter(kill_group_of).collect();
+        let killed: Vec<_> =
+            session::all_processes().filter(is_child).filter(kill_group_of).collect();
         if killed.is_empty() {
             return;
         }

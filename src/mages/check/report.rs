@@ -8,8 +8,9 @@ use std::sync::OnceLock;
 use std::{fmt, io};
 
 use super::attempt::CaseResult;
-use super::cases::{BASICS, Case};
+use super::cases::Case;
 use super::failure::{Finding, detail};
+use Verdict::{Blocked, Failed, Passed, Skipped, Untried};
 
 /// The cases of a run in their order, each with a place that its thread fills.
 pub struct Results(pub Vec<(&'static Case, OnceLock<io::Result<CaseResult>>)>);
@@ -39,37 +40,47 @@ impl Results {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verdict {
+    Passed,
+    Failed,
+    Blocked,
+    Untried,
+    /// The case has not run.
+    Skipped,
+}
+
 /// How one server did.
 #[derive(Default)]
 pub struct Summary {
     pub stage: Option<u8>,
-    pub total: usize,
-    pub passed: usize,
-    pub failed: Vec<&'static str>,
-    pub blocked: usize,
+    pub verdicts: Vec<(&'static Case, Verdict)>,
     pub first_cause: Option<String>,
 }
 
 impl Summary {
-    fn reported(&self) -> usize {
-        self.passed + self.failed.len() + self.blocked
+    pub fn cases(&self, verdict: Verdict) -> Vec<&'static str> {
+        self.verdicts.iter().filter(|(_, v)| *v == verdict).map(|(case, _)| case.name).collect()
     }
 
-    pub fn skipped(&self) -> usize {
-        self.total.saturating_sub(self.reported())
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.cases(verdict).len()
+    }
+
+    /// Of the cases that begin at this stage, how many passed, and how many the run had.
+    pub fn of_stage(&self, stage: u8) -> [usize; 2] {
+        let cases = self.verdicts.iter().filter(|(case, _)| *case.stages.start() == stage);
+        [cases.clone().filter(|(_, verdict)| *verdict == Passed).count(), cases.count()]
     }
 }
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} passed, {} failed", self.passed, self.failed.len())?;
-        if self.blocked > 0 {
-            write!(f, ", {} blocked", self.blocked)?;
-        }
-        if self.skipped() > 0 {
-            write!(f, ", {} skipped until {} passes", self.skipped(), BASICS.name)?;
-        }
-        Ok(())
+        write!(f, "{} passed, {} failed", self.count(Passed), self.count(Failed))?;
+        [(Blocked, "blocked"), (Skipped, "skipped until basics passes"), (Untried, "untried")]
+            .into_iter()
+            .filter(|&(verdict, _)| self.count(verdict) > 0)
+            .try_for_each(|(verdict, words)| write!(f, ", {} {words}", self.count(verdict)))
     }
 }
 
@@ -80,12 +91,13 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(results: &'a Results, stage: Option<u8>, total: usize) -> Self {
-        let summary = Summary { stage, total, ..Summary::default() };
+    pub fn new(results: &'a Results, stage: Option<u8>, cases: &[&'static Case]) -> Self {
+        let verdicts = cases.iter().map(|&case| (case, Skipped)).collect();
+        let summary = Summary { stage, verdicts, first_cause: None };
         Self { results, summary, shown_causes: HashSet::new() }
     }
 
-    /// Counts a case, and returns its part of the report.
+    /// Counts the next case, and returns its part of the report.
     pub fn add(&mut self, case: &'static Case, result: &CaseResult) -> String {
         let (mut owned, mut blocker, mut also) = (Vec::new(), None, String::new());
         let mut keys = HashSet::new();
@@ -108,18 +120,23 @@ impl<'a> Report<'a> {
             }
         }
         // A fault that the checker could not work around matters more than one that it could.
-        let (word, details) = if let Some(worst) = owned.iter().min_by_key(|f| f.tolerated) {
-            self.summary.failed.push(case.name);
-            self.summary.first_cause.get_or_insert(format!("{}: {}", case.name, worst.summary()));
-            ("FAIL", owned.iter().map(ToString::to_string).collect())
-        } else if let Some(blocker) = blocker {
-            self.summary.blocked += 1;
-            ("blocked", detail("cause", blocker))
-        } else {
-            self.summary.passed += 1;
-            ("ok", result.notes.iter().map(|note| detail("note", note)).collect())
+        let notes = result.notes.iter().map(|note| detail("note", note));
+        let (verdict, word, details) = match (owned.iter().min_by_key(|f| f.tolerated), blocker) {
+            (Some(worst), _) => {
+                self.summary.first_cause.get_or_insert(format!(
+                    "{}: {}",
+                    case.name,
+                    worst.summary()
+                ));
+                (Failed, "FAIL", owned.iter().map(ToString::to_string).collect())
+            }
+            (None, Some(blocker)) => (Blocked, "blocked", detail("cause", blocker)),
+            (None, None) if result.untried => (Untried, "untried", notes.collect()),
+            (None, None) => (Passed, "ok", notes.collect()),
         };
-        let (done, total) = (self.summary.reported(), self.summary.total);
+        let total = self.summary.verdicts.len();
+        let done = total - self.summary.count(Skipped) + 1;
+        self.summary.verdicts[done - 1].1 = verdict;
         let heading = format!("{word:<4} {}", case.name);
         format!("[{done:>2}/{total}] {heading:<18} {}\n{details}{also}", case.about)
     }

@@ -82,7 +82,7 @@ pub fn check(command: Vec<OsString>, plan: &Plan, out: &mut dyn Write) -> Result
             result.get_or_init(|| judge(server, stage, case));
         }
     };
-    let mut report = Report::new(&results, known_stage, cases.len());
+    let mut report = Report::new(&results, known_stage, &cases);
     thread::scope(|scope| {
         let mut run = || {
             for _ in 0..AT_ONCE.min(runnable.len()) {
@@ -109,6 +109,13 @@ fn judge(server: &Server, stage: u8, case: &Case) -> io::Result<CaseResult> {
             Ok(()) => None,
             Err(Failure::CannotRun(error)) => return Err(error),
             Err(Failure::Restart) => continue,
+            Err(Failure::Untried(why)) => {
+                return Ok(CaseResult {
+                    notes: vec![why.into()],
+                    untried: true,
+                    ..Default::default()
+                });
+            }
             Err(Failure::Server(finding)) => Some(*finding),
         };
         let mut result = attempt.result.take();

@@ -2,12 +2,13 @@
 
 use std::io;
 use std::str::FromStr;
+use std::time::Instant;
 
 use super::attempt::{Attempt, Server};
 use super::failure::{Failure, Outcome};
 use super::lines::Line;
 use super::play::DELAY;
-use super::record::{Entry, Source};
+use super::record::Source;
 use super::seat::Seat::{self, Archibald};
 use super::trial::Trial;
 use crate::mages::protocol::{Cast, Spell, Square};
@@ -44,43 +45,43 @@ pub fn find(server: &Server) -> io::Result<Option<u8>> {
     }
 }
 
-/// Tells the stage by what each one adds: familiars, then logins and names, then replies.
+/// Tells the stage by what each one adds: familiars, then logins and names, then ticks.
 fn probe(attempt: &Attempt) -> Outcome<u8> {
     let mut game = attempt.start()?;
     Seat::PLAYERS.into_iter().try_for_each(|seat| game.send_login(seat, &seat.to_string()))?;
     game.send_cast(Archibald, CAST)?;
     let printed = wait_for_cast(&mut game);
-    let is_reply = |entry: &Entry| matches!(entry.source, Source::DatagramTo(_));
-    if game.unclaimed().any(is_reply) {
+    // The replies to the cast have come by now, so any later datagram is the judge's.
+    let replied = Instant::now();
+    if game
+        .expect("a tick", |e| matches!(e.source, Source::DatagramTo(_)) && e.at > replied)
+        .is_ok()
+    {
         return Ok(4);
     }
     printed?;
-    if last_index(&game, Line::cast(Some(Archibald), CAST)).is_none()
-        && let Some(stage) = stage_without_logins(attempt)?
-    {
-        return Ok(stage);
-    }
-    Ok(if game.expect("a reply", is_reply).is_ok() { 4 } else { 3 })
+    let is_named = last_index(&game, Line::cast(Some(Archibald), CAST)).is_some();
+    if is_named { Ok(3) } else { stage_without_name(attempt) }
 }
 
-/// Stage 1 or 2, if the server casts a spell before any login.
-fn stage_without_logins(attempt: &Attempt) -> Outcome<Option<u8>> {
+/// Stage 1 or 2 if the server casts a spell before any login, and else stage 3.
+fn stage_without_name(attempt: &Attempt) -> Outcome<u8> {
     let mut trial = attempt.start()?;
     trial.send_cast(Archibald, CAST)?;
     trial.send_login(Archibald, "Archibald")?;
     if wait_for_cast(&mut trial).is_err() {
-        return Ok(None);
+        return Ok(3);
     }
     // While a familiar waits out its delay, the login overtakes the cast.
     let welcome = last_index(&trial, Line::login(Archibald));
     if welcome.is_some() && welcome < last_index(&trial, Line::cast(None::<Seat>, CAST)) {
-        return Ok(Some(2));
+        return Ok(2);
     }
     // Familiars without a delay still show as threads. So do a language's own threads, so a server
     // that ends after four messages is at stage 1 however many it has.
     let has_threads = trial.session().threads().0.len() > lab::THREAD_COUNT.into();
     (0..2).try_for_each(|_| trial.send_login(Archibald, "Archibald"))?;
-    Ok(Some(if has_threads && trial.ends().is_err() { 2 } else { 1 }))
+    Ok(if has_threads && trial.ends().is_err() { 2 } else { 1 })
 }
 
 /// Waits for the line of [`CAST`]. The first such line may be a log of the datagram, so this also

@@ -253,10 +253,9 @@ impl<'a> Trial<'a> {
         ))
     }
 
-    /// The server's limit of messages, if it is a fault and this trial has sent that many.
+    /// The server's limit of messages, if this trial has sent that many.
     pub fn reached_limit(&self) -> Option<usize> {
-        let limit = *self.attempt.server.message_limit.get()?;
-        (self.sent.len() >= limit && !self.attempt.has_fair_limit()).then_some(limit)
+        self.attempt.server.message_limit.get().copied().filter(|&limit| self.sent.len() >= limit)
     }
 
     fn sanitizer_reports(&self) -> impl Iterator<Item = Finding> {

@@ -19,10 +19,10 @@ pub fn run(attempt: &Attempt) -> Outcome {
         let is_nameless = trial.unclaimed().any(|entry| nameless.form_in(entry).is_some());
         if !failure.is_unexplained() {
             return Err(failure);
-        } else if trial.has_players() && !omits_caster.get() && is_nameless {
-            omits_caster.set();
-        } else if !reads_host_order.get() && cast_swapped(attempt, cast).is_ok() {
-            reads_host_order.set();
+        } else if trial.has_players() && is_nameless && omits_caster.get().is_none() {
+            omits_caster.get_or_init(|| ());
+        } else if reads_host_order.get().is_none() && cast_swapped(attempt, cast).is_ok() {
+            reads_host_order.get_or_init(|| ());
         } else {
             return Err(failure)
                 .hint("bytes 2 to 7 are the spell, X and Y, as uint16_t and not as text");
@@ -67,14 +67,14 @@ fn look_for_message_limit(trial: &mut Trial) -> Outcome {
         return if answered >= 5 { Ok(()) } else { outcome };
     }
     // A server that ends at once after the fourth message doesn't print its line.
-    trial.attempt.server.message_limit.get_or_init(|| answered.max(4));
-    if trial.reached_limit().is_some() {
-        let threads = finding.threads.clone();
-        trial.attempt.keep(Finding {
-            threads,
-            tolerated: true,
-            ..trial.finding(&finding.expected)
-        });
+    let (limit, attempt) = (answered.max(4), trial.attempt);
+    if (attempt.stage, limit) == (2, 4) && trial.exit().is_some() {
+        attempt.server.ends_after_four.get_or_init(|| ());
+        return Ok(());
     }
+    attempt.server.message_limit.get_or_init(|| limit);
+    let hangs = "it doesn't end either: wake each thread and let it return, before pthread_join";
+    let (threads, hint) = (finding.threads.clone(), trial.exit().is_none().then_some(hangs));
+    attempt.keep(Finding { threads, hint, ..trial.finding(&finding.expected) });
     Ok(())
 }

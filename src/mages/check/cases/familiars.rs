@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::mages::check::attempt::Attempt;
-use crate::mages::check::failure::{Explain, Outcome};
+use crate::mages::check::failure::{Explain, Failure, Outcome};
 use crate::mages::check::lines::Kind;
 use crate::mages::check::play::{DELAY, TICK};
 use crate::mages::check::seat::Seat::{self, Archibald};
@@ -20,10 +20,14 @@ fn divinations(count: usize) -> Vec<(Seat, Cast)> {
     (0..count).map(|n| (Seat::PLAYERS[n % 2], cast(n))).collect()
 }
 
-fn ends_after_four(attempt: &Attempt) -> bool {
-    let ends = attempt.has_fair_limit();
-    attempt.note_if(ends, "the server ends after 4 messages, so this case can't be tried");
-    ends
+/// A game that takes more than four messages.
+fn long_game<'a>(attempt: &'a Attempt) -> Outcome<Trial<'a>> {
+    let why = "the server ends after 4 messages, so this case can't be tried";
+    attempt
+        .server
+        .ends_after_four
+        .get()
+        .map_or_else(|| attempt.game(), |()| Err(Failure::Untried(why)))
 }
 
 pub fn parallel(attempt: &Attempt) -> Outcome {
@@ -41,10 +45,7 @@ pub fn parallel(attempt: &Attempt) -> Outcome {
 }
 
 pub fn fifo(attempt: &Attempt) -> Outcome {
-    if ends_after_four(attempt) {
-        return Ok(());
-    }
-    let mut trial = attempt.game()?;
+    let mut trial = long_game(attempt)?;
     attempt.measures_time.set(true);
     let sent = Instant::now();
     let printed = trial.cast_all(&divinations(3 * FAMILIARS))?;
@@ -58,10 +59,7 @@ pub fn fifo(attempt: &Attempt) -> Outcome {
 }
 
 pub fn full_queue(attempt: &Attempt) -> Outcome {
-    if ends_after_four(attempt) {
-        return Ok(());
-    }
-    let mut trial = attempt.game()?;
+    let mut trial = long_game(attempt)?;
     let casts = divinations(QUEUE + FAMILIARS + 3);
     let (busy, burst) = casts.split_at(FAMILIARS);
     busy.iter().try_for_each(|&(seat, cast)| trial.send_cast(seat, cast))?;

@@ -5,12 +5,15 @@ use std::time::Instant;
 use crate::mages::check::attempt::Attempt;
 use crate::mages::check::failure::{Explain, Outcome};
 use crate::mages::check::lines::Line;
-use crate::mages::check::play::{AFTER_ONE_TICK, DELAY, TICK};
+use crate::mages::check::play::{DELAY, TICK};
 use crate::mages::check::record::{Entry, Source};
 use crate::mages::check::seat::Seat::{self, Archibald, Eleonora};
 use crate::mages::check::trial::Trial;
 use crate::mages::protocol::Spell::{self, Divination, Fireball, Summon};
-use crate::mages::rules;
+use crate::mages::rules::{self, cost, lab};
+
+const NO_LEGEND: &str = "the judge doesn't name both players: print a legend at each tick";
+const NO_BOARD: &str = "the judge doesn't show an elemental: print the board at each tick";
 
 pub fn clock(attempt: &Attempt) -> Outcome {
     let mut trial = attempt.start()?;
@@ -20,43 +23,51 @@ pub fn clock(attempt: &Attempt) -> Outcome {
     let ticked = trial.replies(Archibald).next().is_some();
     trial.ensure(!ticked, "no tick before the second login").certain()?;
     let start = trial.log_in(Eleonora)?;
-    let first = trial.first_tick()?;
+    trial.tick()?;
+    let first = Instant::now();
     let (wait, one_tick) = (first - start, TICK * 3 / 4..TICK * 5 / 4);
     let expected = "the first tick within a second of the second login";
     trial.require(wait < one_tick.end, expected, format_args!("a tick after {wait:.0?}"))?;
     attempt.note_if(wait < TICK / 4, "the first tick comes as the game starts");
     let early = (TICK / 4..one_tick.start).contains(&wait);
     attempt.note_if(early, "the judge's clock starts before the game does");
-    let period = trial.pouch_is(Eleonora, AFTER_ONE_TICK - 1, "at the second tick")? - first;
+    trial.pouch(Eleonora)?;
+    let period = first.elapsed();
     let came = format!("{period:.0?} between two");
     trial.require(one_tick.contains(&period), "a tick each second", came)
 }
 
 pub fn print(attempt: &Attempt) -> Outcome {
-    let mut trial = attempt.quiet_game()?;
+    let (mut trial, pouches) = attempt.quiet_game(8..)?;
     let first = report(&mut trial)?;
-    trial.pouch_is(Eleonora, 8, "at the second tick")?;
+    trial.pouch(Eleonora)?;
     let idle = report(&mut trial)?;
     trial.cast(Archibald, Summon.at(2, 5))?;
-    trial.pouch_is(Eleonora, 7, "at the third tick")?;
+    trial.pouch(Eleonora)?;
     let after = report(&mut trial)?;
 
     let shown = format!("stdout: {}", after.join(" / "));
     let named = Seat::PLAYERS.iter().all(|seat| shown.contains(&seat.to_string()));
-    trial.require(named, "a legend with both names", &shown)?;
-
-    // The pouches may be printed before the change or after it.
-    let numbers: Vec<u16> =
-        shown.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse).collect();
-    let has = |pouches: [u16; 2]| pouches.iter().all(|pebbles| numbers.contains(pebbles));
-    attempt.note_if(!has([4, 7]), "the judge prints the pouches before it changes them");
-    trial.require(has([4, 7]) || has([5, 8]), "the pouches, 4 and 7 (or 5 and 8)", &shown)?;
+    trial.require(named, "a legend with both names", &shown).probably(NO_LEGEND)?;
 
     // In any layout, an elemental adds a line, or changes one that idle ticks leave alone.
     let count = |lines: &[String], line| lines.iter().filter(|&other| other == line).count();
     let changed = |line| count(&after, line) < count(&first, line).min(count(&idle, line));
     let drawn = after.len() > idle.len() || idle.iter().any(changed);
-    trial.require(drawn, "a board that shows the new elemental", &shown)
+    trial.require(drawn, "a board that shows the new elemental", &shown).probably(NO_BOARD)?;
+
+    // The pouches may be printed before the third change or after it.
+    let start = i32::from(lab::PEBBLES);
+    let [old, new] = [2, 3].map(|ticks| {
+        let [a, e] = pouches.map(|pouch| start + ticks * (i32::from(pouch) - start));
+        [a - i32::from(cost(Summon)), e]
+    });
+    let numbers: Vec<i32> =
+        shown.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse).collect();
+    let has = |pouches: [i32; 2]| pouches.iter().all(|pebbles| numbers.contains(pebbles));
+    attempt.note_if(!has(new), "the judge prints the pouches before it changes them");
+    let expected = format!("the pouches, {} and {} (or {} and {})", new[0], new[1], old[0], old[1]);
+    trial.require(has(new) || has(old), expected, &shown)
 }
 
 /// What the judge printed at the tick that was just sent, whether before its datagrams or after.
@@ -82,7 +93,9 @@ pub fn income(attempt: &Attempt) -> Outcome {
         (&[a(Summon, 0), a(Summon, 7), e(Fireball, 0)], [(3, 1), (5, 0)]),
     ];
     for (casts, players) in games {
-        let mut trial = attempt.quiet_game()?;
+        let mut trial = attempt.game()?;
+        let first = trial.tick()?;
+        trial.wrong_first_tick(first).map_or(Ok(()), Err)?;
         for &(seat, cast) in casts {
             trial.cast(seat, cast)?;
             trial.pouch(seat)?;
@@ -99,7 +112,7 @@ pub fn income(attempt: &Attempt) -> Outcome {
 
 pub fn ruin(attempt: &Attempt) -> Outcome {
     for loser in Seat::PLAYERS {
-        let mut trial = attempt.quiet_game()?;
+        let (mut trial, _) = attempt.quiet_game(9..=9)?;
         trial.spend(loser, &[Fireball, Fireball, Divination])?;
         let ended = wins(&mut trial, loser.opponent());
         if let Some(wrapped) = trial.claim(|entry| matches!(entry.bytes[..], [0xff, _])) {
@@ -112,8 +125,8 @@ pub fn ruin(attempt: &Attempt) -> Outcome {
 }
 
 pub fn tie(attempt: &Attempt) -> Outcome {
-    let mut trial = attempt.game()?;
-    let tick = trial.first_tick()?;
+    let (mut trial, _) = attempt.quiet_game(9..=9)?;
+    let tick = Instant::now();
     Seat::PLAYERS.into_iter().try_for_each(|seat| trial.spend(seat, &[Fireball, Fireball]))?;
     let took = wins(&mut trial, Archibald)? - tick;
     attempt.note_if(took > TICK * 3 / 2, "the loss is tested before the pouch changes");

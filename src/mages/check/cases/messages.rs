@@ -133,8 +133,8 @@ fn refused(
     attempt.note_if(stream == Source::Stdout, "errors go to stdout");
     // Two ticks may have come too, and each takes one more.
     let least = AFTER_ONE_TICK - 1 - cost(Spell::Fireball);
-    while trial.has_board() && trial.has_pouch(Archibald) {
-        let (pebbles, _) = trial.pouch(Archibald)?;
+    while trial.has_board() && trial.unclaimed().any(|entry| entry.is_datagram(Archibald, 2)) {
+        let pebbles = trial.pouch(Archibald)?;
         let expected = "only the valid cast to be paid for";
         trial.require(pebbles >= least, expected, format_args!("pouch {pebbles}"))?;
     }

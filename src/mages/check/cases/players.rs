@@ -5,7 +5,7 @@ use std::time::Instant;
 use crate::mages::check::attempt::Attempt;
 use crate::mages::check::failure::{Explain, Outcome};
 use crate::mages::check::lines::{Kind, Line};
-use crate::mages::check::play::{AFTER_ONE_TICK, DELAY};
+use crate::mages::check::play::DELAY;
 use crate::mages::check::seat::Seat::{self, Archibald, Eleonora, Mallory};
 use crate::mages::check::trial::Trial;
 use crate::mages::protocol::Spell::{self, Divination, Fireball, Summon};
@@ -64,15 +64,14 @@ pub fn strangers(attempt: &Attempt) -> Outcome {
 }
 
 pub fn costs(attempt: &Attempt) -> Outcome {
-    let mut trial = attempt.quiet_game()?;
+    let (mut trial, mut left) = attempt.quiet_game(8..)?;
     if trial.has_board() {
-        let mut left = AFTER_ONE_TICK;
         for spell in Spell::ALL {
-            left -= cost(spell);
+            left = left.map(|pebbles| pebbles - cost(spell));
             trial.cast_all(&Seat::PLAYERS.map(|seat| (seat, spell.at(seat as u16, 0))))?;
             let when = format!("after paying {} for {spell}", cost(spell));
             for seat in Seat::PLAYERS {
-                trial.pouch_is(seat, left, &when)?;
+                trial.pouch_is(seat, left[seat as usize], &when)?;
             }
         }
         return Ok(());
@@ -96,7 +95,7 @@ fn tee_hee(trial: &mut Trial, seat: Seat, affordable: usize) -> Outcome<Instant>
 }
 
 pub fn too_poor(attempt: &Attempt) -> Outcome {
-    let mut trial = attempt.quiet_game()?;
+    let (mut trial, _) = attempt.quiet_game(8..=10)?;
     trial.spend(Archibald, &[Fireball, Fireball])?;
     attempt.measures_time.set(true);
     let sent = Instant::now();
@@ -117,7 +116,7 @@ pub fn too_poor(attempt: &Attempt) -> Outcome {
 }
 
 pub fn racing_casts(attempt: &Attempt) -> Outcome {
-    let mut trial = attempt.quiet_game()?;
+    let (mut trial, _) = attempt.quiet_game(8..=11)?;
     (0..6).try_for_each(|x| trial.send_cast(Archibald, Fireball.at(x, 0)))?;
     let expected = "two fireballs and four tee hees";
     // The first tee hee shows its wording, so that the rest are recognised.

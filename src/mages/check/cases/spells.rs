@@ -3,7 +3,7 @@
 use crate::mages::board::Board;
 use crate::mages::check::attempt::Attempt;
 use crate::mages::check::failure::Outcome;
-use crate::mages::check::play::{AFTER_ONE_TICK, DELAY};
+use crate::mages::check::play::DELAY;
 use crate::mages::check::seat::Seat::{self, Archibald, Eleonora};
 use crate::mages::check::trial::Trial;
 use crate::mages::protocol::Spell::{Divination, Fireball, Summon};
@@ -39,10 +39,9 @@ struct Duel<'a> {
 }
 
 impl<'a> Duel<'a> {
-    fn new(attempt: &'a Attempt) -> Outcome<Self> {
-        let (board, orientations) =
-            (Board::new(lab::BOARD_SIZE), (0..8).map(Orientation).collect());
-        Ok(Self { trial: attempt.game()?, board, orientations })
+    fn new(trial: Trial<'a>) -> Self {
+        let orientations = (0..8).map(Orientation).collect();
+        Self { trial, board: Board::new(lab::BOARD_SIZE), orientations }
     }
 
     /// Casts that don't touch each other's squares, all at once.
@@ -74,7 +73,7 @@ fn side(seat: Seat) -> Side {
 }
 
 pub fn divination(attempt: &Attempt) -> Outcome {
-    let mut duel = Duel::new(attempt)?;
+    let mut duel = Duel::new(attempt.game()?);
     duel.cast(&[(Archibald, Summon.at(1, 0)), (Eleonora, Summon.at(0, 2))])?;
     duel.divine(Archibald, 0, 0)?;
     duel.divine(Eleonora, 2, 1)?;
@@ -82,23 +81,21 @@ pub fn divination(attempt: &Attempt) -> Outcome {
     let turned = !duel.orientations.contains(&Orientation::ROW_BY_ROW);
     attempt.note_if(turned, "a divination is not sent row by row from X-2,Y-2");
 
-    let mut trial = attempt.quiet_game()?;
+    let (mut trial, [pouch, _]) = attempt.quiet_game(1..)?;
     trial.cast(Archibald, Divination.at(3, 3))?;
     let first =
         trial.wait("a reply", |trial| Some(trial.replies(Archibald).next()?.bytes.len()))?;
     attempt.note_if(first == 2, "a divination's pouch comes before its squares");
     trial.sight(Archibald)?;
-    trial
-        .pouch_is(Archibald, AFTER_ONE_TICK - cost(Divination), "after paying for the divination")
-        .map(drop)
+    trial.pouch_is(Archibald, pouch - cost(Divination), "after paying for the divination")
 }
 
 pub fn summon(attempt: &Attempt) -> Outcome {
-    let mut duel = Duel::new(attempt)?;
-    duel.trial.first_tick()?;
-    for seat in Seat::PLAYERS {
+    let (trial, pouches) = attempt.quiet_game(4..)?;
+    let mut duel = Duel::new(trial);
+    for (seat, pouch) in Seat::PLAYERS.into_iter().zip(pouches) {
         duel.cast(&[(seat, Summon.at(3, 4))])?;
-        duel.trial.pouch_is(seat, AFTER_ONE_TICK - cost(Summon), "after paying for the summon")?;
+        duel.trial.pouch_is(seat, pouch - cost(Summon), "after paying for the summon")?;
     }
     duel.divine(Eleonora, 3, 3)
 }
@@ -111,7 +108,7 @@ pub fn fireball(attempt: &Attempt) -> Outcome {
         [(2, 3), (4, 3), (3, 2), (3, 1)],
         [(3, 5), (1, 1), (5, 5), (5, 1)],
     ] {
-        let mut duel = Duel::new(attempt)?;
+        let mut duel = Duel::new(attempt.game()?);
         let theirs = theirs.map(|(x, y)| (Eleonora, Summon.at(x, y)));
         duel.cast(&[&theirs[..], &[(Archibald, Summon.at(own.0, own.1))]].concat())?;
         duel.cast(&[(Archibald, Fireball.at(3, 3))])?;
@@ -119,7 +116,7 @@ pub fn fireball(attempt: &Attempt) -> Outcome {
     }
     // In a flat array, the square left of 0,1 is 7,0, and the one right of 7,6 is 0,7.
     for (corner, elementals) in [(0, [(7, 0), (1, 1), (0, 2)]), (7, [(0, 7), (6, 6), (7, 5)])] {
-        let mut duel = Duel::new(attempt)?;
+        let mut duel = Duel::new(attempt.game()?);
         duel.cast(&elementals.map(|(x, y)| (Eleonora, Summon.at(x, y))))?;
         duel.cast(&[(Archibald, Fireball.at(corner, corner))])?;
         duel.divine(Archibald, corner, corner)?;
