@@ -2,7 +2,10 @@
 
 mod class;
 mod faults;
+mod sanitizers;
 
+use std::fs::File;
+use std::io::Read;
 use std::process::Command;
 use std::sync::{LazyLock, Mutex};
 use std::thread;
@@ -13,14 +16,14 @@ use crate::program::{CHECK, Ending, Program};
 
 const SOURCE: &str = "tests/programs/lab_server.c";
 
-static LAB_SERVER: LazyLock<String> = LazyLock::new(|| compile("lab_server", &[]));
+static LAB_SERVER: LazyLock<String> = LazyLock::new(|| compile("cc", "lab_server", &[]));
 
-fn compile(name: &str, flags: &[&str]) -> String {
+fn compile(compiler: &str, name: &str, flags: &[&str]) -> String {
     let program = format!("{}/{name}", env!("CARGO_TARGET_TMPDIR"));
     // Another test process may be running the program, so it is replaced in one step.
     let draft = format!("{program}.{}", std::process::id());
     let arguments = ["-g", "-pthread", SOURCE, "-o", &draft];
-    assert!(Command::new("cc").args(flags).args(arguments).status().unwrap().success());
+    assert!(Command::new(compiler).args(flags).args(arguments).status().unwrap().success());
     std::fs::rename(draft, &program).unwrap();
     program
 }
@@ -40,6 +43,12 @@ fn failure(checker: Program) -> String {
     let Ending { status, out, err } = checker.end();
     assert_eq!((status.code(), err), (Some(1), vec![]), "{out:#?}");
     out.join("\n")
+}
+
+/// The cases that a report lists with this verdict.
+fn cases<'a>(report: &'a str, verdict: &str) -> Vec<&'a str> {
+    let mark = format!("] {verdict} ");
+    report.lines().filter_map(|line| line.split_once(&mark)?.1.split_whitespace().next()).collect()
 }
 
 /// Tests each row, several at a time, because the checker mostly sleeps.
@@ -96,7 +105,14 @@ fn other_fair_readings_pass_with_notes() {
     ] {
         assert!(report.contains(note), "{note}:\n{report}");
     }
-    assert!(start(2, "", "ends-at-four").succeed().concat().contains("ends after 4 messages"));
+}
+
+#[test]
+fn a_case_that_cannot_be_tried_has_not_passed() {
+    let report = start(2, "", "ends-at-four,drops-silently").succeed().join("\n");
+    assert!(report.contains("ends after 4 messages"), "{report}");
+    assert_eq!(cases(&report, "untried"), ["fifo", "full-queue"]);
+    assert!(report.ends_with("\n8 passed, 0 failed, 2 untried"), "{report}");
 }
 
 #[test]
@@ -143,16 +159,53 @@ fn under_nohup_a_hangup_is_ignored() {
     assert_eq!(checker.succeed().last().unwrap(), "8 passed, 0 failed");
 }
 
-#[test]
-fn ctrl_c_leaves_no_server_behind() {
+/// Starts the checker on a shell script whose processes all hold a pipe open, and returns the pipe's
+/// other end. Reading it ends once they are all gone.
+fn start_with_pipe(script: &str) -> (Program, File) {
     let folder = tempfile::tempdir().unwrap();
     let pipe = folder.path().join("alive");
     rustix::fs::mkfifoat(rustix::fs::CWD, &pipe, rustix::fs::Mode::RWXU).unwrap();
-    let stubborn = "trap '' HUP INT TERM; exec 3>\"$0\"; setsid sleep 3600 & sleep 3600";
-    let checker = Program::spawn(Command::new(CHECK).args(["--", "sh", "-c", stubborn]).arg(&pipe));
-    // The open returns once the server has the pipe, and the read once all its processes are gone.
-    let alive = std::fs::File::open(&pipe).unwrap();
+    let script = format!("trap '' HUP INT TERM; exec 3>\"$0\"; {script}");
+    let options = ["--stage", "1", "--only", "basics", "--", "sh", "-c", &script];
+    let checker = Program::spawn(Command::new(CHECK).args(options).arg(&pipe));
+    let mut alive = File::open(&pipe).unwrap();
+    alive.read_exact(&mut [0]).unwrap();
+    (checker, alive)
+}
+
+/// A child with another session and no environment, and a child of its own in a third session. It
+/// writes to the pipe once it has left.
+const STRAYS: &str = "setsid env -i sh -c 'setsid sleep 173 & echo >&3; exec sleep 173' &";
+
+fn assert_all_gone(alive: File) {
+    rustix::io::ioctl_fionbio(&alive, true).unwrap();
+    assert_eq!(std::io::read_to_string(alive).expect("no writer left"), "");
+}
+
+#[test]
+fn ctrl_c_leaves_no_server_behind() {
+    let (checker, alive) = start_with_pipe(&format!("{STRAYS} sleep 3600"));
     checker.signal(Signal::INT);
-    assert_eq!(std::io::read_to_string(alive).unwrap(), "");
     assert!(!checker.end().status.success());
+    assert_all_gone(alive);
+}
+
+#[test]
+fn no_child_of_a_server_outlives_the_run() {
+    // The substitution ends when the child has left the session, and closes its stdout.
+    let script = format!(
+        "_=$(setsid env -i sh -c 'exec sleep 173 >&-' &); echo >&3; exec '{}' 1 , $1",
+        *LAB_SERVER
+    );
+    let (checker, alive) = start_with_pipe(&script);
+    checker.succeed();
+    assert_all_gone(alive);
+}
+
+#[test]
+fn a_child_that_the_checker_inherits_is_left_alone() {
+    // `cat` is the checker's child, and copies the report, whose last line comes after the clean-up.
+    let script = r#"exec > >(exec cat); exec "$0" --stage 1 --only basics -- "$1" 1 ,"#;
+    let shell = Program::spawn(Command::new("bash").args(["-c", script, CHECK, &LAB_SERVER]));
+    assert_eq!(shell.succeed().last().unwrap(), "1 passed, 0 failed");
 }

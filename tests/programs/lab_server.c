@@ -6,10 +6,12 @@
  * the statement that differs from ours. With none, the server is correct. */
 #include <arpa/inet.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { SIZE = 8, CAPACITY = 10, ROOM = 64 };
@@ -20,7 +22,7 @@ static struct { struct sockaddr_in address; char name[15]; int pouch; } mages[3]
 static struct order orders[ROOM];
 static int stage, sock, logins, oldest, queued, announced, board[SIZE * SIZE];
 static const char *quirks;
-static pthread_t main_thread;
+static pthread_t main_thread, last_familiar;
 static volatile int unguarded;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER, forgotten = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t arrived = PTHREAD_COND_INITIALIZER;
@@ -35,6 +37,21 @@ static void nap(int ms) {
     pthread_mutex_unlock(&lock);
     usleep(ms * 1000);
     pthread_mutex_lock(&lock);
+}
+
+static void wait_in_vain(void) {
+    sem_t never;
+    sem_init(&never, 0, 0);
+    for (;;) sem_timedwait(&never, &(struct timespec){time(NULL) + 60, 0});
+}
+
+static void crash(void) {
+    sigset_t all;
+    sigfillset(&all);
+    if (has("blocks-signals")) pthread_sigmask(SIG_BLOCK, &all, NULL);
+    if (has("aborts")) abort(); /* the abort */
+    if (has("blocks-signals")) *(volatile char *)(long)stage = 0;
+    raise(SIGSEGV);
 }
 
 static void complain(const char *why) {
@@ -111,7 +128,7 @@ static void *familiar(void *unused) {
         struct order o = orders[(has("lifo") ? oldest + queued : oldest++) % ROOM];
         int cost = (int[]){1, has("cheap-summon") ? 2 : 3, 4, 0}[o.spell];
         int *pouch = &mages[has("one-payer") ? 0 : o.who].pouch;
-        if (has("forgets-unlock")) pthread_mutex_unlock(&lock), pthread_mutex_lock(&forgotten);
+        if (has("forgets-unlock") || has("no-mutex-init")) pthread_mutex_unlock(&lock), pthread_mutex_lock(&forgotten);
         if (has("pays-late")) nap(100);
         if (stage >= 3 && *pouch < cost) {
             if (has("no-tee-hee")) complain("too poor");
@@ -125,6 +142,7 @@ static void *familiar(void *unused) {
         if (has("checks-then-pays")) *pouch -= cost;
         announce(o);
         if (stage == 4) take_effect(o);
+        if (has("replies-early")) tell_pouch(0), tell_pouch(1);
     }
     return unused;
 }
@@ -146,10 +164,13 @@ static void *judge(void *unused) {
         for (int who = 0; who < 2; who++) {
             int count = has("rounds-up"), before = mages[who].pouch;
             for (int at = 0; at < SIZE * SIZE; at++) count += board[at] == who + 1;
-            int change = count / 2 - !has("no-upkeep"), after = before + change;
+            int change = count / 2 - !has("no-upkeep") - has("double-upkeep"), after = before + change;
+            if (has("counts-empty") && who == 0) after += 32;
+            if (has("sets-pouch")) after = change + 5;
+            if (has("sends-old-pouch")) tell_pouch(who);
             mages[who].pouch = after < 0 && !has("wraps") ? 0 : after;
             ruined[who] = (has("tests-first") ? before : after) <= 0 && (change < 0 || has("zero-loses"));
-            tell_pouch(who);
+            if (!has("sends-old-pouch")) tell_pouch(who);
         }
         if (!has("prints-first")) print_board();
         if (logins == 2 && (ruined[0] || ruined[1])) crown(has("tie-to-second") ? ruined[0] : !ruined[1], 1);
@@ -157,14 +178,20 @@ static void *judge(void *unused) {
     return unused;
 }
 
-static void start(void *(*work)(void *)) {
+static pthread_t start(void *(*work)(void *)) {
     pthread_t thread;
     pthread_create(&thread, NULL, work, NULL);
+    return thread;
 }
 
 static void log_in(const unsigned char *body, struct sockaddr_in from, int known) {
     char name[15] = {0};
     memcpy(name, body, has("clips-name") ? 13 : 14);
+    if (has("overreads")) {
+        char *bare = malloc(14);
+        memcpy(bare, name, 14);
+        printf("got %s.\n", bare); /* the overread */
+    }
     if (has("overflows")) free(strcpy(malloc(14), name)); /* the overflow */
     if (stage >= 3) {
         int full = logins >= 2 && !(known && logins == 2 && has("late-login"));
@@ -194,11 +221,13 @@ static void cast(const unsigned char *body, int who) {
         if (has("charges-bad")) mages[who].pouch--;
         if (has("exits-on-bad")) exit(1);
         if (has("shifts-bad")) unguarded = 1 << (o.x + 32); /* the shift */
-        if (has("crashes-on-bad")) raise(SIGSEGV);
+        if (has("crashes-on-bad")) crash();
+        if (has("unlocks-unlocked")) pthread_mutex_unlock(&forgotten); /* the unlock */
         return complain("bad cast");
     }
     if (has("wants-text") && sscanf((const char *)body, "%d %d %d", &o.spell, &o.x, &o.y) != 3) return complain("bad cast");
     if (has("logs-casts")) printf("got a cast: %s %d %d\n", SPELLS[o.spell], o.x, o.y);
+    if (has("waits-timed")) wait_in_vain();
     if (has("locks-twice")) pthread_mutex_lock(&lock);
     if (stage == 1) return announce(o);
     if (queued == (has("long-queue") ? ROOM : CAPACITY - has("short-queue"))) return has("drops-silently") ? (void)0 : complain("full");
@@ -235,6 +264,7 @@ static void *receive(void *unused) {
         handle(message, size, from);
         pthread_mutex_unlock(&lock);
     }
+    if (has("hangs-in-join")) pthread_join(last_familiar, NULL);
     exit(0);
     return unused;
 }
@@ -243,6 +273,8 @@ int main(int argc, char **argv) {
     if (argc != 4) return 2;
     stage = atoi(argv[1]), quirks = argv[2], main_thread = pthread_self();
     if (has("forgets-unlock")) pthread_mutex_lock(&forgotten);
+    /* What malloc or the stack may have left where a mutex is never initialised. */
+    if (has("no-mutex-init")) memset(&forgotten, 0x80, sizeof forgotten);
     if (has("never-binds")) for (;;) pause();
     if (has("starts-slowly")) sleep(7);
     uint16_t port = has("port-unswapped") ? atoi(argv[3]) : htons(atoi(argv[3]));
@@ -250,7 +282,7 @@ int main(int argc, char **argv) {
     sock = socket(AF_INET, SOCK_DGRAM, 0);
     if (bind(sock, (struct sockaddr *)&address, sizeof address)) return perror("bind"), 1;
     while (has("floods")) fputs("debug ", stdout);
-    for (int i = 0; stage >= 2 && i < (has("one-familiar") ? 1 : has("many-familiars") ? 9 : 3); i++) start(familiar);
+    for (int i = 0; stage >= 2 && i < (has("one-familiar") ? 1 : has("many-familiars") ? 9 : 3); i++) last_familiar = start(familiar);
     if (has("early-clock") || has("early-ticks")) start(judge);
     if (has("main-exits")) start(receive), pthread_exit(NULL);
     receive(NULL);

@@ -10,7 +10,9 @@ use rustix::process::Signal;
 use super::{LAB_SERVER, failure};
 use crate::program::{CHECK, Program};
 
-const HEADER: &str = "program,stage,passed,failed,blocked,first_cause,failed_cases";
+const HEADER: &str = "program,stage,passed,failed,blocked,first_cause,failed_cases,untried,\
+                      stage1_passed,stage1_total,stage2_passed,stage2_total,\
+                      stage3_passed,stage3_total,stage4_passed,stage4_total";
 
 fn script(folder: &Path, name: &str, body: &str) {
     // Written by another process: a file that this one has had open for writing may be inherited by
@@ -74,6 +76,42 @@ fn no_broken_program_stops_the_run() {
 }
 
 #[test]
+fn each_stage_has_its_counts_and_the_first_cause_is_the_one_that_blocks() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    script(folder, "short", &lab_server(2, "ends-at-four,clips-name"));
+    script(folder, "limited", &lab_server(3, "exclaims,ends-at-four"));
+    let report = failure(start(folder, &["--csv", "marks.csv", "--each", "short", "limited"]));
+    let rows = rows(&folder.join("marks.csv"));
+    assert_eq!(rows[0][..5], ["short", "2", "7", "1", "0"], "{report}");
+    assert_eq!(rows[0][6..], ["names", "2", "6", "7", "1", "3", "0", "0", "0", "0"], "{report}");
+    assert!(rows[1][5].starts_with("basics: the server stops receiving after four"), "{report}");
+
+    let last_cells = |start: &str| {
+        let cells: Vec<_> =
+            report.lines().find(|l| l.starts_with(start)).unwrap().split_whitespace().collect();
+        cells[cells.len() - 5..].join(" ")
+    };
+    assert_eq!(last_cells("program"), "untried stage1 stage2 stage3 stage4");
+    assert_eq!(last_cells("short"), "2 6/7 1/3 0/0 0/0");
+}
+
+#[test]
+fn a_cause_that_is_not_ascii_gives_the_file_its_byte_order_mark() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let error = "echo 'żółć.c:12:5: runtime error: division by zero' >&2";
+    script(folder, "polish", &format!("{error}; {}", lab_server(1, "")));
+    let options = ["--stage", "1", "--only", "basics", "--csv", "marks.csv", "--each"];
+    failure(start(folder, &[&options[..], &["before", "polish", "polish", "after"]].concat()));
+    let file = folder.join("marks.csv");
+    assert!(fs::read_to_string(&file).unwrap().starts_with(&format!("\u{feff}{HEADER}\n")));
+    let rows = rows(&file);
+    assert!(rows.iter().map(|row| &row[0]).eq(["before", "polish", "polish", "after"]));
+    assert!(rows[1][5].ends_with("at żółć.c:12"), "{rows:?}");
+}
+
+#[test]
 fn a_fault_does_not_hide_the_stage() {
     let servers = [
         (1, "never-ends"),
@@ -85,6 +123,7 @@ fn a_fault_does_not_hide_the_stage() {
         (3, "no-keyword"),
         (3, "nameless"),
         (3, "no-ntohs,brackets"),
+        (3, "replies-early"),
         (4, "no-htons,no-upkeep"),
         (4, "ends-at-four"),
     ];

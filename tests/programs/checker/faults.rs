@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use super::{SOURCE, compile, failure, for_each_row, start, start_on};
+use super::{cases, failure, for_each_row, start};
 use crate::program::{CHECK, MAGES, Program};
 
 /// The stage, the fault, the case that finds it, and a part of what that case then says.
@@ -70,6 +70,7 @@ const PLANTED: &[(u8, &str, &str, &str)] = &[
     (1, "misworded-no-newline", "basics", "lacks its newline"),
     (2, "no-cast-newline,logs-casts", "basics", "lacks its newline"),
     (2, "forgets-unlock", "basics", "a thread is waiting for a mutex"),
+    (2, "no-mutex-init", "basics", "never had its pthread_mutex_init"),
     (1, "wants-text", "basics", "as uint16_t and not as text"),
     (1, "no-goodbye", "lines", "print the [Quit] line"),
     (1, "no-keyword,x-8", "ranges", "a number out of range is accepted"),
@@ -91,9 +92,14 @@ const WIDESPREAD: &[(u8, &str, &str, &str, bool)] = &[
     (3, "no-tee-hee", "costs", "an unpaid cast gets no [tee hee] line", false),
     (4, "no-tee-hee", "too-poor", "an unpaid cast gets no [tee hee] line", false),
     (2, "ends-at-six", "basics", "stops receiving after a few messages", false),
+    (2, "ends-at-four,hangs-in-join", "basics", "it doesn't end either", false),
     (4, "hello", "basics", "Hello, Archibald", true),
     (4, "one-payer", "costs", "after paying 1 for Divination", false),
     (4, "no-upkeep", "income", "the judge's first tick must take", false),
+    (4, "sends-old-pouch", "income", "the judge's first tick must take", true),
+    (4, "double-upkeep", "income", "pouch 8", false),
+    (4, "counts-empty", "income", "pouch 41", false),
+    (4, "sets-pouch", "income", "the judge's first tick must take", false),
     (4, "ends-at-four", "basics", "stops receiving after four messages", false),
     (4, "cheap-summon", "costs", "after paying 3 for Summon Elemental", false),
     (4, "hangs-at-end", "surrender", "doesn't end with the game", false),
@@ -102,12 +108,6 @@ const WIDESPREAD: &[(u8, &str, &str, &str, bool)] = &[
     (2, "floods", "basics", "floods its output", false),
     (2, "crashes-on-bad", "ranges", "crashed with SIGSEGV", true),
 ];
-
-/// The cases that a report lists with this verdict.
-fn cases<'a>(report: &'a str, verdict: &str) -> Vec<&'a str> {
-    let mark = format!("] {verdict} ");
-    report.lines().filter_map(|line| line.split_once(&mark)?.1.split_whitespace().next()).collect()
-}
 
 #[test]
 fn our_server_is_recognised_and_passes_at_every_stage_and_every_case_has_a_planted_fault() {
@@ -146,39 +146,26 @@ fn a_server_that_never_binds_is_given_up_on() {
     assert!(report.ends_with("0 passed, 1 failed, 9 skipped until basics passes"), "{report}");
 }
 
-/// Checks that the fault fails one case, which names its kind and the line with this comment.
-fn assert_reported(server: &str, fault: &str, case: &str, kind: &str, comment: &str) {
-    let source = std::fs::read_to_string(SOURCE).unwrap();
-    let line = source.lines().position(|line| line.ends_with(comment)).unwrap() + 1;
-    let report = failure(start_on(server, 2, &format!("--only {case}"), fault));
-    let cause = report.lines().find(|line| line.starts_with("      cause")).unwrap_or_default();
-    assert!(cause.contains(kind) && cause.ends_with(&format!("lab_server.c:{line}")), "{report}");
+#[test]
+fn a_wrong_but_steady_income_hides_no_other_fault() {
+    let report = failure(start(4, "", "no-upkeep,summon-evicts,no-legend,no-sulk"));
+    assert_eq!(cases(&report, "FAIL"), ["too-poor", "summon", "judge-print", "income"], "{report}");
+    // Nobody is ever ruined with this income.
+    assert_eq!(cases(&report, "blocked"), ["ruin", "tie"], "{report}");
 }
 
 #[test]
-fn a_memory_error_fails_its_case_with_its_kind_and_source_line() {
-    let server = compile("lab_server_asan", &["-fsanitize=address,undefined"]);
-    start_on(&server, 2, "--only names", "").succeed();
-    assert_reported(&server, "overflows", "names", "heap-buffer-overflow", "/* the overflow */");
-    assert_reported(&server, "shifts-bad", "ranges", "shift exponent", "/* the shift */");
+fn one_case_alone_is_tried_in_spite_of_a_wrong_income() {
+    for_each_row(&["no-upkeep", "double-upkeep", "counts-empty", "sends-old-pouch"], 2, |income| {
+        start(4, "--only costs", income).succeed();
+        let report = failure(start(4, "--only costs", &format!("{income},cheap-summon")));
+        assert!(report.contains("after paying 3 for Summon Elemental"), "{report}");
+    });
 }
 
 #[test]
-fn a_data_race_fails_one_case_and_blocks_the_others() {
-    let server = compile("lab_server_tsan", &["-fsanitize=thread"]);
-    // GCC 12's ThreadSanitizer can't start under the address randomisation of some kernels, so that
-    // is switched off where the system allows it.
-    let allowed = Command::new("setarch").args(["-R", "true"]).output();
-    let launcher: &[&str] =
-        if allowed.is_ok_and(|output| output.status.success()) { &["setarch", "-R"] } else { &[] };
-    let check = |quirks| {
-        let mut command = Command::new(CHECK);
-        command.args(["--stage", "2", "--"]).args(launcher).args([&server, "2", quirks]);
-        Program::spawn(&mut command)
-    };
-    check(",").succeed();
-    let report = failure(check(",races,"));
-    assert!(report.contains("ThreadSanitizer: data race at "), "{report}");
-    assert!(report.contains("lab_server.c:") && report.contains(" blocked"), "{report}");
-    assert_eq!(cases(&report, "FAIL").len(), 1, "{report}");
+fn a_wait_with_a_timeout_is_no_deadlock() {
+    let report = failure(start(1, "--only basics", "waits-timed"));
+    assert!(report.contains("the main thread is in a wait with a timeout"), "{report}");
+    assert!(!report.contains("every thread waits"), "{report}");
 }
