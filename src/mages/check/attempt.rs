@@ -15,6 +15,7 @@ pub struct Server {
     pub start_timeout: Duration,
     /// The finding, if its first start timed out. Then nobody waits for a second start.
     pub first_start: OnceLock<Option<Finding>>,
+    pub is_sanitized: OnceLock<bool>,
     pub wording: Wording,
     pub reads_host_order: OnceLock<()>,
     pub omits_caster: OnceLock<()>,

@@ -55,7 +55,7 @@ fn check_one(program: &Path, plan: &Plan) -> Result<Summary, Error> {
         checked => return checked,
     };
     let verdicts = vec![(plan.only.unwrap_or(BASICS), Failed)];
-    Ok(Summary { stage, verdicts, first_cause: Some(cause) })
+    Ok(Summary { stage, verdicts, first_cause: Some(cause), ..Summary::default() })
 }
 
 /// A program's row in the CSV file, and its row in the table.

@@ -40,8 +40,8 @@ pub enum Failure {
     CannotRun(io::Error),
     /// The checker has just learnt how to tolerate a fault, so the case starts again.
     Restart,
-    /// This fair reading of the statement leaves no way to try the case.
-    Untried(&'static str),
+    /// A fair reading of the statement leaves no way to try the case.
+    Untried,
     Server(Box<Finding>),
 }
 

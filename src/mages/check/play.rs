@@ -45,14 +45,9 @@ fn told(seat: Seat, pebbles: u16) -> String {
 }
 
 impl Attempt<'_> {
-    /// A fresh server that has bound its port.
-    pub fn start(&self) -> Outcome<Trial<'_>> {
-        Trial::start(self)
-    }
-
     /// A fresh server that is ready for casts.
     pub fn game(&self) -> Outcome<Trial<'_>> {
-        self.start()?.begin()
+        Trial::start(self)?.begin()
     }
 
     /// A fresh game in which only casts change the pouches for the next second, and those pouches.
@@ -190,14 +185,10 @@ impl Trial<'_> {
         self.line(Line::login(seat))
     }
 
-    pub fn log_both_in(&mut self) -> Outcome {
-        Seat::PLAYERS.into_iter().try_for_each(|seat| self.log_in(seat).map(drop))
-    }
-
     /// Logs both players in, at the stages that need it.
     pub fn begin(mut self) -> Outcome<Self> {
         if self.has_players() {
-            self.log_both_in()?;
+            Seat::PLAYERS.into_iter().try_for_each(|seat| self.log_in(seat).map(drop))?;
         }
         Ok(self)
     }
@@ -232,7 +223,7 @@ impl Trial<'_> {
         self.pause(DELAY * 3 / 2)?;
         let expected = "no further line of the game, and the server still running";
         self.ensure(self.unclaimed_lines().next().is_none(), expected)?;
-        let running = self.ensure(self.exit().is_none(), expected);
+        let running = self.ensure(self.exit.is_none(), expected);
         match self.attempt.stage {
             1 => running.because("the server ends before its fourth message"),
             _ => running,
@@ -305,11 +296,11 @@ impl Trial<'_> {
     }
 
     pub fn ends(&mut self) -> Outcome {
-        let ended = self.wait_until("the server to end by itself", |trial| trial.exit().is_some());
+        let ended = self.wait_until("the server to end by itself", |trial| trial.exit.is_some());
         if ended.is_ok() || !self.has_players() {
             return ended;
         }
-        let ended = match self.session().threads().main() {
+        let ended = match self.process.session().threads().main() {
             Activity::Receiving => ended.because(STILL_RECEIVING),
             _ => ended.probably(NEVER_ENDS),
         };

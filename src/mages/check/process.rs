@@ -1,7 +1,6 @@
 //! Starts the server under test in a session of its own, and always cleans up after it.
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::net::{Ipv4Addr, UdpSocket};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
@@ -82,7 +81,7 @@ pub struct Process {
 impl Process {
     /// Returns the process, its stdout and its stderr. Stdout is a pseudo-terminal, because C
     /// buffers a pipe.
-    pub fn start(command: &[OsString]) -> io::Result<(Self, [File; 2])> {
+    pub fn start(command: &[OsString]) -> io::Result<(Self, [OwnedFd; 2])> {
         // While this is held, no other start can inherit the port's socket or the terminal.
         let mut running = running();
         let port = loop {
@@ -103,7 +102,7 @@ impl Process {
             .spawn(its_end)
             .map_err(io::Error::other)?;
         running.push(port);
-        Ok((Self { child, port }, [OwnedFd::from(terminal).into(), OwnedFd::from(stderr).into()]))
+        Ok((Self { child, port }, [terminal.into(), stderr.into()]))
     }
 
     pub fn session(&self) -> Session {

@@ -26,12 +26,10 @@ impl Results {
     /// put down to the failure of a case that this one relies on, if there is one.
     fn owner(&self, case: &'static Case, finding: &Finding) -> &'static str {
         let owner = if finding.key().is_some() {
-            let names = finding.home.into_iter().chain(self.0.iter().map(|(case, _)| case.name));
+            let mut names =
+                finding.home.into_iter().chain(self.0.iter().map(|(case, _)| case.name));
             let is_same = |other: &Finding| other.key() == finding.key();
-            let mut results = names.filter_map(|name| self.of(name));
-            results
-                .find(|(_, result)| result.all_findings().any(is_same))
-                .map(|(case, _)| case.name)
+            names.find(|name| self.of(name).is_some_and(|(_, r)| r.all_findings().any(is_same)))
         } else {
             let mut needed = case.needs.iter().filter_map(|name| self.of(name));
             needed.find_map(|(case, result)| Some(self.owner(case, result.fatal.as_ref()?)))
@@ -56,6 +54,7 @@ pub struct Summary {
     pub stage: Option<u8>,
     pub verdicts: Vec<(&'static Case, Verdict)>,
     pub first_cause: Option<String>,
+    pub shown_causes: HashSet<String>,
 }
 
 impl Summary {
@@ -72,37 +71,13 @@ impl Summary {
         let cases = self.verdicts.iter().filter(|(case, _)| *case.stages.start() == stage);
         [cases.clone().filter(|(_, verdict)| *verdict == Passed).count(), cases.count()]
     }
-}
-
-impl fmt::Display for Summary {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} passed, {} failed", self.count(Passed), self.count(Failed))?;
-        [(Blocked, "blocked"), (Skipped, "skipped until basics passes"), (Untried, "untried")]
-            .into_iter()
-            .filter(|&(verdict, _)| self.count(verdict) > 0)
-            .try_for_each(|(verdict, words)| write!(f, ", {} {words}", self.count(verdict)))
-    }
-}
-
-pub struct Report<'a> {
-    results: &'a Results,
-    pub summary: Summary,
-    shown_causes: HashSet<String>,
-}
-
-impl<'a> Report<'a> {
-    pub fn new(results: &'a Results, stage: Option<u8>, cases: &[&'static Case]) -> Self {
-        let verdicts = cases.iter().map(|&case| (case, Skipped)).collect();
-        let summary = Summary { stage, verdicts, first_cause: None };
-        Self { results, summary, shown_causes: HashSet::new() }
-    }
 
     /// Counts the next case, and returns its part of the report.
-    pub fn add(&mut self, case: &'static Case, result: &CaseResult) -> String {
+    pub fn add(&mut self, case: &'static Case, result: &CaseResult, results: &Results) -> String {
         let (mut owned, mut blocker, mut also) = (Vec::new(), None, String::new());
         let mut keys = HashSet::new();
         for finding in result.all_findings() {
-            let owner = self.results.owner(case, finding);
+            let owner = results.owner(case, finding);
             let is_new = finding.cause.clone().is_some_and(|c| self.shown_causes.insert(c));
             if owner == case.name && keys.insert(finding.key()) {
                 owned.push(finding);
@@ -123,21 +98,27 @@ impl<'a> Report<'a> {
         let notes = result.notes.iter().map(|note| detail("note", note));
         let (verdict, word, details) = match (owned.iter().min_by_key(|f| f.tolerated), blocker) {
             (Some(worst), _) => {
-                self.summary.first_cause.get_or_insert(format!(
-                    "{}: {}",
-                    case.name,
-                    worst.summary()
-                ));
+                self.first_cause.get_or_insert(format!("{}: {}", case.name, worst.summary()));
                 (Failed, "FAIL", owned.iter().map(ToString::to_string).collect())
             }
             (None, Some(blocker)) => (Blocked, "blocked", detail("cause", blocker)),
             (None, None) if result.untried => (Untried, "untried", notes.collect()),
             (None, None) => (Passed, "ok", notes.collect()),
         };
-        let total = self.summary.verdicts.len();
-        let done = total - self.summary.count(Skipped) + 1;
-        self.summary.verdicts[done - 1].1 = verdict;
+        let total = self.verdicts.len();
+        let done = total - self.count(Skipped) + 1;
+        self.verdicts[done - 1].1 = verdict;
         let heading = format!("{word:<4} {}", case.name);
         format!("[{done:>2}/{total}] {heading:<18} {}\n{details}{also}", case.about)
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} passed, {} failed", self.count(Passed), self.count(Failed))?;
+        [(Blocked, "blocked"), (Skipped, "skipped until basics passes"), (Untried, "untried")]
+            .into_iter()
+            .filter(|&(verdict, _)| self.count(verdict) > 0)
+            .try_for_each(|(verdict, words)| write!(f, ", {} {words}", self.count(verdict)))
     }
 }

@@ -11,7 +11,7 @@ use std::{io, thread};
 use super::attempt::{Attempt, CaseResult, Server};
 use super::cases::{BASICS, CASES, Case};
 use super::failure::{Error, Explain, Failure};
-use super::report::{Report, Results, Summary};
+use super::report::{Results, Summary, Verdict};
 use super::stage::{self, Choice};
 
 /// The cases mostly sleep, so this doesn't depend on the number of cores.
@@ -57,11 +57,9 @@ pub fn check(command: Vec<OsString>, plan: &Plan, out: &mut dyn Write) -> Result
         Choice::Given(stage) => Some(stage),
         Choice::Auto => {
             let found = stage::find(server).map_err(cannot_run)?;
-            match found {
-                Some(stage) => writeln!(out, "stage {stage}"),
-                None => writeln!(out, "stage unknown, since no cast was printed; trying stage 1"),
-            }
-            .map_err(Error::Stdout)?;
+            let unknown = "unknown, since no cast was printed; trying stage 1";
+            let name = found.map_or(unknown.into(), |stage| stage.to_string());
+            writeln!(out, "stage {name}").map_err(Error::Stdout)?;
             found
         }
     };
@@ -82,22 +80,24 @@ pub fn check(command: Vec<OsString>, plan: &Plan, out: &mut dyn Write) -> Result
             result.get_or_init(|| judge(server, stage, case));
         }
     };
-    let mut report = Report::new(&results, known_stage, &cases);
+    let verdicts = cases.iter().map(|&case| (case, Verdict::Skipped)).collect();
+    let mut summary = Summary { stage: known_stage, verdicts, ..Summary::default() };
     thread::scope(|scope| {
         let mut run = || {
             for _ in 0..AT_ONCE.min(runnable.len()) {
                 thread::Builder::new().spawn_scoped(scope, work).map_err(Error::Thread)?;
             }
-            results.0.iter().try_for_each(|(case, result)| match result.wait() {
-                Ok(result) => write!(out, "{}", report.add(case, result)).map_err(Error::Stdout),
-                Err(error) => Err(cannot_run(io::Error::other(error.to_string()))),
+            results.0.iter().try_for_each(|(case, result)| {
+                let result = result.wait().as_ref();
+                let result = result.map_err(|e| cannot_run(io::Error::other(e.to_string())))?;
+                write!(out, "{}", summary.add(case, result, &results)).map_err(Error::Stdout)
             })
         };
         // After an error, no further case is started.
         run().inspect_err(|_| next.store(runnable.len(), Ordering::Relaxed))
     })?;
-    writeln!(out, "{}", report.summary).map_err(Error::Stdout)?;
-    Ok(report.summary)
+    writeln!(out, "{summary}").map_err(Error::Stdout)?;
+    Ok(summary)
 }
 
 /// Tries a case until its result can be trusted.
@@ -109,12 +109,8 @@ fn judge(server: &Server, stage: u8, case: &Case) -> io::Result<CaseResult> {
             Ok(()) => None,
             Err(Failure::CannotRun(error)) => return Err(error),
             Err(Failure::Restart) => continue,
-            Err(Failure::Untried(why)) => {
-                return Ok(CaseResult {
-                    notes: vec![why.into()],
-                    untried: true,
-                    ..Default::default()
-                });
+            Err(Failure::Untried) => {
+                return Ok(CaseResult { untried: true, ..attempt.result.take() });
             }
             Err(Failure::Server(finding)) => Some(*finding),
         };

@@ -53,7 +53,7 @@ fn source_line(word: &str) -> Option<String> {
 }
 
 /// One finding for each report.
-pub fn findings(entries: &[Entry]) -> Vec<Finding> {
+pub fn findings(entries: &[Entry], sent: &[String]) -> Vec<Finding> {
     let lines: Vec<_> = entries.iter().map(|entry| entry.text.trim()).collect();
     let reports = lines.iter().enumerate().filter_map(|(index, line)| {
         if let Some((place, kind)) = line.split_once(": runtime error: ") {
@@ -80,7 +80,7 @@ pub fn findings(entries: &[Entry]) -> Vec<Finding> {
         }
         Some(finding(tool, kind, place, came))
     });
-    reports.collect()
+    reports.map(|report| Finding { sent: sent.into(), ..report }).collect()
 }
 
 fn finding(tool: &str, kind: &str, place: Option<String>, came: Vec<String>) -> Finding {

@@ -47,7 +47,7 @@ pub fn find(server: &Server) -> io::Result<Option<u8>> {
 
 /// Tells the stage by what each one adds: familiars, then logins and names, then ticks.
 fn probe(attempt: &Attempt) -> Outcome<u8> {
-    let mut game = attempt.start()?;
+    let mut game = Trial::start(attempt)?;
     Seat::PLAYERS.into_iter().try_for_each(|seat| game.send_login(seat, &seat.to_string()))?;
     game.send_cast(Archibald, CAST)?;
     let printed = wait_for_cast(&mut game);
@@ -66,7 +66,7 @@ fn probe(attempt: &Attempt) -> Outcome<u8> {
 
 /// Stage 1 or 2 if the server casts a spell before any login, and else stage 3.
 fn stage_without_name(attempt: &Attempt) -> Outcome<u8> {
-    let mut trial = attempt.start()?;
+    let mut trial = Trial::start(attempt)?;
     trial.send_cast(Archibald, CAST)?;
     trial.send_login(Archibald, "Archibald")?;
     if wait_for_cast(&mut trial).is_err() {
@@ -79,7 +79,7 @@ fn stage_without_name(attempt: &Attempt) -> Outcome<u8> {
     }
     // Familiars without a delay still show as threads. So do a language's own threads, so a server
     // that ends after four messages is at stage 1 however many it has.
-    let has_threads = trial.session().threads().0.len() > lab::THREAD_COUNT.into();
+    let has_threads = trial.process.session().threads().0.len() > lab::THREAD_COUNT.into();
     (0..2).try_for_each(|_| trial.send_login(Archibald, "Archibald"))?;
     Ok(if has_threads && trial.ends().is_err() { 2 } else { 1 })
 }

@@ -1,10 +1,9 @@
 //! One start of the server: sending to it, and waiting for what it does.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::net::{Ipv4Addr, UdpSocket};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
@@ -17,7 +16,7 @@ use super::process::{self, Process};
 use super::record::{self, Entry, Record, Source};
 use super::sanitizer;
 use super::seat::Seat;
-use super::session::{Activity, Session};
+use super::session::Activity;
 
 /// How long anything that must happen may take.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -36,12 +35,11 @@ const DEADLOCK: &str = "every thread waits on a lock or for another thread: look
 pub struct Trial<'a> {
     pub attempt: &'a Attempt<'a>,
     pub record: Record,
-    process: Process,
-    streams: Vec<(Source, File)>,
+    pub process: Process,
+    streams: Vec<(Source, OwnedFd)>,
     sockets: Vec<UdpSocket>,
     sent: Vec<String>,
-    exit: Option<ExitStatus>,
-    is_sanitized: bool,
+    pub exit: Option<ExitStatus>,
     /// When the checker last looked for output. `None` until the port is bound.
     last_look: Option<Instant>,
 }
@@ -57,25 +55,15 @@ impl<'a> Trial<'a> {
         let sockets = Seat::ALL.into_iter().map(bind).collect::<io::Result<_>>()?;
         let (process, streams) = Process::start(&server.command)?;
         let streams = [Source::Stdout, Source::Stderr].into_iter().zip(streams).collect();
-        let (record, sent, exit, is_sanitized, last_look) = Default::default();
-        let mut trial = Self {
-            attempt,
-            record,
-            process,
-            streams,
-            sockets,
-            sent,
-            exit,
-            is_sanitized,
-            last_look,
-        };
+        let (record, sent, exit, last_look) = Default::default();
+        let mut trial = Self { attempt, record, process, streams, sockets, sent, exit, last_look };
         let start = Instant::now();
         loop {
             // The longer a start has taken, the less often it is looked at.
             trial.pause(POLL_PERIOD.max(start.elapsed() / 20))?;
             if trial.process.is_bound() {
                 server.first_start.get_or_init(|| None);
-                trial.is_sanitized = trial.session().is_sanitized();
+                server.is_sanitized.get_or_init(|| trial.process.session().is_sanitized());
                 trial.last_look = Some(Instant::now());
                 return Ok(trial);
             }
@@ -172,7 +160,7 @@ impl<'a> Trial<'a> {
             } else if self.exit.is_some() {
                 return Err(self.finding(what).into());
             } else if timed_out {
-                let threads = self.session().threads();
+                let threads = self.process.session().threads();
                 let finding = Finding { threads: Some(threads.describe()), ..self.finding(what) };
                 // Without a mutex, it may be a server that has only stopped receiving.
                 return Err(
@@ -191,14 +179,6 @@ impl<'a> Trial<'a> {
 
     pub fn wait_until(&mut self, what: impl Display, holds: impl Fn(&Self) -> bool) -> Outcome {
         self.wait(what, |trial| holds(trial).then_some(()))
-    }
-
-    pub fn exit(&self) -> Option<ExitStatus> {
-        self.exit
-    }
-
-    pub fn session(&self) -> Session {
-        self.process.session()
     }
 
     /// Fails unless `holds`. `came` is what the checker measured or received instead.
@@ -258,17 +238,12 @@ impl<'a> Trial<'a> {
         self.attempt.server.message_limit.get().copied().filter(|&limit| self.sent.len() >= limit)
     }
 
-    fn sanitizer_reports(&self) -> impl Iterator<Item = Finding> {
-        let reports = sanitizer::findings(&self.record.entries).into_iter();
-        reports.map(|report| Finding { sent: self.sent.clone(), ..report })
-    }
-
     /// Waits up to `time` for something to come, and records all that has.
     fn listen(&mut self, time: Duration) -> Outcome {
         // Asked first, so that what the server wrote before it ended is read below.
         let exit = self.process.status();
         let mut time = if exit == self.exit { time.min(POLL_PERIOD) } else { Duration::ZERO };
-        while !self.record.flooded() && self.read_ready(time)? {
+        while !self.record.flooded() && self.read_ready(time) {
             time = Duration::ZERO;
         }
         self.exit = exit;
@@ -282,41 +257,34 @@ impl<'a> Trial<'a> {
             return Err(finding.because("the server floods its output").into());
         }
         let Some(signal) = exit.and_then(process::crash) else { return Ok(()) };
-        let hint = if self.is_sanitized {
+        let hint = if self.attempt.server.is_sanitized.get() == Some(&true) {
             "a sanitizer can't report a signal that is blocked: run the server in gdb to see the line"
         } else {
             "build with -g -fsanitize=address,undefined, and this report will name the line"
         };
         let crash = self.finding("no crash").hint(hint);
         let crash = crash.because(format!("the server crashed with {signal}"));
-        Err(self.sanitizer_reports().last().unwrap_or(crash).into())
+        Err(sanitizer::findings(&self.record.entries, &self.sent).pop().unwrap_or(crash).into())
     }
 
-    fn read_ready(&mut self, time: Duration) -> io::Result<bool> {
-        let streams = self.streams.iter().map(|(_, stream)| stream.as_fd());
-        let sources = self.sockets.iter().map(AsFd::as_fd).chain(streams);
-        let mut polled: Vec<_> =
-            sources.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+    fn read_ready(&mut self, time: Duration) -> bool {
+        let seats = Seat::ALL.into_iter().map(Source::DatagramTo);
+        let streams = self.streams.iter().map(|(source, stream)| (*source, stream.as_fd()));
+        let (sources, mut polled): (Vec<_>, Vec<_>) = seats
+            .zip(self.sockets.iter().map(AsFd::as_fd))
+            .chain(streams)
+            .map(|(source, fd)| (source, PollFd::from_borrowed_fd(fd, PollFlags::IN)))
+            .unzip();
         let count = poll(&mut polled, Timespec::try_from(time).ok().as_ref()).unwrap_or(0);
-        let ready: Vec<_> = polled.iter().map(|source| !source.revents().is_empty()).collect();
-        let mut ready = ready.into_iter();
-        let mut buffer = [0; 4096];
-        for (seat, socket) in Seat::ALL.into_iter().zip(&self.sockets) {
-            if ready.next() == Some(true) {
-                let length = socket.recv(&mut buffer)?;
-                self.record.add(Source::DatagramTo(seat), &buffer[..length]);
-            }
-        }
-        self.streams.retain_mut(|(source, stream)| {
-            if ready.next() != Some(true) {
-                return true;
-            }
+        let (mut buffer, mut ended) = ([0; 4096], Vec::new());
+        for (&source, fd) in sources.iter().zip(polled).filter(|(_, fd)| !fd.revents().is_empty()) {
             // A terminal with no writer left gives an error where a pipe gives 0.
-            let length = stream.read(&mut buffer).unwrap_or(0);
-            self.record.add(*source, &buffer[..length]);
-            length > 0
-        });
-        Ok(count > 0)
+            let length = rustix::io::read(fd, &mut buffer).unwrap_or(0);
+            self.record.add(source, &buffer[..length]);
+            ended.extend((length == 0).then_some(source));
+        }
+        self.streams.retain(|(source, _)| !ended.contains(source));
+        count > 0
     }
 }
 
@@ -334,6 +302,8 @@ impl Drop for Trial<'_> {
         {
             time = POLL_PERIOD;
         }
-        self.sanitizer_reports().for_each(|report| self.attempt.keep(report));
+        for report in sanitizer::findings(&self.record.entries, &self.sent) {
+            self.attempt.keep(report);
+        }
     }
 }

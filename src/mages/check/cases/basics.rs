@@ -10,8 +10,8 @@ use crate::mages::protocol::Spell::{Divination, Summon};
 use crate::mages::protocol::{Cast, encode_cast};
 
 pub fn run(attempt: &Attempt) -> Outcome {
-    let mut trial = attempt.start()?;
-    trial.log_both_in()?;
+    let mut trial = Trial::start(attempt)?;
+    Seat::PLAYERS.into_iter().try_for_each(|seat| trial.log_in(seat).map(drop))?;
     let cast = Summon.at(2, 3);
     if let Err(failure) = trial.cast(Archibald, cast) {
         let Server { omits_caster, reads_host_order, .. } = attempt.server;
@@ -58,7 +58,7 @@ fn look_for_message_limit(trial: &mut Trial) -> Outcome {
         Ok(())
     });
     let Err(Failure::Server(finding)) = &outcome else { return outcome };
-    let threads = trial.session().threads();
+    let threads = trial.process.session().threads();
     let is_another_fault =
         [Activity::Receiving, Activity::Locking].iter().any(|a| threads.0.contains(a))
             || threads.main() == Activity::Running;
@@ -68,13 +68,13 @@ fn look_for_message_limit(trial: &mut Trial) -> Outcome {
     }
     // A server that ends at once after the fourth message doesn't print its line.
     let (limit, attempt) = (answered.max(4), trial.attempt);
-    if (attempt.stage, limit) == (2, 4) && trial.exit().is_some() {
+    if (attempt.stage, limit) == (2, 4) && trial.exit.is_some() {
         attempt.server.ends_after_four.get_or_init(|| ());
         return Ok(());
     }
     attempt.server.message_limit.get_or_init(|| limit);
     let hangs = "it doesn't end either: wake each thread and let it return, before pthread_join";
-    let (threads, hint) = (finding.threads.clone(), trial.exit().is_none().then_some(hangs));
+    let (threads, hint) = (finding.threads.clone(), trial.exit.is_none().then_some(hangs));
     attempt.keep(Finding { threads, hint, ..trial.finding(&finding.expected) });
     Ok(())
 }

@@ -22,12 +22,9 @@ fn divinations(count: usize) -> Vec<(Seat, Cast)> {
 
 /// A game that takes more than four messages.
 fn long_game<'a>(attempt: &'a Attempt) -> Outcome<Trial<'a>> {
-    let why = "the server ends after 4 messages, so this case can't be tried";
-    attempt
-        .server
-        .ends_after_four
-        .get()
-        .map_or_else(|| attempt.game(), |()| Err(Failure::Untried(why)))
+    let ends = attempt.server.ends_after_four.get().is_some();
+    attempt.note_if(ends, "the server ends after 4 messages, so this case can't be tried");
+    if ends { Err(Failure::Untried) } else { attempt.game() }
 }
 
 pub fn parallel(attempt: &Attempt) -> Outcome {
@@ -85,7 +82,7 @@ pub fn full_queue(attempt: &Attempt) -> Outcome {
 }
 
 pub fn idle(attempt: &Attempt) -> Outcome {
-    let mut trial = attempt.start()?;
+    let mut trial = Trial::start(attempt)?;
     trial.pause(DELAY)?;
     rests(&mut trial, 0, "before any message")?;
     let mut trial = trial.begin()?;
@@ -94,7 +91,7 @@ pub fn idle(attempt: &Attempt) -> Outcome {
 
 /// Spinning shows as CPU time, and a loop of short sleeps as wake-ups.
 fn rests(trial: &mut Trial, casts: usize, when: &str) -> Outcome {
-    let session = trial.session();
+    let session = trial.process.session();
     let (cpu, sleeps) = (session.cpu_time(), session.sleeps());
     trial.cast_all(&divinations(casts))?;
     trial.pause(TICK)?;

@@ -16,7 +16,7 @@ const NO_LEGEND: &str = "the judge doesn't name both players: print a legend at 
 const NO_BOARD: &str = "the judge doesn't show an elemental: print the board at each tick";
 
 pub fn clock(attempt: &Attempt) -> Outcome {
-    let mut trial = attempt.start()?;
+    let mut trial = Trial::start(attempt)?;
     trial.log_in(Archibald)?;
     // A clock that started with the process, or with the first login, is now half a tick out.
     trial.pause(TICK * 3 / 2)?;

@@ -30,7 +30,7 @@ pub fn lines(attempt: &Attempt) -> Outcome {
     trial.cast(Archibald, Spell::Fireball.at(4, 5))?;
     trial.nothing_else()?;
     if !trial.has_players() {
-        let mut trial = attempt.start()?;
+        let mut trial = Trial::start(attempt)?;
         trial.send_quit(Archibald)?;
         trial.line(Line::quit(None::<Seat>)).hint("print the [Quit] line when byte 0 is 'q'")?;
         trial.log_in(Eleonora)?;
@@ -39,7 +39,7 @@ pub fn lines(attempt: &Attempt) -> Outcome {
 }
 
 pub fn names(attempt: &Attempt) -> Outcome {
-    let mut trial = attempt.start()?;
+    let mut trial = Trial::start(attempt)?;
     let long = "Bartholomew XI";
     for (seat, name) in [(Archibald, long), (Eleonora, "E")] {
         let mut login = play::login(name);
@@ -69,7 +69,7 @@ pub fn sizes(attempt: &Attempt) -> Outcome {
     refused(attempt, "a quit, but in 17 bytes", TOO_LONG, |_| resized(Request::Quit.encode(), 17))?;
 
     for size in [17, 15] {
-        let mut trial = attempt.start()?;
+        let mut trial = Trial::start(attempt)?;
         let what = format!("a valid login, but in {size} bytes");
         trial.send(Mallory, what, &resized(play::login("Mallory"), size))?;
         trial.log_in(Archibald)?;
@@ -112,7 +112,7 @@ fn refused(
     let fireball = Spell::Fireball.at(6, 6);
     trial.send_cast(Archibald, fireball)?;
     // Any line of the game, or the end, shows that the server has got past the bad datagrams.
-    let handled = |trial: &Trial| trial.unclaimed_lines().count() > 0 || trial.exit().is_some();
+    let handled = |trial: &Trial| trial.unclaimed_lines().count() > 0 || trial.exit.is_some();
     trial.wait_until("the line of the valid cast", handled)?;
     trial.pause(play::DELAY * 3 / 2)?;
     let valid = trial.cast_line(Archibald, fireball);
@@ -124,7 +124,7 @@ fn refused(
         let finding = trial.mismatch("an error message for the bad datagram", stray.describe());
         return Err(finding.because(cause_if_accepted).into());
     }
-    let gave_up = trial.exit().is_some() && trial.unclaimed_lines().count() == 0;
+    let gave_up = trial.exit.is_some() && trial.unclaimed_lines().count() == 0;
     trial.ensure(!gave_up, "the server still running").because(GIVES_UP)?;
     trial.line(valid)?;
     trial.nothing_else()?;
@@ -142,7 +142,7 @@ fn refused(
 }
 
 pub fn four_messages(attempt: &Attempt) -> Outcome {
-    let mut trial = attempt.start()?;
+    let mut trial = Trial::start(attempt)?;
     trial.log_in(Archibald)?;
     trial.cast(Archibald, Spell::Summon.at(1, 1))?;
     trial.log_in(Eleonora)?;

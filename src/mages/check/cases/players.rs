@@ -12,7 +12,7 @@ use crate::mages::protocol::Spell::{self, Divination, Fireball, Summon};
 use crate::mages::rules::cost;
 
 pub fn before_start(attempt: &Attempt) -> Outcome {
-    let mut trial = attempt.start()?;
+    let mut trial = Trial::start(attempt)?;
     for seat in Seat::PLAYERS {
         trial.send_cast(Archibald, Summon.at(1, 1))?;
         trial.send_quit(Archibald)?;
@@ -24,7 +24,7 @@ pub fn before_start(attempt: &Attempt) -> Outcome {
 }
 
 pub fn addresses(attempt: &Attempt) -> Outcome {
-    let mut trial = attempt.start()?;
+    let mut trial = Trial::start(attempt)?;
     trial.log_in(Archibald)?;
     login_is_refused(&mut trial, Archibald, "Again")?;
     trial.log_in(Eleonora)?;
@@ -34,7 +34,7 @@ pub fn addresses(attempt: &Attempt) -> Outcome {
     trial.cast_all(&Seat::PLAYERS.map(|seat| (seat, Divination.at(1, 1))))?;
     not_welcomed(&trial)?;
 
-    let mut trial = attempt.start()?;
+    let mut trial = Trial::start(attempt)?;
     trial.share_port(Eleonora, Archibald)?;
     trial.begin()?.cast(Eleonora, Divination.at(1, 1))
 }

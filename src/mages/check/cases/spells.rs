@@ -11,37 +11,29 @@ use crate::mages::protocol::{Cast, Reply, SIGHT_SIDE, Sight};
 use crate::mages::rules::{cost, lab};
 use crate::sync::pouches::Side;
 
-/// One of the eight orders in which a square can be listed by whole rows or columns.
-#[derive(Clone, Copy, PartialEq)]
-struct Orientation(u8);
-
-impl Orientation {
-    const ROW_BY_ROW: Self = Self(0);
-
-    fn apply(self, sight: Sight) -> Sight {
-        let [transposed, rows_flipped, columns_flipped] = [1, 2, 4].map(|bit| self.0 & bit != 0);
-        let flip = |flipped, index| if flipped { SIGHT_SIDE - 1 - index } else { index };
-        std::array::from_fn(|row| {
-            std::array::from_fn(|column| {
-                let (row, column) = (flip(rows_flipped, row), flip(columns_flipped, column));
-                if transposed { sight[column][row] } else { sight[row][column] }
-            })
+/// Lists a square in one of the eight orders by whole rows or columns. Order 0 is row by row.
+fn reordered(sight: Sight, order: u8) -> Sight {
+    let [transposed, rows_flipped, columns_flipped] = [1, 2, 4].map(|bit| order & bit != 0);
+    let flip = |flipped, index| if flipped { SIGHT_SIDE - 1 - index } else { index };
+    std::array::from_fn(|row| {
+        std::array::from_fn(|column| {
+            let (row, column) = (flip(rows_flipped, row), flip(columns_flipped, column));
+            if transposed { sight[column][row] } else { sight[row][column] }
         })
-    }
+    })
 }
 
 /// A game, and the board that its casts should have made.
 struct Duel<'a> {
     trial: Trial<'a>,
     board: Board,
-    /// Those that fit every divination so far.
-    orientations: Vec<Orientation>,
+    /// The orders that fit every divination so far.
+    orders: Vec<u8>,
 }
 
 impl<'a> Duel<'a> {
     fn new(trial: Trial<'a>) -> Self {
-        let orientations = (0..8).map(Orientation).collect();
-        Self { trial, board: Board::new(lab::BOARD_SIZE), orientations }
+        Self { trial, board: Board::new(lab::BOARD_SIZE), orders: (0..8).collect() }
     }
 
     /// Casts that don't touch each other's squares, all at once.
@@ -60,11 +52,11 @@ impl<'a> Duel<'a> {
         let cast = Divination.at(x, y);
         self.trial.cast(seat, cast)?;
         let (expected, came) = (self.board.divine(side(seat), cast.at), self.trial.sight(seat)?);
-        let likeliest = self.orientations[0].apply(expected);
-        self.orientations.retain(|orientation| orientation.apply(expected) == came);
+        let likeliest = reordered(expected, self.orders[0]);
+        self.orders.retain(|&order| reordered(expected, order) == came);
         let [likeliest, came] = [likeliest, came].map(Reply::Sight);
         let expected = format!("{likeliest} (five rows, with {x},{y} in the middle)");
-        self.trial.require(!self.orientations.is_empty(), expected, came)
+        self.trial.require(!self.orders.is_empty(), expected, came)
     }
 }
 
@@ -78,7 +70,7 @@ pub fn divination(attempt: &Attempt) -> Outcome {
     duel.divine(Archibald, 0, 0)?;
     duel.divine(Eleonora, 2, 1)?;
     duel.divine(Archibald, 7, 6)?;
-    let turned = !duel.orientations.contains(&Orientation::ROW_BY_ROW);
+    let turned = !duel.orders.contains(&0);
     attempt.note_if(turned, "a divination is not sent row by row from X-2,Y-2");
 
     let (mut trial, [pouch, _]) = attempt.quiet_game(1..)?;
