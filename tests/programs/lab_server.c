@@ -156,6 +156,7 @@ static void print_board(void) {
 
 static void *judge(void *unused) {
     pthread_mutex_lock(&lock);
+    if (has("sends-first-pouch")) tell_pouch(0), tell_pouch(1);
     if (!has("ticks-at-once")) nap(1000);
     for (;; nap(1000)) {
         if (logins < 2 && !has("early-ticks")) continue;
@@ -275,6 +276,7 @@ int main(int argc, char **argv) {
     if (has("forgets-unlock")) pthread_mutex_lock(&forgotten);
     /* What malloc or the stack may have left where a mutex is never initialised. */
     if (has("no-mutex-init")) memset(&forgotten, 0x80, sizeof forgotten);
+    if (has("no-main-mutex-init")) memset(&lock, 0x80, sizeof lock);
     if (has("never-binds")) for (;;) pause();
     if (has("starts-slowly")) sleep(7);
     uint16_t port = has("port-unswapped") ? atoi(argv[3]) : htons(atoi(argv[3]));

@@ -23,8 +23,8 @@ pub struct Server {
     pub ends_after_four: OnceLock<()>,
     /// The number of messages after which it stops receiving, where that is a fault.
     pub message_limit: OnceLock<usize>,
-    /// Two idle players' pouches at the second tick, if they were wrong at the first.
-    pub second_tick: OnceLock<[u16; 2]>,
+    /// What the players hold after a wrong first tick, or `None` if the income is not steady.
+    pub wrong_pouches: OnceLock<Option<[u16; 2]>>,
 }
 
 /// What one try of a case has found.

@@ -61,22 +61,12 @@ impl Attempt<'_> {
         }
         let first = trial.tick()?;
         let Some(wrong) = trial.wrong_first_tick(first) else { return Ok((trial, first)) };
-        let Some(&second) = self.server.second_tick.get() else {
-            let Ok(second) = trial.tick() else { return Err(wrong.into()) };
-            self.server.second_tick.get_or_init(|| second);
+        let Some(&pouches) = self.server.wrong_pouches.get() else {
+            let pouches = trial.steady_pouches(first).unwrap_or_default();
+            self.server.wrong_pouches.get_or_init(|| pouches);
             return Err(Failure::Restart);
         };
-        let pouches = [0, 1].map(|seat| match (first[seat], second[seat]) {
-            // The judge changes nothing, or sends each pouch before it changes it.
-            (lab::PEBBLES, second) => Some(second),
-            (first, second) => {
-                (first.wrapping_sub(lab::PEBBLES) == second.wrapping_sub(first)).then_some(first)
-            }
-        });
-        match pouches.map(|pouch| pouch.filter(|pebbles| needs.contains(pebbles))) {
-            [Some(archibald), Some(eleonora)] => Ok((trial, [archibald, eleonora])),
-            _ => Err(wrong.into()),
-        }
+        Ok((trial, pouches.filter(|both| both.iter().all(|p| needs.contains(p))).ok_or(wrong)?))
     }
 }
 
@@ -276,6 +266,19 @@ impl Trial<'_> {
             Seat::PLAYERS.into_iter().zip(pouches).find(|p| p.1 != AFTER_ONE_TICK)?;
         let expected = format!("{}, at the judge's first tick", told(seat, AFTER_ONE_TICK));
         Some(self.mismatch(expected, told(seat, pebbles)).because(WRONG_TICK).belongs_to("income"))
+    }
+
+    /// What the players held after a first tick that sent `first`, if the second tick bears it out.
+    fn steady_pouches(&mut self, first: [u16; 2]) -> Outcome<Option<[u16; 2]>> {
+        let second = self.tick()?;
+        if first == [lab::PEBBLES; 2] {
+            // The judge may send each pouch before it changes it. A cast's reply shows the truth.
+            self.cast(Seat::Archibald, Spell::Divination.at(0, 0))?;
+            let is_late = self.pouch(Seat::Archibald)?.wrapping_add(1) != second[0];
+            return Ok(Some(if is_late { second } else { first }));
+        }
+        let steady = first.map(|pouch| pouch.wrapping_add(pouch).wrapping_sub(lab::PEBBLES));
+        Ok((second == steady).then_some(first))
     }
 
     /// Waits for a divination's squares. Host byte order is recorded and tolerated.

@@ -94,8 +94,8 @@ impl Summary {
                 also += &detail("also", finding.summary());
             }
         }
-        // A fault that the checker could not work around matters more than one that it could.
         let notes = result.notes.iter().map(|note| detail("note", note));
+        // A fault that the checker could not work around matters more than one that it could.
         let (verdict, word, details) = match (owned.iter().min_by_key(|f| f.tolerated), blocker) {
             (Some(worst), _) => {
                 self.first_cause.get_or_insert(format!("{}: {}", case.name, worst.summary()));

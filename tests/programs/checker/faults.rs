@@ -71,6 +71,7 @@ const PLANTED: &[(u8, &str, &str, &str)] = &[
     (2, "no-cast-newline,logs-casts", "basics", "lacks its newline"),
     (2, "forgets-unlock", "basics", "a thread is waiting for a mutex"),
     (2, "no-mutex-init", "basics", "never had its pthread_mutex_init"),
+    (1, "no-main-mutex-init", "basics", "or sem_post, or a mutex that never had its pthread_mutex_init"),
     (1, "wants-text", "basics", "as uint16_t and not as text"),
     (1, "no-goodbye", "lines", "print the [Quit] line"),
     (1, "no-keyword,x-8", "ranges", "a number out of range is accepted"),
@@ -156,7 +157,9 @@ fn a_wrong_but_steady_income_hides_no_other_fault() {
 
 #[test]
 fn one_case_alone_is_tried_in_spite_of_a_wrong_income() {
-    for_each_row(&["no-upkeep", "double-upkeep", "counts-empty", "sends-old-pouch"], 2, |income| {
+    let incomes =
+        ["no-upkeep", "double-upkeep", "counts-empty", "sends-old-pouch", "sends-first-pouch"];
+    for_each_row(&incomes, 3, |income| {
         start(4, "--only costs", income).succeed();
         let report = failure(start(4, "--only costs", &format!("{income},cheap-summon")));
         assert!(report.contains("after paying 3 for Summon Elemental"), "{report}");
