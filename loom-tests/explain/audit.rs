@@ -1,35 +1,29 @@
 //! The ordering audit: every site has a case, and every case shows its execution. The same run
-//! gives the page of traces.
+//! gives the page of traces and the explorer.
 
 use std::sync::Mutex;
 use std::{fs, thread};
 
+use lockfree_games::sync::shim::layouts::KNOWN;
+
 use crate::cases::{self, Case, Kind};
-use crate::command::{Result, print};
 use crate::models::{Models, Outcome, Settings};
+use crate::output::{Result, print};
 use crate::sites::Site;
-use crate::story;
-
-const PAGE: &str = "docs/traces.md";
-
-const INTRODUCTION: &str = "\
-# Why each ordering is needed
-
-`cargo explain --write` generates this page, and `cargo explain NAME` prints one case of it. Each trace
-is recorded from a loom model that runs the shipped code. [Verification](verification.md#reading-a-trace)
-says how to read one.
-";
+use crate::story::Story;
+use crate::{explorer, tour, traces};
 
 pub fn check(models: &Models, sites: &[Site]) -> Result<()> {
-    let page = run(models, sites)?;
-    match fs::read_to_string(PAGE).is_ok_and(|old| old.lines().eq(page.lines())) {
-        true => Ok(()),
-        false => Err(format!("{PAGE} is stale. Run `cargo explain --write`.").into()),
+    for (path, page) in run(models, sites)? {
+        if !fs::read_to_string(path).is_ok_and(|old| old.lines().eq(page.lines())) {
+            return Err(format!("{path} is stale. Run `cargo explain --write`.").into());
+        }
     }
+    Ok(())
 }
 
 pub fn write(models: &Models, sites: &[Site]) -> Result<()> {
-    Ok(fs::write(PAGE, run(models, sites)?)?)
+    Ok(run(models, sites)?.into_iter().try_for_each(|(path, page)| fs::write(path, page))?)
 }
 
 /// Tries the models whose names contain `filter`, with few preemptions first.
@@ -40,7 +34,8 @@ pub fn find(models: &Models, sites: &[Site], filter: &str) -> Result<()> {
     let mut open: Vec<_> = without_a_case(sites).collect();
     for most_preemptions in [Some(1), Some(2), Some(3), None] {
         let search = |site: &&Site| -> Result<bool> {
-            let settings = Settings { weakened: Some(site), most_preemptions, threads: "" };
+            let change = Some((*site, site.weaker));
+            let settings = Settings { change, most_preemptions, threads: "" };
             let mut caught = false;
             for name in &names {
                 if let Outcome::Failed(_) = models.run(name, settings)? {
@@ -57,9 +52,10 @@ pub fn find(models: &Models, sites: &[Site], filter: &str) -> Result<()> {
     if open.is_empty() { Ok(()) } else { Err(format!("no model needs:{survivors}").into()) }
 }
 
-/// Returns the page.
-fn run(models: &Models, sites: &[Site]) -> Result<String> {
-    let cases: Vec<_> = cases::all().collect();
+/// Returns the path and the text of each page.
+fn run(models: &Models, sites: &[Site]) -> Result<[(&'static str, String); 2]> {
+    let stops = tour::stops()?;
+    let cases: Vec<_> = stops.iter().flat_map(|stop| stop.cases.iter().copied()).collect();
     let results = in_parallel(&cases, |case| audit(case, models, sites));
     let unexplained = without_a_case(sites).map(|site| {
         format!("{}: `{}` has no case. Try `cargo explain --find`.", site.place(), site.key)
@@ -69,6 +65,8 @@ fn run(models: &Models, sites: &[Site]) -> Result<String> {
     if !errors.is_empty() {
         return Err(errors.join("\nerror: ").into());
     }
+    let stories: Vec<_> = results.into_iter().flatten().collect();
+    check_layouts(&stories)?;
 
     let argued = cases.iter().filter(|case| matches!(case.kind, Kind::Argued(_))).count();
     let total = sites.len();
@@ -77,35 +75,35 @@ fn run(models: &Models, sites: &[Site]) -> Result<String> {
     if argued * 10 > total {
         return Err("more than a tenth of the orderings are only argued".into());
     }
-    let row = |case: &&Case| {
-        format!("| [`{}`](#{}) | {} |\n", case.name, case.name.replace('/', ""), case.summary)
-    };
-    let index: String = cases.iter().map(row).collect();
-    let sections = cases.iter().zip(results.into_iter().flatten());
-    let sections: String = sections
-        .map(|(case, text)| format!("\n## {}\n\n```text\n{text}```\n", case.name))
-        .collect();
-    Ok(format!("{INTRODUCTION}\n{score}\n| Case | What happens |\n|---|---|\n{index}{sections}"))
+    Ok([
+        (traces::PATH, traces::page(&stops, &stories, &score)),
+        (explorer::PATH, explorer::page(&stops, &stories)?),
+    ])
 }
 
-/// Returns the case's text.
-fn audit(case: &Case, models: &Models, sites: &[Site]) -> Result<String> {
-    let story = story::tell(case, models, sites)?;
+fn audit<'a>(case: &'static Case, models: &Models, sites: &'a [Site]) -> Result<Story<'a>> {
+    let mut story = Story::record(case, models, sites)?;
+    story.try_every_ordering(models)?;
     let result = match &case.kind {
-        Kind::Weakening(_, model) => {
-            // The failure is the weakening's only if the same search finds none without it.
-            let same =
-                Settings { most_preemptions: Some(story.preemptions), ..Settings::default() };
-            let Outcome::Passed = models.run(model.name, same)? else {
-                return Err(format!("{} fails with nothing weakened", model.name).into());
-            };
-            format!("caught by {}", model.name)
-        }
+        Kind::Weakening(_, model) => format!("caught by {}", model.name),
         Kind::Argued(_) => "argued: no model can fail".into(),
         Kind::Mistake(_) | Kind::Progress(_) => "shown".into(),
     };
     print(format!("{}\n    {result}\n", case.name))?;
-    Ok(story.text)
+    Ok(story)
+}
+
+/// Layouts find their words by name. After a rename, a trace would show bare numbers.
+fn check_layouts(stories: &[Story<'_>]) -> Result<()> {
+    let recordings = stories.iter().flat_map(|story| &story.runs).flat_map(|run| &run.recording);
+    let used: Vec<_> = recordings.flat_map(|recording| &recording.layouts).collect();
+    let unused = KNOWN.iter().enumerate().filter(|(entry, _)| !used.contains(&entry));
+    let unused: String = unused.map(|(_, k)| format!("\n    `{}` in {}", k.name, k.file)).collect();
+    if unused.is_empty() {
+        return Ok(());
+    }
+    let advice = "Rename or remove them in loom-tests/shim/layouts.rs";
+    Err(format!("no trace has these words. {advice}:{unused}").into())
 }
 
 fn without_a_case(sites: &[Site]) -> impl Iterator<Item = &Site> {

@@ -1,24 +1,22 @@
 //! The command line.
 
-use std::error::Error;
-use std::io::{self, Write};
+use std::env;
 use std::path::Path;
 use std::process::ExitCode;
-use std::{env, fmt};
 
+use crate::audit;
 use crate::cases::{self, Case};
 use crate::models::Models;
+use crate::output::{Result, print};
 use crate::sites::{self, Site};
-use crate::{audit, story};
-
-pub type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
+use crate::story::Story;
 
 const USAGE: &str = "\
 cargo explain            list the cases
 cargo explain NAME       show one case
 cargo explain --audit    run every case, and check that each ordering has one and that
-                         docs/traces.md is up to date
-cargo explain --write    the same, but rewrite docs/traces.md
+                         docs/traces.md and docs/explorer.html are up to date
+cargo explain --write    the same, but rewrite those two pages
 cargo explain --find [FILTER]
                          for each ordering that has no case, look for a model that needs it
 ";
@@ -47,14 +45,6 @@ pub fn run() -> ExitCode {
     }
 }
 
-/// A reader that has gone, such as `head`, is no error.
-pub fn print(text: impl fmt::Display) -> Result<()> {
-    match write!(io::stdout(), "{text}") {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
-}
-
 fn wrong_call(message: String) -> ExitCode {
     eprint!("error: {message}");
     ExitCode::from(2)
@@ -65,9 +55,9 @@ fn prepare() -> Result<(Models, Vec<Site>)> {
     Ok((Models::build()?, sites::in_folder(Path::new("src/sync"))))
 }
 
-fn show(case: &Case) -> Result<()> {
+fn show(case: &'static Case) -> Result<()> {
     let (models, sites) = prepare()?;
-    print(story::tell(case, &models, &sites)?.text)
+    print(Story::record(case, &models, &sites)?.text())
 }
 
 fn list() -> String {

@@ -2,6 +2,7 @@
 //!
 //! A case names one site, which is an ordering in the source, and one model. This program runs
 //! that model in another process with the site weakened, and prints the trace that it records.
+//! The same recordings give `docs/traces.md` and `docs/explorer.html`.
 
 use std::process::ExitCode;
 
@@ -12,7 +13,11 @@ mod cases;
 #[cfg(loom)]
 mod command;
 #[cfg(loom)]
+mod explorer;
+#[cfg(loom)]
 mod models;
+#[cfg(loom)]
+mod output;
 #[cfg(loom)]
 #[path = "../trace/protocol.rs"]
 mod protocol;
@@ -20,7 +25,14 @@ mod protocol;
 #[path = "../trace/sites.rs"]
 mod sites;
 #[cfg(loom)]
+#[path = "../trace/source.rs"]
+mod source;
+#[cfg(loom)]
 mod story;
+#[cfg(loom)]
+mod tour;
+#[cfg(loom)]
+mod traces;
 
 #[cfg(loom)]
 fn main() -> ExitCode {

@@ -1,61 +1,119 @@
-//! Runs a case, and puts its trace together with its text.
-
-use std::fs;
+//! Runs a case, and puts its recordings together with its text.
 
 use crate::cases::{Case, Kind, Model};
-use crate::command::Result;
-use crate::models::{Models, Outcome, Settings};
+use crate::models::{Models, Outcome, Recording, Settings};
+use crate::output::Result;
 use crate::protocol::WIDTH;
 use crate::sites::Site;
+use crate::source::{Excerpt, Sources};
 
-pub struct Story {
-    pub text: String,
-    /// The bound on preemptions under which the trace was found.
-    pub preemptions: usize,
+pub struct Story<'a> {
+    pub case: &'a Case,
+    /// The ordering in question, and the function around it.
+    pub site: Option<(&'a Site, Excerpt)>,
+    pub runs: Vec<Run>,
 }
 
-pub fn tell(case: &Case, models: &Models, sites: &[Site]) -> Result<Story> {
-    let site = case.site().map(|key| {
-        let missing = || format!("{} weakens `{key}`, which matches no site", case.name);
-        sites.iter().find(|site| site.key == key).ok_or_else(missing)
-    });
-    let site = site.transpose()?;
-    let mut parts = vec![wrap(&format!("{}: {}", case.name, case.summary))];
-    parts.extend(site.map(weakening).transpose()?);
+/// One search of one model.
+pub struct Run {
+    pub model: &'static Model,
+    /// What the site was given.
+    pub ordering: Option<&'static str>,
+    /// None if the model passed.
+    pub recording: Option<Recording>,
+}
 
-    let mut preemptions = 0;
-    for &Model { name, threads } in case.models() {
-        let outcome = models.run(name, Settings { weakened: site, threads, ..Settings::default() });
-        let trace = match (outcome?, &case.kind) {
-            (Outcome::Failed(trace), Kind::Weakening(..) | Kind::Mistake(_))
-            | (Outcome::Shown(trace), Kind::Progress(_)) => trace,
-            (Outcome::Failed(trace), _) => return Err(format!("{name}\n{}", trace.text).into()),
-            _ => return Err(format!("{}: the model {name} doesn't fail", case.name).into()),
-        };
-        preemptions = trace.preemptions;
-        parts.push(format!("{}\n{}", wrap(&format!("Model: {name}")), trace.text));
+impl<'a> Story<'a> {
+    pub fn record(case: &'static Case, models: &Models, sites: &'a [Site]) -> Result<Self> {
+        let site = case.site().map(|key| find(case, key, sites)).transpose()?;
+        let change = site.as_ref().map(|&(site, _)| (site, site.weaker));
+        let mut runs = Vec::new();
+        for model @ &Model { name, threads } in case.models() {
+            let outcome = models.run(name, Settings { change, threads, ..Settings::default() });
+            let recording = match (outcome?, &case.kind) {
+                (Outcome::Failed(recording), Kind::Weakening(..) | Kind::Mistake(_))
+                | (Outcome::Shown(recording), Kind::Progress(_)) => Some(recording),
+                (Outcome::Failed(failure), _) => {
+                    return Err(format!("{name}\n{}", failure.table).into());
+                }
+                _ => return Err(format!("{}: the model {name} doesn't fail", case.name).into()),
+            };
+            runs.push(Run { model, ordering: change.map(|(_, weaker)| weaker), recording });
+        }
+        Ok(Self { case, site, runs })
     }
-    let [first, second] = match case.kind {
-        Kind::Weakening(..) => ["Broken promise", "Why the real code is safe"],
-        Kind::Argued(_) => ["Promise at risk", "Why there is no trace"],
-        Kind::Mistake(_) => ["What went wrong", "The cure"],
-        Kind::Progress(_) => ["What this shows", "Why"],
-    };
-    let ending = [(first, case.promise), (second, case.reason)];
-    parts.push(ending.map(|(label, text)| wrap(&format!("{label}: {text}"))).concat());
-    Ok(Story { text: parts.join("\n"), preemptions })
+
+    /// Repeats the search that found the failure with each other ordering, the real one included.
+    pub fn try_every_ordering(&mut self, models: &Models) -> Result<()> {
+        let (Some((site, _)), [Run { model, recording: Some(failure), .. }]) =
+            (&self.site, &self.runs[..])
+        else {
+            return Ok(());
+        };
+        let (model, most_preemptions) = (*model, failure.preemptions);
+        for &ordering in site.choices().iter().filter(|&&ordering| ordering != site.weaker) {
+            let change = Some((*site, ordering));
+            let settings = Settings { change, threads: model.threads, most_preemptions };
+            let recording = match models.run(model.name, settings)? {
+                Outcome::Passed => None,
+                // The failure is the weakening's only if the same search finds none without it.
+                _ if site.is_kept_by(ordering) => {
+                    let (name, key) = (model.name, &site.key);
+                    return Err(format!("{name} fails with {ordering} for `{key}`").into());
+                }
+                Outcome::Failed(recording) | Outcome::Shown(recording) => Some(recording),
+            };
+            self.runs.push(Run { model, ordering: Some(ordering), recording });
+        }
+        Ok(())
+    }
+
+    /// The headings of the case's promise and of its reason.
+    pub fn headings(&self) -> [&'static str; 2] {
+        match self.case.kind {
+            Kind::Weakening(..) => ["Broken promise", "Why the real code is safe"],
+            Kind::Argued(_) => ["Promise at risk", "Why there is no trace"],
+            Kind::Mistake(_) => ["What went wrong", "The cure"],
+            Kind::Progress(_) => ["What this shows", "Why"],
+        }
+    }
+
+    /// What `cargo explain NAME` prints.
+    pub fn text(&self) -> String {
+        let Case { name, summary, promise, reason, .. } = self.case;
+        let mut parts = vec![wrap(&format!("{name}: {summary}"))];
+        parts.extend(self.site.as_ref().map(|(site, function)| weakening(site, function)));
+        for run in &self.runs[..self.case.models().len()] {
+            let heading = wrap(&format!("Model: {}", run.model.name));
+            parts.extend(run.recording.as_ref().map(|found| format!("{heading}\n{}", found.table)));
+        }
+        let [first, second] = self.headings();
+        parts.push(wrap(&format!("{first}: {promise}")) + &wrap(&format!("{second}: {reason}")));
+        parts.join("\n")
+    }
 }
 
-fn weakening(site: &Site) -> Result<String> {
-    let Site { file, line, function, call, written, weaker, .. } = site;
-    let change = match call.as_str() {
-        "fence" => "the fence is removed".into(),
-        _ => format!("{written} becomes {weaker}"),
+fn find<'a>(case: &Case, key: &str, sites: &'a [Site]) -> Result<(&'a Site, Excerpt)> {
+    let site = sites.iter().find(|site| site.key == key);
+    let site = site.ok_or(format!("{} weakens `{key}`, which matches no site", case.name))?;
+    let function = Sources::default().around(&site.file.to_string_lossy(), site.word.line);
+    Ok((site, function.ok_or(format!("`{key}` is in no function"))?))
+}
+
+/// The change, in words and as a diff.
+fn weakening(site: &Site, function: &Excerpt) -> String {
+    let Site { written, weaker, .. } = site;
+    let real = function.text.lines().nth(function.line).unwrap_or_default();
+    let (before, rest) = real.split_at(site.word.column - function.indent);
+    let (change, added) = match site.call.as_str() {
+        "fence" => ("the fence is removed".into(), String::new()),
+        _ => (
+            format!("{written} becomes {weaker}"),
+            format!("+ {}{weaker}{}\n", before.trim_start(), &rest[written.len()..]),
+        ),
     };
-    let source = fs::read_to_string(file)?;
-    let code = source.lines().nth(line - 1).unwrap_or_default().trim();
-    let heading = format!("Weakened: in `{function}`, at {}:{line}, {change}.", file.display());
-    Ok(format!("{}    {code}\n", wrap(&heading)))
+    let heading = format!("Weakened: in `{}`, in {}, {change}.", function.function, function.file);
+    format!("{}- {}\n{added}", wrap(&heading), real.trim())
 }
 
 fn wrap(text: &str) -> String {

@@ -10,6 +10,8 @@ use crate::sync::ring::fast::{CLOSED, FULL};
 use crate::sync::ring::lock_free::Word as Slot;
 use crate::sync::ring::position::{INDEX_SHIFT, Laps, Position};
 use Contents::{Address, Decoded};
+use Format::{ArrayQueueEnd, ArrayQueueStamp, By, Pointer};
+use Label::{AsInSource, Fixed, InTurn, Numbered};
 
 /// A lock-free ring's positions keep their index where its slots keep a cell's number.
 const CELL_BITS: u32 = Slot::LAP.trailing_zeros() - INDEX_SHIFT;
@@ -20,9 +22,64 @@ pub enum Contents {
     Decoded(Box<dyn Fn(u64) -> String>),
 }
 
+/// A word that needs more than its name in the source and its value as a number.
+pub struct Known {
+    pub file: &'static str,
+    /// What the code in `file` calls the word where it accesses it, or `*` for every word there.
+    pub name: &'static str,
+    label: Label,
+    format: Format,
+}
+
+enum Label {
+    AsInSource,
+    Fixed(&'static str),
+    /// With its index in its array.
+    Numbered(&'static str),
+    /// One line creates these words in turn.
+    InTurn(&'static [&'static str]),
+}
+
+enum Format {
+    Pointer,
+    By(fn(u64, Shape) -> String),
+    ArrayQueueStamp,
+    ArrayQueueEnd,
+}
+
+const fn known(file: &'static str, name: &'static str, label: Label, format: Format) -> Known {
+    Known { file, name, label, format }
+}
+
+/// The audit fails if an entry matches no word of any trace, so a rename can't go unnoticed.
+pub const KNOWN: &[Known] = &[
+    known("event_count.rs", "waiters", AsInSource, By(waiters)),
+    known("pouches.rs", "word", AsInSource, By(ledger)),
+    known("roster.rs", "members", AsInSource, By(list)),
+    known("timed_sleepers.rs", "address", Fixed("entry"), Pointer),
+    known("array_queue.rs", "stamp", Numbered("stamp"), ArrayQueueStamp),
+    known("array_queue.rs", "head", AsInSource, ArrayQueueEnd),
+    known("array_queue.rs", "tail", AsInSource, ArrayQueueEnd),
+    known("fast.rs", "stamp", AsInSource, By(stamp)),
+    known("fast.rs", "head", AsInSource, By(end)),
+    known("fast.rs", "tail", AsInSource, By(end)),
+    known("lock_free.rs", "slots", Numbered("slot"), By(slot)),
+    known("lock_free.rs", "hint", InTurn(&["head_hint", "tail_hint"]), By(hint)),
+    known("item_cell.rs", "*", Numbered("cell"), By(plain)),
+    known("ticket_lock.rs", "word", Numbered("lock"), By(lock)),
+    known("history.rs", "generation", AsInSource, By(generation)),
+    known("history.rs", "saved", Numbered("saved"), By(saved)),
+    known("graph_lock.rs", "*", Numbered("value"), By(plain)),
+    known("cow_cell.rs", "current", AsInSource, Pointer),
+    known("cow_cell.rs", "boundary", AsInSource, Pointer),
+    known("cow_cell.rs", "older", AsInSource, Pointer),
+];
+
 pub struct Layout {
     pub name: String,
     pub contents: Contents,
+    /// The index of its entry in [`KNOWN`], if it has one.
+    pub entry: Option<usize>,
 }
 
 impl Layout {
@@ -33,29 +90,21 @@ impl Layout {
         };
         // One line creates all the words of an array, in order.
         let index = steps[..object.0].iter().filter(|step| step.place == place).count();
-        let numbered = |name: &str| format!("{name}[{index}]");
-        let by = |decode: fn(u64, Shape) -> String| Decoded(Box::new(move |w| decode(w, shape)));
-        let (name, contents) = match (file, name) {
-            ("event_count.rs", "waiters") => (name.into(), by(waiters)),
-            ("pouches.rs", "word") => (name.into(), by(ledger)),
-            ("roster.rs", "members") => (name.into(), by(list)),
-            ("timed_sleepers.rs", "address") => ("entry".into(), Address),
-            ("array_queue.rs", "stamp") => (numbered(name), in_array_queue(Some(index), steps)),
-            ("array_queue.rs", "head" | "tail") => (name.into(), in_array_queue(None, steps)),
-            ("fast.rs", "stamp") => (name.into(), by(stamp)),
-            ("fast.rs", "head" | "tail") => (name.into(), by(end)),
-            ("lock_free.rs", "slots") => (numbered("slot"), by(slot)),
-            ("lock_free.rs", "hint") => (["head_hint", "tail_hint"][index % 2].into(), by(hint)),
-            ("item_cell.rs", _) => (numbered("cell"), by(plain)),
-            ("ticket_lock.rs", "word") => (numbered("lock"), by(lock)),
-            ("history.rs", "generation") => (name.into(), by(generation)),
-            ("history.rs", "saved") => (numbered(name), by(saved)),
-            ("graph_lock.rs", _) => (numbered("value"), by(plain)),
-            ("cow_cell.rs", "current" | "boundary" | "older") => (name.into(), Address),
-            (_, "self") => ("value".into(), by(plain)),
-            _ => (name.into(), by(plain)),
+        let entry = KNOWN.iter().position(|k| k.file == file && [name, "*"].contains(&k.name));
+        let name = match entry.map_or(&AsInSource, |entry| &KNOWN[entry].label) {
+            AsInSource if name == "self" => "value".into(),
+            AsInSource => name.into(),
+            &Fixed(label) => label.into(),
+            Numbered(label) => format!("{label}[{index}]"),
+            InTurn(labels) => labels[index % labels.len()].into(),
         };
-        Self { name, contents }
+        let contents = match *entry.map_or(&By(plain), |entry| &KNOWN[entry].format) {
+            Pointer => Address,
+            By(decode) => Decoded(Box::new(move |word| decode(word, shape))),
+            ArrayQueueStamp => in_array_queue(Some(index), place.file(), steps),
+            ArrayQueueEnd => in_array_queue(None, place.file(), steps),
+        };
+        Self { name, contents, entry }
     }
 }
 
@@ -65,10 +114,9 @@ fn plain(word: u64, shape: Shape) -> String {
 
 /// The stamp of `slot`, or else the head or the tail, of a model's only `ArrayQueue`. That has no
 /// type for its words: a lap is the next power of two above the capacity, and "full" adds one.
-fn in_array_queue(slot: Option<usize>, steps: &[Step]) -> Contents {
+fn in_array_queue(slot: Option<usize>, file: &str, steps: &[Step]) -> Contents {
     let is_its_word = |step: &&Step| {
-        matches!(step.action, Action::Create(Shape { bits: 1.., .. }))
-            && step.place.file().ends_with("array_queue.rs")
+        matches!(step.action, Action::Create(Shape { bits: 1.., .. })) && step.place.file() == file
     };
     let capacity = steps.iter().filter(is_its_word).count() - ["head", "tail"].len();
     let one_lap = (capacity as u64 + 1).next_power_of_two();

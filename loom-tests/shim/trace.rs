@@ -58,6 +58,16 @@ impl Action {
             _ => None,
         }
     }
+
+    /// The index of the step whose write this reads.
+    pub fn source(self) -> Option<usize> {
+        match self {
+            Self::Load { source, .. }
+            | Self::Update { source, .. }
+            | Self::FailedExchange { source, .. } => Some(source),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,9 +1,8 @@
-//! Gives one call in the source a weaker ordering than it was written with.
+//! Gives one call in the source another ordering than it was written with, usually a weaker one.
 
+use std::panic::Location;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{self, Relaxed};
-
-use super::trace::Place;
 
 #[derive(Debug)]
 pub struct Weakening {
@@ -22,17 +21,16 @@ pub static WEAKENING: OnceLock<Weakening> = OnceLock::new();
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Effective {
     pub ordering: Ordering,
-    pub weakened: bool,
+    /// What the source says.
+    pub written: Ordering,
 }
 
 impl Effective {
-    pub fn of(place: Place, position: usize, written: Ordering) -> Self {
+    pub fn of(place: &Location<'_>, position: usize, written: Ordering) -> Self {
         let applies = |change: &&Weakening| {
             written != Relaxed && change.position == position && change.place == place.to_string()
         };
-        match WEAKENING.get().filter(applies) {
-            Some(change) => Self { ordering: change.weaker, weakened: true },
-            None => Self { ordering: written, weakened: false },
-        }
+        let ordering = WEAKENING.get().filter(applies).map_or(written, |change| change.weaker);
+        Self { ordering, written }
     }
 }

@@ -10,6 +10,8 @@ pub struct Ending {
     /// A remark for some of the steps, by their index.
     pub marks: BTreeMap<usize, Mark>,
     pub conclusion: String,
+    /// The file and the line of the assertion that failed, if one did.
+    pub check: Option<(String, u32)>,
 }
 
 #[derive(Clone, Copy)]
@@ -20,7 +22,7 @@ pub enum Mark {
 
 impl Ending {
     pub fn unmarked(conclusion: String) -> Self {
-        Self { marks: BTreeMap::new(), conclusion }
+        Self { marks: BTreeMap::new(), conclusion, check: None }
     }
 
     pub fn of_panic(
@@ -37,12 +39,11 @@ impl Ending {
         } else if words.starts_with("Model exceeded maximum number of branches") {
             Self::unmarked("A thread repeats its last steps for ever.".into())
         } else {
-            let (file, line) = place.unwrap_or_default();
             let check = words.strip_prefix("assertion failed: ").map(|c| format!("`{c}` is false"));
             let check = check.unwrap_or(
                 words.replace(" left: ", ", with left ").replace(" right: ", " and right "),
             );
-            Self::unmarked(format!("The check at {file}:{line} fails: {check}"))
+            Self { check: place, ..Self::unmarked(format!("A check fails: {check}")) }
         }
     }
 
@@ -55,7 +56,8 @@ impl Ending {
             [one] => format!("The {one} sleeps for ever: no thread is left to wake it."),
             all => format!("The {} sleep for ever.", all.join(" and the ")),
         };
-        Self { marks: asleep.map(|(_, &index)| (index, Mark::NeverWoken)).collect(), conclusion }
+        let marks = asleep.map(|(_, &index)| (index, Mark::NeverWoken)).collect();
+        Self { marks, conclusion, check: None }
     }
 
     /// Loom's message has a line `KIND: thread #N @ PLACE` for each of the two accesses.
@@ -86,6 +88,7 @@ impl Ending {
         Some(Self {
             marks: [(earlier.len(), Mark::RacesWith(first))].into(),
             conclusion: format!("A data race: nothing orders the {a}'s access before the {b}'s."),
+            check: None,
         })
     }
 }

@@ -3,12 +3,17 @@
 //! `cargo explain` turns this on through the variables in `protocol`. Loom can't unwind out of a
 //! failed execution cleanly, so the panic hook prints the trace and ends the process.
 
+mod edge;
+mod execution;
 mod failure;
+mod json;
 mod names;
 mod protocol;
 mod shorten;
 #[allow(dead_code, reason = "`cargo explain` shares this file, and uses the rest")]
 mod sites;
+#[allow(dead_code, reason = "`cargo explain` shares this file, and uses the rest")]
+mod source;
 mod table;
 mod tests;
 
@@ -16,22 +21,25 @@ use std::cell::Cell;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::LazyLock;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::{env, panic, process, thread};
 
 use lockfree_games::sync::shim::trace::{self, Trace};
 use lockfree_games::sync::shim::weaken::{WEAKENING, Weakening};
 use loom::model::Builder;
 
+use execution::Execution;
 use failure::Ending;
+use json::Bounds;
 use names::Names;
+use table::Citing;
 
 /// Past this many preemptions or old reads, the search stops raising its limit one by one.
 const STEPWISE: usize = 5;
 
 std::thread_local! {
-    /// The bound of the search that is running, if one is.
-    static PREEMPTIONS: Cell<Option<usize>> = const { Cell::new(None) };
+    /// The bounds of the search that is running, if one is.
+    static PREEMPTIONS: Cell<Option<Bounds>> = const { Cell::new(None) };
 }
 
 /// Whether the environment asks for a trace. The first call makes the weakening that it names.
@@ -53,10 +61,11 @@ pub fn is_wanted() -> bool {
 pub fn simplest_first(mut builder: Builder, check: impl Fn(&Builder)) {
     let limit = env::var(protocol::PREEMPTIONS).ok().map(|limit| limit.parse().unwrap());
     let last = builder.preemption_bound.into_iter().chain(limit).min().unwrap_or(usize::MAX);
+    let model = builder.preemption_bound;
     builder.location = true;
     for bound in (0..last.min(STEPWISE)).chain([last]) {
         builder.preemption_bound = (bound != usize::MAX).then_some(bound);
-        PREEMPTIONS.set(Some(bound));
+        PREEMPTIONS.set(Some(Bounds { search: builder.preemption_bound, model }));
         for old_reads in (0..STEPWISE).chain([usize::MAX]) {
             trace::start_recording(old_reads);
             check(&builder);
@@ -77,13 +86,16 @@ pub fn show(conclusion: impl FnOnce(&Names) -> String + Send + 'static) {
 
 fn weaken(request: &str) {
     let sites = sites::in_folder(Path::new("src/sync"));
-    let Some(site) = sites.iter().find(|site| site.request() == request) else {
+    let name = request.rsplit(' ').next().unwrap_or_default();
+    let matches =
+        |site: &&sites::Site| site.choices().contains(&name) && site.request(name) == request;
+    let Some(site) = sites.iter().find(matches) else {
         let message = format!("error: {}='{request}' matches no site.", protocol::WEAKEN);
         let _ = writeln!(io::stderr(), "{message} `cargo explain` lists them by name.");
         process::exit(2);
     };
-    let named = |ordering: &_| format!("{ordering:?}") == site.weaker;
-    let weaker = [Relaxed, Acquire, Release, AcqRel].into_iter().find(named).unwrap();
+    let named = |ordering: &_| format!("{ordering:?}") == name;
+    let weaker = [Relaxed, Acquire, Release, AcqRel, SeqCst].into_iter().find(named).unwrap();
     WEAKENING.set(Weakening { place: site.place(), position: site.position, weaker }).unwrap();
 }
 
@@ -107,14 +119,22 @@ fn print_and_exit(
     status: i32,
     ending: impl FnOnce(&mut Trace, &Names) -> Ending + Send + 'static,
 ) -> ! {
-    let (mut trace, bound) = (trace::recorded(), PREEMPTIONS.get().unwrap_or_default());
+    let (mut trace, bounds) = (trace::recorded(), PREEMPTIONS.get().unwrap_or_default());
     // Loom's threads have small stacks.
     let printer = thread::spawn(move || {
         let names = Names::new(&trace, &env::var(protocol::TRACE).unwrap_or_default());
         let ending = ending(&mut trace, &names);
-        let table = table::draw(&trace, &names, &ending);
+        let execution = Execution::new(&trace, &names, ending);
+        let text = if env::var_os(protocol::JSON).is_some() {
+            let recording = json::recording(&execution, &names, bounds);
+            format!("{}{recording}\n", protocol::JSON_HEADING)
+        } else {
+            let bound = bounds.search.map_or("none".into(), |bound| bound.to_string());
+            let table = table::draw(&execution, Citing::Lines);
+            format!("Found with a preemption bound of {bound}\n{table}")
+        };
         // Unlike `println!`, this gets past the test harness.
-        write!(io::stdout(), "\n{}{bound}\n{table}", protocol::HEADING)
+        write!(io::stdout(), "\n{text}")
     });
     process::exit(if matches!(printer.join(), Ok(Ok(()))) { status } else { 1 })
 }

@@ -1,6 +1,6 @@
 //! Gives threads, words and values the names that a reader knows from the source.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
@@ -61,6 +61,11 @@ impl Names {
         self.objects.get(&object).map_or("word", |layout| &layout.name)
     }
 
+    /// The entries of `layouts::KNOWN` that matched a word.
+    pub fn known_layouts(&self) -> BTreeSet<usize> {
+        self.objects.values().filter_map(|layout| layout.entry).collect()
+    }
+
     pub fn value(&self, object: Object, value: u64) -> String {
         match self.objects.get(&object).map(|layout| &layout.contents) {
             None => value.to_string(),
@@ -76,12 +81,6 @@ impl Names {
 
 pub fn file_name(path: &str) -> String {
     Path::new(path).file_name().unwrap_or_default().to_string_lossy().into()
-}
-
-/// The function that `place` is in.
-pub fn function(place: Place) -> Option<String> {
-    let before = source_before(place)?;
-    Some(before.rsplit_once("fn ")?.1.chars().take_while(|&c| is_in_a_name(c)).collect())
 }
 
 /// The name before the method that is called at `place`.

@@ -6,9 +6,11 @@ pub const WEAKEN: &str = "LOOM_WEAKEN";
 pub const TRACE: &str = "LOOM_TRACE";
 /// Lowers the model's bound on preemptions while it is traced.
 pub const PREEMPTIONS: &str = "LOOM_MAX_PREEMPTIONS";
+/// Asks for the trace as one line of JSON, which cites functions and has no line numbers.
+pub const JSON: &str = "LOOM_TRACE_JSON";
 
-/// Starts the output. The bound follows on the same line, and the trace below it.
-pub const HEADING: &str = "Found with a preemption bound of ";
+/// Starts that line.
+pub const JSON_HEADING: &str = "Recording: ";
 /// No line of a trace is longer.
 pub const WIDTH: usize = 100;
 

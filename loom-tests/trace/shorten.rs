@@ -12,10 +12,11 @@ const MOST_ROWS: usize = 16;
 /// A read that is repeated this often after a suspension is waiting for the suspended thread.
 const SPINS: usize = 10;
 
-/// The indexes of the steps to show, in order.
-pub fn rows(trace: &Trace, ending: &Ending) -> Vec<usize> {
+/// The indexes of the steps to show, in order. `wanted` are always among them.
+pub fn rows(trace: &Trace, ending: &Ending, wanted: &[usize]) -> Vec<usize> {
     let steps = &trace.steps;
-    let essential = essential(steps, ending);
+    let mut essential = essential(steps, ending);
+    essential.extend(wanted);
     // With no weakened call and no marked step, the fault lies in what each thread read.
     let every_read_matters = essential.is_empty() && !steps.iter().any(is_weakened);
     let informative = |index: usize| {
@@ -27,9 +28,9 @@ pub fn rows(trace: &Trace, ending: &Ending) -> Vec<usize> {
     let mut rows: Vec<_> =
         (0..steps.len()).filter(|&i| essential.contains(&i) || informative(i)).collect();
     // What comes after the failure can matter only if it is read.
-    let suspension = steps.iter().any(|step| step.action == Action::Suspend);
+    let to_the_end = every_read_matters || steps.iter().any(|step| step.action == Action::Suspend);
     let is_read = |index: usize| steps[index].object.is_some() && only_reads(&steps[index]);
-    while rows.pop_if(|i| !suspension && !essential.contains(i) && !is_read(*i)).is_some() {}
+    while rows.pop_if(|i| !to_the_end && !essential.contains(i) && !is_read(*i)).is_some() {}
 
     // If that is too many, steps on other words go first, then reads, then the most distant.
     let involved: BTreeSet<_> = (rows.iter().copied())
@@ -45,6 +46,14 @@ pub fn rows(trace: &Trace, ending: &Ending) -> Vec<usize> {
         let Some(dullest) = spare.max_by_key(dullness) else { break };
         rows.retain(|&index| index != dullest);
     }
+
+    // A value that was written after the first row would otherwise come from nowhere.
+    let first = rows.first().copied().unwrap_or(0);
+    let is_late = |&i: &usize| i > first && !matches!(steps[i].action, Action::Create(_));
+    let sources: Vec<_> = rows.iter().filter_map(|&i| steps[i].action.source()).collect();
+    rows.extend(sources.into_iter().filter(is_late));
+    rows.sort_unstable();
+    rows.dedup();
     rows
 }
 
@@ -63,7 +72,7 @@ pub fn is_spinning(steps: &[Step], step: &Step) -> bool {
 }
 
 pub fn is_weakened(step: &Step) -> bool {
-    step.ordering.is_some_and(|order| order.weakened)
+    step.ordering.is_some_and(|order| order.ordering != order.written)
 }
 
 /// Old reads, the writes that they missed, a suspension, one round of a spin, and whatever the
@@ -124,7 +133,13 @@ fn is_superseded(steps: &[Step], index: usize) -> bool {
         ReadCell => false,
         _ => return false,
     };
-    let next = steps[index + 1..].iter().find(|later| later.object == step.object);
+    let later = (index + 1..steps.len()).filter(|&i| steps[i].object == step.object);
+    // Repeats have no row, so they can't stand for the last read before another thread's access.
+    let after_repeats = later.clone().find(|&i| !repeats(steps, i)).map(|i| &steps[i]);
+    if after_repeats.is_some_and(|next| next.thread != step.thread) {
+        return false;
+    }
+    let next = later.map(|i| &steps[i]).next();
     next.filter(|next| next.thread == step.thread).is_some_and(|next| match next.action {
         Update { .. } => !(is_news && is_weakened(step)),
         Load { .. } | FailedExchange { .. } | Store { .. } | ReadCell | WriteCell => !is_news,

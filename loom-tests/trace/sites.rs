@@ -3,17 +3,18 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Ident, LineColumn, TokenStream, TokenTree};
 
 const ORDERINGS: [&str; 5] = ["Relaxed", "Acquire", "Release", "AcqRel", "SeqCst"];
 
 /// One ordering of one call, and what it is weakened to.
 pub struct Site {
     pub file: PathBuf,
-    pub function: String,
     pub call: String,
-    pub line: usize,
+    line: usize,
     column: usize,
+    /// Where the name of the ordering starts.
+    pub word: LineColumn,
     /// Which of the call's orderings this is, counted from 0.
     pub position: usize,
     pub written: String,
@@ -28,9 +29,25 @@ impl Site {
         format!("{}:{}:{}", self.file.display(), self.line, self.column)
     }
 
-    /// The value of `LOOM_WEAKEN` that makes this change.
-    pub fn request(&self) -> String {
-        format!("{} {} {}", self.place(), self.position, self.weaker)
+    /// The value of `LOOM_WEAKEN` that makes the call run with `ordering`.
+    pub fn request(&self, ordering: &str) -> String {
+        format!("{} {} {ordering}", self.place(), self.position)
+    }
+
+    /// Every ordering that the language allows here, weakest first. A Relaxed fence is no fence.
+    pub fn choices(&self) -> &'static [&'static str] {
+        match (self.call.as_str(), self.position) {
+            ("load", _) | (_, 1..) => &["Relaxed", "Acquire", "SeqCst"],
+            ("store", _) => &["Relaxed", "Release", "SeqCst"],
+            _ => &ORDERINGS,
+        }
+    }
+
+    /// Whether `ordering` is at least as strong as the written one.
+    pub fn is_kept_by(&self, ordering: &str) -> bool {
+        ordering == self.written
+            || ordering == "SeqCst"
+            || (ordering == "AcqRel" && self.written != "SeqCst")
     }
 }
 
@@ -120,10 +137,10 @@ impl Search<'_> {
             let earlier = self.found.iter().filter(|site| site.key.starts_with(&key)).count();
             self.found.push(Site {
                 file: self.file.into(),
-                function: self.function.clone(),
                 call: call.to_string(),
                 line: call.span().start().line,
                 column: call.span().start().column + 1,
+                word: written.span().start(),
                 position,
                 written: written.to_string(),
                 weaker,
@@ -138,10 +155,13 @@ fn each_ordering_is_found_at_its_call() {
     let source = "use Ordering::{Acquire, SeqCst};
 fn f() { fence(SeqCst); // Release
     a.compare_exchange(b.load(Relaxed), 1, Ordering::AcqRel, Acquire); }";
-    let found: Vec<_> = in_source(Path::new("f.rs"), source).iter().map(Site::request).collect();
+    let sites = in_source(Path::new("f.rs"), source);
+    let found: Vec<_> = sites.iter().map(|site| site.request(site.weaker)).collect();
     let expected =
         ["f.rs:2:10 0 Relaxed", "f.rs:3:7 0 Acquire", "f.rs:3:7 0 Release", "f.rs:3:7 1 Relaxed"];
     assert_eq!(found, expected);
+    assert_eq!(sites[1].choices(), ORDERINGS);
+    assert_eq!(sites[3].choices(), ["Relaxed", "Acquire", "SeqCst"]);
 }
 
 #[test]

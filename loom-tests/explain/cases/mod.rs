@@ -41,6 +41,11 @@ const fn model(name: &'static str, threads: &'static str) -> Model {
 }
 
 impl Case {
+    /// The name up to its slash, such as `claims/`.
+    pub fn group(&self) -> &'static str {
+        self.name.split_inclusive('/').next().unwrap_or_default()
+    }
+
     pub fn site(&self) -> Option<&'static str> {
         match self.kind {
             Kind::Weakening(key, _) | Kind::Argued(key) => Some(key),
