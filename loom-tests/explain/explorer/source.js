@@ -1,0 +1,48 @@
+// Shows a function of the real source.
+
+const isComment = (line) => line.trimStart().startsWith("//");
+
+/** A comment of several lines becomes one, which wraps to fit. Null keeps the others' places. */
+function withCommentsJoined(lines) {
+  const joined = [...lines];
+  for (let index = lines.length - 1; index > 0; index -= 1) {
+    if (isComment(lines[index - 1]) && isComment(lines[index])) {
+      const text = joined[index].replace(/^\s*\/\/\s*/, "");
+      const startsAnItem = /^(\d+\.|-) /.test(text);
+      joined[index - 1] += (startsAnItem ? "\n" : " ") + text;
+      joined[index] = null;
+    }
+  }
+  return joined;
+}
+
+/**
+ * `source` names a function and a line of it. If the function holds `site`, `replacement` takes the
+ * place of the ordering there. Comments can be left out, since they give the answer away.
+ */
+function listing(source, { site, replacement, comments = true, marked = true } = {}) {
+  const { file, function: name, text } = DATA.functions[source.key];
+  const lines = withCommentsJoined(text.split("\n")).map((line, index) => {
+    if (line === null || (isComment(line) && !comments)) return null;
+    const indent = line.length - line.trimStart().length;
+    const isSite = replacement && site.source.key === source.key && site.source.line === index;
+    const parts = isSite
+      ? [breakable(line.slice(indent, site.column)), replacement,
+         breakable(line.slice(site.column + site.written.length))]
+      : breakable(line.trimStart() || " ");
+    const row = element("span", { class: isComment(line) ? "line comment" : "line" }, parts);
+    row.style.setProperty("--indent", indent);
+    if (marked && index === source.line) row.setAttribute("aria-current", "true");
+    return row;
+  });
+  const caption = element("figcaption", {}, element("code", {}, name), ` in ${file}`);
+  return element("figure", { class: "listing" }, caption, element("pre", { tabindex: 0 }, lines));
+}
+
+/** Scrolls each listing in `parent`, and not the page, to its marked line. */
+function centreListings(parent) {
+  for (const line of parent.querySelectorAll(".line[aria-current]")) {
+    const box = line.parentElement;
+    box.scrollTop = line.offsetTop - (box.clientHeight - line.offsetHeight) / 2;
+  }
+}
