@@ -17,9 +17,17 @@ impl Default for Latencies {
 
 impl Latencies {
     #[inline]
+    fn bucket(latency: Duration) -> usize {
+        ((latency.as_nanos() as u64 as f32).to_bits() >> DROPPED_BITS) as usize
+    }
+
+    #[inline]
     pub fn record(&mut self, latency: Duration) {
-        let nanoseconds = latency.as_nanos() as u64 as f32;
-        self.0[(nanoseconds.to_bits() >> DROPPED_BITS) as usize] += 1;
+        self.0[Self::bucket(latency)] += 1;
+    }
+
+    pub fn share_above(&self, limit: Duration) -> f64 {
+        self.0[Self::bucket(limit)..].iter().sum::<u64>() as f64 / self.0.iter().sum::<u64>() as f64
     }
 
     pub fn merge(mut self, other: Self) -> Self {

@@ -3,6 +3,7 @@
 
 pub mod case;
 pub mod cores;
+pub mod processor;
 
 mod board;
 mod channels;

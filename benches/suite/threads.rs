@@ -62,6 +62,19 @@ pub fn run_during<T: Send>(wait: &mut dyn FnMut(), jobs: Vec<Job<'_, T>>) -> (Du
     (last - first, runs.into_iter().map(|run| run.1).collect())
 }
 
+/// Runs `work` beside one unrelated busy thread per core, where a yield can cost a whole time slice.
+pub fn beside_busy_threads<T>(work: impl FnOnce() -> T) -> T {
+    let stop = &Stop::default();
+    thread::scope(|scope| {
+        for core in 0..thread::available_parallelism().unwrap().get() {
+            scope.spawn(move || on_core(core, || stop.repeat(|| {})));
+        }
+        let result = work();
+        stop.0.store(true, Relaxed);
+        result
+    })
+}
+
 /// "1-thread", "2-threads" and so on.
 pub fn shape(threads: usize) -> String {
     format!("{threads}-thread{}", if threads == 1 { "" } else { "s" })

@@ -22,16 +22,20 @@ pub struct Contender {
 
 impl Contender {
     pub fn open(self, layout: Layout) -> Ends {
-        // crossfire and kanal each count the cores once per process. They must do so here, and
-        // not later on a thread that is kept on one core.
-        static COUNT_CORES: Once = Once::new();
-        COUNT_CORES.call_once(|| {
-            crossfire::detect_backoff_cfg();
-            let (_sender, receiver) = kanal::bounded::<()>(1);
-            receiver.recv_timeout(Duration::from_millis(20)).unwrap_err();
-        });
+        count_cores();
         (self.open)(layout)
     }
+}
+
+/// crossfire and kanal each count the cores once per process. They must do so before a slice, and
+/// not later on a thread that is kept on one core.
+pub fn count_cores() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        crossfire::detect_backoff_cfg();
+        let (_sender, receiver) = kanal::bounded::<()>(1);
+        receiver.recv_timeout(Duration::from_millis(20)).unwrap_err();
+    });
 }
 
 /// An item is its value, repeated in each of its words.
@@ -53,6 +57,21 @@ macro_rules! cloned {
                 let send = move |value| sender.$send([value; WORDS])$(.$unwrap())?;
                 let recv = move || value(receiver.$recv()$(.$unwrap())?);
                 Ends::new(vec![send; layout.senders], vec![recv; layout.receivers])
+            },
+        }
+    };
+}
+
+/// A contender with one receiver. With `vec`, its sender is cloned.
+macro_rules! one_receiver {
+    ($name:literal, $open:expr $(, $vec:ident)?) => {
+        Contender {
+            name: $name,
+            open: |layout| {
+                let (sender, receiver) = $open(layout.capacity);
+                let senders = vec![move |value| sender.send([value; WORDS]).unwrap()];
+                $(let senders = $vec![senders[0].clone(); layout.senders];)?
+                Ends::new(senders, vec![move || value(receiver.recv().unwrap())])
             },
         }
     };
@@ -85,12 +104,18 @@ pub fn general<const WORDS: usize>(layout: Layout) -> Vec<Contender> {
         cloned!("crossbeam", crossbeam_channel::bounded, send, recv, unwrap),
         cloned!("parkring", parkring::channel::bounded, send, recv, unwrap),
         cloned!("parkring-scq", |size| both_ends(parkring::ScqQueue::new(size)), push, pop, unwrap),
+        cloned!("fibre", fibre::mpmc::bounded, send, recv, unwrap),
         cloned!("flume", flume::bounded, send, recv, unwrap),
         mutex_queue!("mutex-std", Mutex<_>, false),
         mutex_queue!("mutex-parking_lot", parking_lot::Mutex<_>, false),
     ];
     if layout.receivers == 1 {
-        all.push(Contender { name: "std", open: std_channel::<WORDS> });
+        all.push(one_receiver!("crossfire-mpsc", crossfire::mpsc::bounded_blocking, vec));
+        all.push(one_receiver!("fibre-mpsc", fibre::mpsc::bounded, vec));
+        all.push(one_receiver!("std", mpsc::sync_channel, vec));
+    }
+    if (layout.senders, layout.receivers) == (1, 1) {
+        all.push(one_receiver!("crossfire-spsc", crossfire::spsc::bounded_blocking));
     }
     all
 }
@@ -100,9 +125,6 @@ pub fn saturated<const WORDS: usize>(layout: Layout) -> Vec<Contender> {
     let mut all = general::<WORDS>(layout);
     all.push(mutex_queue!("mutex-std-spin", Mutex<_>, true));
     all.push(mutex_queue!("mutex-parking_lot-spin", parking_lot::Mutex<_>, true));
-    if (layout.senders, layout.receivers) == (1, 1) {
-        all.push(Contender { name: "crossfire-spsc", open: crossfire_spsc::<WORDS> });
-    }
     all
 }
 
@@ -115,16 +137,27 @@ pub fn limits<const WORDS: usize>(layout: Layout) -> Vec<Contender> {
     all
 }
 
-fn std_channel<const WORDS: usize>(layout: Layout) -> Ends {
-    let (sender, receiver) = mpsc::sync_channel(layout.capacity);
-    let send = move |value| sender.send([value; WORDS]).unwrap();
-    Ends::new(vec![send; layout.senders], vec![move || value(receiver.recv().unwrap())])
+/// Channels with no limit. They ignore the layout's capacity.
+pub fn unbounded<const WORDS: usize>(layout: Layout) -> Vec<Contender> {
+    let mut all = vec![
+        cloned!("unbounded", |_| channel::unbounded(), send, recv, unwrap),
+        cloned!("crossfire", |_| crossfire::mpmc::unbounded_blocking(), send, recv, unwrap),
+        cloned!("kanal", |_| kanal::unbounded(), send, recv, unwrap),
+        cloned!("crossbeam", |_| crossbeam_channel::unbounded(), send, recv, unwrap),
+        cloned!("flume", |_| flume::unbounded(), send, recv, unwrap),
+    ];
+    if layout.receivers == 1 {
+        all.push(one_receiver!("crossfire-mpsc", |_| crossfire::mpsc::unbounded_blocking(), vec));
+        all.push(one_receiver!("std", |_| mpsc::channel(), vec));
+    }
+    all
 }
 
-fn crossfire_spsc<const WORDS: usize>(layout: Layout) -> Ends {
-    let (sender, receiver) = crossfire::spsc::bounded_blocking(layout.capacity);
-    let send = move |value| sender.send([value; WORDS]).unwrap();
-    Ends::new(vec![send], vec![move || value(receiver.recv().unwrap())])
+/// The channels that allow a capacity of zero.
+pub fn rendezvous<const WORDS: usize>(layout: Layout) -> Vec<Contender> {
+    let mut all = general::<WORDS>(layout);
+    all.retain(|one| ["bounded", "kanal", "crossbeam", "flume", "std"].contains(&one.name));
+    all
 }
 
 fn spinning_rtrb<const WORDS: usize>(layout: Layout) -> Ends {

@@ -2,11 +2,16 @@
 
 mod contenders;
 mod ends;
-mod exchange;
 mod mutex_queue;
+mod new_channels;
+mod other_capacities;
 mod paced;
+mod pipelines;
+mod round_trips;
 mod saturated;
+mod select;
 mod suspended;
+mod tasks;
 
 pub use mutex_queue::ParkingQueue;
 
@@ -15,7 +20,9 @@ use super::case::Group;
 pub fn groups() -> Vec<Group> {
     let mut groups = saturated::groups();
     groups.extend(paced::groups());
-    groups.extend(exchange::groups());
-    groups.push(suspended::group());
+    groups.extend([pipelines::group(), round_trips::group(), select::group(), suspended::group()]);
+    groups.extend(new_channels::groups());
+    groups.extend(other_capacities::groups());
+    groups.extend(tasks::groups());
     groups
 }

@@ -1,21 +1,15 @@
 //! Sends and receives with nothing done between them.
 
-use std::hint::{black_box, spin_loop};
-use std::sync::atomic::Ordering::{AcqRel, Relaxed};
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
-use std::thread;
+use std::sync::atomic::{AtomicUsize, Ordering::AcqRel};
 use std::time::Duration;
-
-use crossbeam_utils::CachePadded;
 
 use super::contenders::{Contender, general, limits, saturated};
 use super::ends::{END, Ends, Layout, Tally};
 use crate::suite::case::{Figures, Group, Kind};
-use crate::suite::cores::on_core;
-use crate::suite::threads::{Job, run_for};
+use crate::suite::threads::{Job, beside_busy_threads, run_for};
 
 pub fn groups() -> Vec<Group> {
-    let mut channel = Group::new("channel", Kind::Throughput, 11, 80);
+    let mut channel = Group::new("channel", Kind::Throughput, 9, 60);
     let sizes: [(u32, fn(_) -> _); 2] = [(8, everyone::<1>), (64, everyone::<8>)];
     for (bytes, contenders) in sizes {
         for capacity in [16, 1024] {
@@ -29,9 +23,6 @@ pub fn groups() -> Vec<Group> {
             }
         }
     }
-
-    let mut cache_line = Group::new("cache-line", Kind::Behaviour, 9, 40);
-    cache_line.add("atomic", "one-way", crossing);
 
     let with = |mut group: Group, layouts: &[Layout], contenders: fn(_) -> Vec<Contender>, work| {
         let work: fn(Ends, Duration) -> Figures = work;
@@ -47,7 +38,6 @@ pub fn groups() -> Vec<Group> {
     let (small, large) = (Layout::new(16, 1, 1), Layout::new(1024, 4, 4));
     let mut groups = vec![
         channel,
-        cache_line,
         with(behaviour("crowded", 5, 160), &[small, large], saturated::<1>, crowded),
         with(behaviour("one-thread", 5, 30), &[Layout::new(1024, 1, 1)], general::<1>, alone),
         with(behaviour("fairness", 5, 160), &[Layout::new(1, 8, 1)], general::<1>, fairness),
@@ -85,22 +75,13 @@ fn transfer(Ends { senders, receivers }: Ends, slice: Duration) -> (Duration, Ve
     (time, sent.iter().map(|tally| tally.count).collect())
 }
 
-fn throughput(ends: Ends, slice: Duration) -> Figures {
+pub fn throughput(ends: Ends, slice: Duration) -> Figures {
     let (time, sent) = transfer(ends, slice);
     Figures::per_operation(time, sent.iter().sum())
 }
 
-/// Beside one unrelated busy thread per core, where a yield can cost a whole time slice.
 fn crowded(ends: Ends, slice: Duration) -> Figures {
-    let done = &CachePadded::new(AtomicBool::new(false));
-    thread::scope(|scope| {
-        for core in 0..thread::available_parallelism().unwrap().get() {
-            scope.spawn(move || on_core(core, || while !black_box(done).load(Relaxed) {}));
-        }
-        let figures = throughput(ends, slice);
-        done.store(true, Relaxed);
-        figures
-    })
+    beside_busy_threads(|| throughput(ends, slice))
 }
 
 fn fairness(ends: Ends, slice: Duration) -> Figures {
@@ -125,40 +106,4 @@ fn alone(ends: Ends, slice: Duration) -> Figures {
     });
     let (time, counts) = run_for(slice, [job]);
     Figures::per_operation(time, counts[0])
-}
-
-/// Two threads on two cores take turns to add 1 to a word, so each turn moves its cache line.
-fn crossing(slice: Duration) -> Figures {
-    let word = &CachePadded::new(AtomicU64::new(0));
-    let leader: Job<'_, _> = Box::new(|stop| {
-        let mut turn = 0;
-        let take_turn = || {
-            word.store(turn + 1, Relaxed);
-            turn += 2;
-            while word.load(Relaxed) != turn {
-                spin_loop();
-            }
-        };
-        let turns = on_core(0, || stop.repeat(take_turn));
-        word.store(END, Relaxed);
-        turns
-    });
-    let follower: Job<'_, _> = Box::new(|_| {
-        let mut turns = 0;
-        on_core(1, || {
-            loop {
-                match word.load(Relaxed) {
-                    END => return turns,
-                    odd if odd % 2 == 1 => {
-                        word.store(odd + 1, Relaxed);
-                        turns += 1;
-                    }
-                    _ => spin_loop(),
-                }
-            }
-        })
-    });
-    let (time, turns) = run_for(slice, [leader, follower]);
-    assert_eq!(turns[0], turns[1]);
-    Figures::per_operation(time, turns.iter().sum())
 }
