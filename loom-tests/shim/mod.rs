@@ -29,7 +29,7 @@ pub use crossbeam_epoch as epoch;
 pub use execution::{begin_execution, thread_number};
 pub use loom::sync::{Mutex, RwLock};
 pub use loom::thread::{Thread, current as current_thread, yield_now};
-pub use loom::thread_local;
+pub use loom::thread_local as per_thread;
 
 /// Another thread can't see a pause. It takes a microsecond, so that a spin on the clock soon ends.
 pub fn spin_loop() {

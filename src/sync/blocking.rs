@@ -6,8 +6,8 @@
 //! | Refusal | Phase | What the thread does |
 //! |---|---|---|
 //! | `LostRace` | `give_way` | Lets the winner go on, and tries again. |
-//! | `WouldBlock` | `poll`, once | Spins and yields for a bounded time, as [`policy`] says. |
-//! | `WouldBlock` | `sleep` | Sleeps until the other side notifies it, or the deadline passes. |
+//! | `WouldBlock` | `poll` | Spins and yields for a bounded time, as [`policy`] says. |
+//! | `WouldBlock` still | `sleep` | Sleeps until the other side notifies it, or the deadline passes. |
 //! | `HalfFinished` | `outwait` | Takes short timed sleeps, until the other thread has finished. |
 //!
 //! Polling and then sleeping is *two-phase waiting*, as in most mutexes: spinning is cheaper for a
@@ -28,10 +28,10 @@
 
 use std::time::{Duration, Instant};
 
-use super::EventCount;
+use super::event_count::{EventCount, time_left};
 use super::fifo::Refusal::{Closed, HalfFinished, LostRace, WouldBlock};
 use super::fifo::{Attempt, Check, Refusal, Role};
-use super::policy::{self, Found, Step};
+use super::policy::{self, Misses, Poller};
 use super::shim::{now, sleep};
 use super::wakers::Wakers;
 
@@ -87,6 +87,8 @@ pub struct Waiters {
     pub threads: EventCount,
     /// Tasks, and threads that are in a select.
     pub wakers: Wakers,
+    /// What the waiting policy has learnt about this end.
+    pub misses: Misses,
 }
 
 impl Waiters {
@@ -94,6 +96,13 @@ impl Waiters {
     /// effect at a SeqCst read-modify-write.
     #[inline]
     pub fn notify(&self, count: usize) {
+        if self.threads.needs_a_wake_call() || self.wakers.may_have_waiters() {
+            self.wake(count);
+        }
+    }
+
+    #[cold]
+    fn wake(&self, count: usize) {
         self.threads.notify_after_seq_cst(count);
         self.wakers.wake(count);
     }
@@ -162,11 +171,15 @@ pub trait Operation {
     /// It never sleeps, yields or tries again.
     fn attempt(&mut self, check: Check) -> Attempt;
 
-    /// Makes an exact attempt after each notify. Gives `WouldBlock` only after the deadline.
-    fn sleep(&mut self, deadline: Option<Instant>) -> Attempt;
+    /// Registers for a notify, and sleeps once unless it can go on. The caller then tries again.
+    /// With a timeout of zero, `WouldBlock` is sure, and the caller may give up.
+    fn sleep(&mut self, timeout: Option<Duration>) -> Attempt;
 
     /// As [`Blocking::polled_capacity`]. For several FIFOs, it is the smallest.
     fn polled_capacity(&self) -> Option<usize>;
+
+    /// Those of one of the operation's own ends.
+    fn misses(&self) -> &Misses;
 
     /// Calls `visit` for the other end of each FIFO.
     fn other_ends(&self, visit: &mut dyn FnMut(&Waiters));
@@ -183,14 +196,18 @@ impl Operation for OnOneFifo<'_> {
         (self.attempt)(check)
     }
 
-    fn sleep(&mut self, deadline: Option<Instant>) -> Attempt {
+    fn sleep(&mut self, timeout: Option<Duration>) -> Attempt {
         let threads = &self.blocking.waiters(self.role).threads;
         let poll = || Some(self.attempt(Check::Exact)).filter(|&end| end != Err(WouldBlock));
-        threads.wait(deadline, poll).unwrap_or(Err(WouldBlock))
+        threads.sleep_once(timeout, poll).unwrap_or(Err(WouldBlock))
     }
 
     fn polled_capacity(&self) -> Option<usize> {
         self.blocking.polling
+    }
+
+    fn misses(&self) -> &Misses {
+        &self.blocking.waiters(self.role).misses
     }
 
     fn other_ends(&self, visit: &mut dyn FnMut(&Waiters)) {
@@ -210,97 +227,70 @@ pub fn retry(operation: &mut impl Operation, wait: Wait, refusal: Refusal) -> At
         Wait::Until(deadline) => Some(deadline),
         Wait::Never | Wait::Forever => None,
     };
-    let mut call = Call { operation, wait, deadline };
-    let (mut outcome, mut has_polled) = (Err(refusal), false);
+    let has_waited_enough = matches!(wait, Wait::Never);
+    let mut call = Call { operation, wait, deadline, has_waited_enough, outcome: Err(refusal) };
     loop {
-        outcome = match outcome {
+        match call.outcome {
             Err(LostRace) => call.give_way(),
-            Err(WouldBlock) if matches!(wait, Wait::Never) => break,
-            Err(WouldBlock) if !has_polled => {
-                has_polled = true;
-                call.poll()
+            Err(WouldBlock) if !call.has_waited_enough => call.poll_then_sleep(),
+            Err(HalfFinished) => {
+                call.outwait();
+                if call.outcome == Err(HalfFinished) {
+                    return call.outcome;
+                }
             }
-            Err(WouldBlock) => match call.sleep() {
-                Err(WouldBlock) => break,
-                other => other,
-            },
-            Err(HalfFinished) => match call.outwait() {
-                Err(HalfFinished) => break,
-                other => other,
-            },
-            Ok(()) | Err(Closed) => break,
-        };
+            Err(WouldBlock) => {
+                call.wake_another_partner();
+                return call.outcome;
+            }
+            Ok(()) | Err(Closed) => return call.outcome,
+        }
     }
-    if outcome == Err(WouldBlock) {
-        call.wake_another_partner();
-    }
-    outcome
 }
 
-/// One call that has been refused. Each phase returns how its last attempt ended.
+/// One call that has been refused.
 struct Call<'a, O> {
     operation: &'a mut O,
     wait: Wait,
     deadline: Option<Instant>,
+    has_waited_enough: bool,
+    /// How the latest attempt ended.
+    outcome: Attempt,
 }
 
 impl<O: Operation> Call<'_, O> {
-    fn time_left(&self) -> Duration {
-        self.deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(now()))
-    }
-
-    fn any_other_end(&self, test: fn(&Waiters) -> bool) -> bool {
-        let mut any = false;
-        self.operation.other_ends(&mut |end| any |= test(end));
-        any
-    }
-
-    fn give_way(&mut self) -> Attempt {
+    fn give_way(&mut self) {
         match self.wait {
             Wait::Forever if self.operation.polled_capacity().is_some() => policy::give_way(),
             _ => policy::pause_briefly(),
         }
-        self.operation.attempt(self.wait.first_check())
+        self.outcome = self.operation.attempt(self.wait.first_check());
     }
 
-    fn poll(&mut self) -> Attempt {
-        let mut outcome = Err(WouldBlock);
-        if let Some(capacity) = self.operation.polled_capacity()
-            && !self.time_left().is_zero()
-        {
-            policy::poll(capacity, |step| {
-                outcome = self.operation.attempt(Check::Quick);
-                while outcome == Err(LostRace) {
-                    outcome = self.give_way();
-                }
-                if outcome != Err(WouldBlock) {
-                    Found::Result
-                } else if step == Step::Spin {
-                    Found::Nothing
-                } else if self.time_left().is_zero() {
-                    Found::Deadline
-                } else if self.any_other_end(|end| end.threads.is_waking()) {
-                    Found::WakingPartner
-                } else {
-                    Found::Nothing
-                }
-            });
+    fn poll_then_sleep(&mut self) {
+        if let Some(capacity) = self.operation.polled_capacity().filter(|_| !self.time_is_up()) {
+            policy::poll(self, capacity);
         }
-        outcome
+        if self.outcome == Err(WouldBlock) {
+            self.sleep();
+        }
     }
 
-    /// Gives `WouldBlock` only after the deadline.
-    fn sleep(&mut self) -> Attempt {
-        policy::note_release();
-        while self.any_other_end(|end| end.wakers.may_have_waiters())
-            && self.time_left() > TIME_TO_BE_POLLED
-        {
-            match self.operation.sleep(Some(now() + TIME_TO_BE_POLLED)) {
-                Err(WouldBlock) => self.wake_another_partner(),
-                other => return other,
+    fn sleep(&mut self) {
+        let mut timeout = time_left(self.deadline);
+        self.has_waited_enough = timeout == Some(Duration::ZERO);
+        let partners_wait = self.any_other_end(|end| end.wakers.may_have_waiters());
+        if partners_wait {
+            timeout = Some(timeout.unwrap_or(Duration::MAX).min(TIME_TO_BE_POLLED));
+        }
+        policy::leave_a_note();
+        self.outcome = self.operation.sleep(timeout);
+        if self.outcome == Err(WouldBlock) && !self.has_waited_enough {
+            self.outcome = self.operation.attempt(Check::Exact);
+            if partners_wait && self.outcome == Err(WouldBlock) {
+                self.wake_another_partner();
             }
         }
-        self.operation.sleep(self.deadline)
     }
 
     /// We have found the FIFO empty while senders wait for room, or the other way round. So one
@@ -309,17 +299,46 @@ impl<O: Operation> Call<'_, O> {
         self.operation.other_ends(&mut |end| end.wakers.wake(1));
     }
 
-    /// Gives `HalfFinished` only after the deadline.
-    fn outwait(&mut self) -> Attempt {
+    /// It leaves `HalfFinished` only after the deadline.
+    fn outwait(&mut self) {
         // The other thread is most likely running, and a few instructions from its end.
         policy::pause(TIME_TO_FINISH);
-        let (mut outcome, mut next_sleep) = (self.operation.attempt(Check::Exact), SHORTEST_SLEEP);
-        while outcome == Err(HalfFinished) && !self.time_left().is_zero() {
-            sleep(next_sleep.min(self.time_left()));
+        self.outcome = self.operation.attempt(Check::Exact);
+        let mut next_sleep = SHORTEST_SLEEP;
+        while self.outcome == Err(HalfFinished) && !self.time_is_up() {
+            sleep(time_left(self.deadline).map_or(next_sleep, |left| left.min(next_sleep)));
             next_sleep = (next_sleep * 2).min(LONGEST_SLEEP);
-            outcome = self.operation.attempt(Check::Exact);
+            self.outcome = self.operation.attempt(Check::Exact);
         }
-        outcome
+    }
+
+    fn any_other_end(&self, test: fn(&Waiters) -> bool) -> bool {
+        let mut any = false;
+        self.operation.other_ends(&mut |end| any |= test(end));
+        any
+    }
+}
+
+impl<O: Operation> Poller for Call<'_, O> {
+    #[inline]
+    fn poll(&mut self) -> bool {
+        self.outcome = self.operation.attempt(Check::Quick);
+        while self.outcome == Err(LostRace) {
+            self.give_way();
+        }
+        self.outcome != Err(WouldBlock)
+    }
+
+    fn time_is_up(&self) -> bool {
+        time_left(self.deadline) == Some(Duration::ZERO)
+    }
+
+    fn partner_is_waking(&self) -> bool {
+        self.any_other_end(|end| end.threads.is_waking())
+    }
+
+    fn misses(&self) -> &Misses {
+        self.operation.misses()
     }
 }
 

@@ -29,6 +29,7 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::time::{Duration, Instant};
 
+use super::ablation;
 use super::shim::{AtomicU32, AtomicU64, fence, now};
 use super::timed_futex as futex;
 
@@ -114,20 +115,35 @@ impl EventCount {
             if let Some(value) = poll() {
                 return Some(value);
             }
-            // Ordering: by `register`, we read the epoch before a notifier that sees us changes it.
-            let epoch = self.epoch.load(Relaxed);
-            let _registration = self.register();
-            if let Some(value) = poll() {
-                return Some(value);
-            }
-            // We give up only here, after a poll that follows the fence. A notify may have woken us
-            // instead of another waiter, and that poll is sure to have seen its change.
-            match deadline.map(|deadline| deadline.saturating_duration_since(now())) {
-                None => futex::wait(&self.epoch, epoch),
-                Some(Duration::ZERO) => return None,
-                Some(left) => futex::wait_timeout(&self.epoch, epoch, left),
+            let left = time_left(deadline);
+            let value = self.sleep_once(left, &mut poll);
+            if value.is_some() || left == Some(Duration::ZERO) {
+                return value;
             }
         }
+    }
+
+    /// Registers and polls. If that gives `None`, it sleeps until a notify or the timeout.
+    ///
+    /// A caller may give up only after a call with a timeout of zero. A notify may have woken it
+    /// instead of another waiter, and only a poll that follows the fence is sure to see that change.
+    pub(super) fn sleep_once<T>(
+        &self,
+        timeout: Option<Duration>,
+        poll: impl FnOnce() -> Option<T>,
+    ) -> Option<T> {
+        // Ordering: by `register`, we read the epoch before a notifier that sees us changes it.
+        let epoch = self.epoch.load(Relaxed);
+        let _registration = self.register();
+        let value = poll();
+        if value.is_none() && timeout != Some(Duration::ZERO) {
+            match timeout {
+                None => futex::wait(&self.epoch, epoch),
+                Some(timeout) => futex::wait_timeout(&self.epoch, epoch, timeout),
+            }
+            ablation::after_waking();
+        }
+        value
     }
 
     /// Wakes one waiter. Call it after a change that any one of the waiters can use.
@@ -150,14 +166,17 @@ impl EventCount {
     /// that sees an unfinished operation must not wait for a notify: see `blocking`.
     #[inline]
     pub(super) fn notify_after_seq_cst(&self, count: usize) {
-        for _ in 0..count {
-            // Ordering: the caller's change and this load are both SeqCst, so the fence in
-            // `register` comes before the load or after the change, and one side sees the other.
-            if Waiters::unpack(self.waiters.load(SeqCst)).signal_one().is_none() {
-                return;
-            }
+        for _ in (0..count).take_while(|_| self.needs_a_wake_call()) {
             self.signal(Waiters::signal_one, futex::wake_one);
         }
+    }
+
+    /// Whether [`notify_after_seq_cst`](Self::notify_after_seq_cst) has anything to do.
+    #[inline]
+    pub(super) fn needs_a_wake_call(&self) -> bool {
+        // Ordering: the caller's change and this load are both SeqCst, so the fence in
+        // `register` comes before the load or after the change, and one side sees the other.
+        Waiters::unpack(self.waiters.load(SeqCst)).signal_one().is_some()
     }
 
     /// Whether a waiter has been woken and has not yet run. It is only a hint.
@@ -195,6 +214,12 @@ impl EventCount {
             wake(&self.epoch);
         }
     }
+}
+
+/// `None` if there is no deadline.
+#[inline]
+pub(super) fn time_left(deadline: Option<Instant>) -> Option<Duration> {
+    deadline.map(|deadline| deadline.saturating_duration_since(now()))
 }
 
 /// Counts a thread among the waiters until dropped, even if its `poll` panics.

@@ -99,14 +99,3 @@ pub trait Fifo<T> {
 
     fn capacity(&self) -> usize;
 }
-
-/// Runs `work` on a copy of `item`, and moves the outcome back. Only the copy needs an address, so
-/// the paths that don't come here can keep a small item in registers.
-#[inline(always)]
-pub fn aside<T, R>(item: &mut Option<T>, work: impl FnOnce(&mut Option<T>) -> R) -> R {
-    let mut copy = None;
-    std::mem::swap(item, &mut copy);
-    let result = work(&mut copy);
-    std::mem::swap(item, &mut copy);
-    result
-}

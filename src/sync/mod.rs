@@ -39,6 +39,7 @@ pub mod queue;
 pub mod roster;
 pub mod territory;
 
+mod ablation;
 mod blocking;
 mod claims;
 mod fifo;
@@ -70,3 +71,9 @@ pub use territory::Territory;
 #[cfg(loom)]
 #[doc(hidden)]
 pub use timed_futex::TimedSleepers;
+#[cfg(feature = "ablation")]
+#[doc(hidden)]
+pub use {
+    ablation::{Part, Variant},
+    policy::resume_yields,
+};

@@ -1,57 +1,301 @@
-//! The waiting policy: what a refused thread does before it sleeps.
+//! The waiting policy: how a refused thread spins and yields before it sleeps.
+//!
+//! A wait can end in three ways, and each is the best in one case:
+//!
+//! | It ends while the thread | It costs about | It is best when |
+//! |---|---|---|
+//! | spins | the time that it spins | the partner is running on another core |
+//! | yields | a microsecond or two | the partner, or some worker, wants this core |
+//! | sleeps | ten microseconds, half of them the partner's | the wait is long |
+//!
+//! So [`poll`] spins, then yields, and then leaves the thread to sleep. The rest of this file finds
+//! out when to skip a step. `docs/performance.md` shows what each [`Part`] wins.
+//!
+//! Every limit is a time on the clock, because a pause takes from 6 to 42 ns on different
+//! processors. All of it is advice. No result depends on it, so every access is Relaxed, and a lost
+//! update only misjudges one wait.
 
 use std::cell::Cell;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::time::Duration;
 
 use crossbeam_utils::CachePadded;
 
-use super::shim::{current_core, nanoseconds, now, spin_loop, thread_local, yield_now};
+use super::ablation::{Part, is_on, spin_loop};
+use super::shim::{AtomicU32, current_core, nanoseconds, now, per_thread, yield_now};
 
-const CREDIT_PER_ITEM: u64 = 50;
-const MOST_CREDIT: u64 = 20_000;
-const LONGEST_SPIN: u64 = 4_000;
-const GAP_PER_ITEM: u64 = 200;
-const GAP_PER_SLOT: u64 = 8;
+type Nanoseconds = u64;
+const MICROSECOND: Nanoseconds = 1000;
+const MILLISECOND: Nanoseconds = 1000 * MICROSECOND;
+
+/// A thread that is waiting, as the policy sees it.
+pub trait Poller {
+    /// Looks once, and returns whether the wait is over.
+    fn poll(&mut self) -> bool;
+
+    fn time_is_up(&self) -> bool;
+
+    /// Whether a thread at the other end has been woken, and has not yet run.
+    fn partner_is_waking(&self) -> bool;
+
+    fn misses(&self) -> &Misses;
+}
+
+// 1. The three steps.
+
+const SPIN_TIME: Nanoseconds = MICROSECOND;
 const YIELDS: u32 = 8;
-const WAKE_UP_TIME: u64 = 200_000;
-const MISSES_ALLOWED: u32 = 8;
-const RETRY_EVERY: u32 = 256;
-const LONG_YIELD: u64 = 1_000_000;
-const PENALTY_PER_WASTE: u32 = 32;
+/// We go on yielding for this long while a partner is waking. If we slept just before it ran, it
+/// would have to wake us in turn, and the two could go on like that for ever.
+const WAKE_UP_TIME: Nanoseconds = 200 * MICROSECOND;
 
-#[derive(Default)]
-struct History {
-    items: Cell<u64>,
-    credit: Cell<u64>,
-    misses: Cell<u32>,
+/// Polls for a bounded time, or until the wait is over. `capacity` is the FIFO's.
+#[inline]
+pub fn poll(poller: &mut impl Poller, capacity: usize) {
+    let is_over = poller.misses().allow_polling() && spin_then_yield(poller, capacity);
+    poller.misses().record(is_over);
 }
 
-thread_local!(static HISTORY: History = History::default());
-
-static LAST_RELEASED: [CachePadded<AtomicU64>; 64] =
-    [const { CachePadded::new(AtomicU64::new(0)) }; 64];
-static PENALTY: AtomicU32 = AtomicU32::new(0);
-static RESUME_AT: AtomicU64 = AtomicU64::new(0);
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Step {
-    Spin,
-    Yield,
+#[inline]
+fn spin_then_yield(poller: &mut impl Poller, capacity: usize) -> bool {
+    let (streak, start) = (take_streak(), nanoseconds());
+    let gap = gap_between_polls(streak, capacity);
+    if is_on(Part::Spinning) && earn_credit(streak) {
+        let (is_over, time) = spin(poller, gap, start);
+        spend_credit(time, is_over);
+        if is_over {
+            return true;
+        }
+    }
+    let mut yields = if is_on(Part::Yielding) { 0 } else { YIELDS };
+    while !poller.time_is_up()
+        && (yields < YIELDS
+            || is_on(Part::WakingPartner)
+                && poller.partner_is_waking()
+                && nanoseconds() - start < WAKE_UP_TIME)
+    {
+        yields += 1;
+        let is_over = if try_yield() { poller.poll() } else { spin(poller, gap, nanoseconds()).0 };
+        if is_over {
+            return true;
+        }
+    }
+    false
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Found {
-    Result,
-    Nothing,
-    WakingPartner,
-    Deadline,
+/// Returns whether the wait is over, and about how long it spun.
+#[inline]
+fn spin(poller: &mut impl Poller, gap: Nanoseconds, start: Nanoseconds) -> (bool, Nanoseconds) {
+    // Reading the clock takes as long as a poll or two, so it isn't read after each.
+    let (polls, mut time) = (if gap == 0 { 4 } else { 1 }, 0);
+    while time < SPIN_TIME {
+        let next_poll = time + gap;
+        while time < next_poll {
+            spin_loop();
+            time = nanoseconds() - start;
+        }
+        for _ in 0..polls {
+            if poller.poll() {
+                return (true, time);
+            }
+            spin_loop();
+        }
+        time = nanoseconds() - start;
+    }
+    (false, time)
 }
 
-/// A pause that reads no clock, for a call that a signal handler may make.
-pub fn pause_briefly() {
-    (0..8).for_each(|_| spin_loop());
+// 2. A thread in a stream polls rarely.
+//
+// Each poll takes a cache line away from the other end. So a thread that has moved many items since
+// its last wait leaves a gap, in which a batch builds up. One that has only sent a request doesn't.
+
+/// A request and its reply.
+const SHORTEST_STREAK: u64 = 2;
+const LONGEST_STREAK: u64 = 32;
+const GAP_PER_ITEM: Nanoseconds = 200;
+/// The gap must end before the other end has been through the whole FIFO, and has to wait too.
+const GAP_PER_SLOT: Nanoseconds = 8;
+/// In a FIFO of this size that leaves no time at all.
+const SLOTS_WITHOUT_A_GAP: usize = 16;
+
+per_thread!(static ITEMS: Cell<u64> = Cell::new(0));
+per_thread!(static ITEMS_AT_THE_LAST_WAIT: Cell<u64> = Cell::new(0));
+
+/// Call this when a call that could have waited has moved items.
+#[inline]
+pub fn count_items(items: usize) {
+    let total = ITEMS.with(|total| {
+        total.update(|total| total.wrapping_add(items as u64));
+        total.get()
+    });
+    if total % ITEMS_PER_NOTE < items as u64 && is_on(Part::NotesWhileBusy) {
+        leave_a_note();
+    }
+}
+
+#[inline]
+fn take_streak() -> u64 {
+    let total = ITEMS.with(Cell::get);
+    total.wrapping_sub(ITEMS_AT_THE_LAST_WAIT.with(|last| last.replace(total))).min(LONGEST_STREAK)
+}
+
+#[inline]
+fn gap_between_polls(streak: u64, capacity: usize) -> Nanoseconds {
+    let slots = capacity.saturating_sub(SLOTS_WITHOUT_A_GAP) as u64;
+    let wanted = streak.saturating_sub(SHORTEST_STREAK) * GAP_PER_ITEM;
+    if is_on(Part::Gaps) { wanted.min(slots.saturating_mul(GAP_PER_SLOT)) } else { 0 }
+}
+
+// 3. Spinning spends a credit, which each thread earns by moving items.
+//
+// The idle end of a pipeline is never more than a microsecond from its next item, so it would spin
+// for ever on a core that a worker needs. It earns too little for that, and yields instead. A thread
+// that finds its core free when it yields has nobody to make room for, and gets a full credit.
+
+const CREDIT_PER_ITEM: i64 = 100;
+const FULL_CREDIT: i64 = 20 * MICROSECOND as i64;
+/// A spin that fails costs its time once for each failure in a row, up to this many. So a thread
+/// whose partner is on its own core soon stops spinning.
+const MOST_FAILURES: u64 = 32;
+
+per_thread!(static CREDIT: Cell<i64> = Cell::new(0));
+per_thread!(static FAILURES: Cell<u64> = Cell::new(0));
+
+/// Returns whether the thread may spin.
+#[inline]
+fn earn_credit(items: u64) -> bool {
+    CREDIT.with(|credit| {
+        credit.update(|credit| (credit + items as i64 * CREDIT_PER_ITEM).min(FULL_CREDIT));
+        credit.get() > 0 || !is_on(Part::Credit)
+    })
+}
+
+#[inline]
+fn spend_credit(time: Nanoseconds, has_succeeded: bool) {
+    let failures = FAILURES.with(|failures| {
+        failures.update(|count| if has_succeeded { 0 } else { MOST_FAILURES.min(count + 1) });
+        if is_on(Part::RisingCost) { failures.get() } else { 0 }
+    });
+    // The thread may have been preempted, and that time wasn't spent on spinning.
+    let cost = (time as i64).min(FULL_CREDIT) * failures.max(1) as i64;
+    CREDIT.with(|credit| credit.update(|credit| credit.saturating_sub(cost)));
+}
+
+// 4. A quiet FIFO isn't polled.
+
+/// How many waits in a row, at one end of a FIFO, have ended in a sleep. After a few, threads go to
+/// sleep at once, and poll only now and then. So a quiet FIFO costs what a condition variable does.
+#[derive(Debug, Default)]
+pub struct Misses(AtomicU32);
+
+impl Misses {
+    const ALLOWED: u32 = 8;
+    const POLL_EVERY: u32 = 256;
+
+    #[inline]
+    fn allow_polling(&self) -> bool {
+        let misses = self.0.load(Relaxed);
+        misses < Self::ALLOWED || misses.is_multiple_of(Self::POLL_EVERY) || !is_on(Part::Quiet)
+    }
+
+    #[inline]
+    fn record(&self, is_hit: bool) {
+        // The other end reads this cache line in every operation, so it is written only to change it.
+        match self.0.load(Relaxed) {
+            0 if is_hit => {}
+            misses => self.0.store(if is_hit { 0 } else { misses.wrapping_add(1) }, Relaxed),
+        }
+    }
+}
+
+// 5. Yields are suspended while they hand the core to unrelated threads.
+//
+// Such a yield costs a whole time slice, where a sleeper would be woken at once. A yield to one of
+// our own threads may last as long, but isn't wasted. To tell the two apart, each thread that uses a
+// FIFO notes the time for its core: before it yields or sleeps, and now and then while it is busy.
+// The suspension belongs to the process, so a new channel needn't learn it again.
+
+const ITEMS_PER_NOTE: u64 = 256;
+/// A yield was wasted if it returns this long after the latest note.
+const LONG_SILENCE: Nanoseconds = MILLISECOND;
+/// A first waste may be chance, and is free. If the next comes this soon after yields have resumed,
+/// the suspension grows.
+const SOON: Nanoseconds = 10 * MILLISECOND;
+const GROWTH: u64 = 4;
+const LONGEST_SUSPENSION: Nanoseconds = 128 * MILLISECOND;
+
+/// On a larger machine, several cores share a note.
+static NOTES: [CachePadded<AtomicU64>; 64] = [const { CachePadded::new(AtomicU64::new(0)) }; 64];
+static SUSPENSION: CachePadded<Suspension> = CachePadded::new(Suspension::new());
+
+fn note_of_this_core() -> Option<&'static AtomicU64> {
+    current_core().filter(|_| is_on(Part::Notes)).map(|core| &*NOTES[core % NOTES.len()])
+}
+
+/// Call this before the thread sleeps.
+#[cold]
+pub fn leave_a_note() {
+    note_of_this_core().inspect(|note| note.store(nanoseconds(), Relaxed));
+}
+
+/// Returns false, without yielding, while yields are suspended.
+fn try_yield() -> bool {
+    let (start, resumed_at) = (nanoseconds(), SUSPENSION.ends_at.load(Relaxed));
+    if start < resumed_at && is_on(Part::Suspension) {
+        return false;
+    }
+    let note = note_of_this_core().inspect(|note| note.store(start, Relaxed));
+    yield_now();
+    let (latest_note, end) = (note.map_or(start, |note| note.load(Relaxed)), nanoseconds());
+    if end.saturating_sub(latest_note) >= LONG_SILENCE {
+        SUSPENSION.after_a_wasted_yield(resumed_at, start, end);
+    } else if latest_note == start && is_on(Part::FreeCore) {
+        CREDIT.with(|credit| credit.set(FULL_CREDIT));
+    }
+    true
+}
+
+struct Suspension {
+    /// Zero before the first wasted yield.
+    ends_at: AtomicU64,
+    length: AtomicU64,
+}
+
+impl Suspension {
+    const fn new() -> Self {
+        Self { ends_at: AtomicU64::new(0), length: AtomicU64::new(0) }
+    }
+
+    fn after_a_wasted_yield(&self, resumed_at: Nanoseconds, start: Nanoseconds, end: Nanoseconds) {
+        let length = match resumed_at > 0 && start < resumed_at + SOON {
+            true => (self.length.load(Relaxed) * GROWTH).clamp(LONG_SILENCE, LONGEST_SUSPENSION),
+            false => 0,
+        };
+        // Several threads may have lost the same time slice. It counts once.
+        if self.ends_at.compare_exchange(resumed_at, end + length, Relaxed, Relaxed).is_ok() {
+            self.length.store(length, Relaxed);
+        }
+    }
+}
+
+/// Lets each variant in a race start with nothing learnt.
+#[cfg(feature = "ablation")]
+pub fn resume_yields() {
+    SUSPENSION.ends_at.store(0, Relaxed);
+}
+
+// 6. After a lost race.
+
+/// Lets the thread that won go on alone. While two threads run at one end, its cache line crosses
+/// between their cores for each operation, so the two are slower than either would be.
+pub fn give_way() {
+    if !is_on(Part::GivingWay) {
+        pause_briefly();
+    } else if !try_yield() {
+        pause(Duration::from_nanos(2 * SPIN_TIME));
+    }
 }
 
 /// Spins for `time`.
@@ -62,85 +306,72 @@ pub fn pause(time: Duration) {
     }
 }
 
-/// Call this when a call that may wait has moved items.
-#[inline]
-pub fn count_items(items: usize) {
-    HISTORY.with(|history| history.items.update(|count| count.wrapping_add(items as u64)));
+/// A pause for a call that must not yield. It reads no clock, which may take a system call.
+pub fn pause_briefly() {
+    (0..8).for_each(|_| spin_loop());
 }
 
-/// After a race that was lost to a thread at the same end.
-pub fn give_way() {
-    if try_yield().is_none() {
-        pause(Duration::from_micros(2));
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_gap_grows_with_the_streak_as_far_as_the_capacity_allows() {
+        assert_eq!(
+            [0, 2, 3, 32].map(|streak| gap_between_polls(streak, usize::MAX)),
+            [0, 0, 200, 6000]
+        );
+        assert_eq!([0, 16, 32, 1024].map(|slots| gap_between_polls(32, slots)), [0, 0, 128, 6000]);
     }
-}
 
-/// Calls `poll` a bounded number of times, until it returns true.
-pub fn poll(capacity: usize, mut poll: impl FnMut(Step) -> Found) {
-    HISTORY.with(|history| {
-        let (items, misses) = (history.items.take(), history.misses.get());
-        history.misses.set(misses.wrapping_add(1));
-        if misses >= MISSES_ALLOWED && !misses.is_multiple_of(RETRY_EVERY) {
-            return;
-        }
-        let earned = items.saturating_mul(CREDIT_PER_ITEM);
-        let credit = history.credit.get().saturating_add(earned).min(MOST_CREDIT);
-        let gap = (items.saturating_sub(2).saturating_mul(GAP_PER_ITEM))
-            .min((capacity as u64).saturating_mul(GAP_PER_SLOT));
-        let (start, budget) = (nanoseconds(), credit.min(LONGEST_SPIN));
-        let (mut spent, mut done) = (0, false);
-        while !done && spent < budget {
-            pause(Duration::from_nanos(gap.min(budget - spent)));
-            spin_loop();
-            done = poll(Step::Spin) == Found::Result;
-            spent = nanoseconds() - start;
-        }
-        history.credit.set(credit.saturating_sub(spent));
-        let (mut yields, mut found) = (0, Found::Nothing);
-        while !done
-            && found != Found::Deadline
-            && (yields < YIELDS
-                || found == Found::WakingPartner && nanoseconds() - start < WAKE_UP_TIME)
-            && let Some(core_is_free) = try_yield()
-        {
-            if core_is_free {
-                history.credit.set(MOST_CREDIT);
-            }
-            found = poll(Step::Yield);
-            (done, yields) = (found == Found::Result, yields + 1);
-        }
-        if done {
-            history.misses.set(0);
-        }
-    });
-}
-
-/// Call this just before the thread sleeps.
-pub fn note_release() {
-    last_released().inspect(|note| note.store(nanoseconds(), Relaxed));
-}
-
-fn last_released() -> Option<&'static AtomicU64> {
-    current_core().map(|core| &*LAST_RELEASED[core % LAST_RELEASED.len()])
-}
-
-fn try_yield() -> Option<bool> {
-    let start = nanoseconds();
-    if start < RESUME_AT.load(Relaxed) {
-        return None;
+    #[test]
+    fn single_items_and_batches_both_lengthen_the_streak_up_to_its_limit() {
+        let streak_after = |batches: &[usize]| {
+            batches.iter().copied().for_each(count_items);
+            take_streak()
+        };
+        take_streak();
+        assert_eq!([&[1, 5][..], &[], &[1000]].map(streak_after), [6, 0, LONGEST_STREAK]);
     }
-    let note = last_released();
-    note.inspect(|note| note.store(start, Relaxed));
-    yield_now();
-    let released = note.map_or(start, |note| note.load(Relaxed));
-    let (end, penalty) = (nanoseconds(), PENALTY.load(Relaxed));
-    let lost = end.saturating_sub(released);
-    if lost >= LONG_YIELD {
-        PENALTY.store((penalty + PENALTY_PER_WASTE).min(5 * PENALTY_PER_WASTE), Relaxed);
-        let factor = (1 << penalty.div_ceil(PENALTY_PER_WASTE)) - 1;
-        RESUME_AT.store(end + lost.min(10 * LONG_YIELD) * factor, Relaxed);
-    } else if penalty > 0 {
-        PENALTY.store(penalty - 1, Relaxed);
+
+    #[test]
+    fn a_thread_spins_only_as_much_as_it_has_earned() {
+        let spins = |items, time, has_succeeded| {
+            CREDIT.set(0);
+            let spin = |_: &u32| earn_credit(items).then(|| spend_credit(time, has_succeeded));
+            (0..1000).filter(|wait| spin(wait).is_some()).count()
+        };
+        assert_eq!([spins(2, 200, true), spins(1, 1000, true)], [1000, 100]);
+        // Once the cost has risen to its limit, one wait in ten spins.
+        assert_eq!([spins(32, 1000, false), spins(32, 1000, false)], [116, 100]);
     }
-    Some(released == start && lost < LONG_YIELD)
+
+    #[test]
+    fn polling_that_keeps_missing_is_skipped_until_it_hits_again() {
+        let misses = Misses::default();
+        let polls = |waits, would_hit| {
+            let poll = |_: &u32| {
+                let has_polled = misses.allow_polling();
+                misses.record(has_polled && would_hit);
+                has_polled
+            };
+            (0..waits).filter(poll).count()
+        };
+        assert_eq!([polls(8, false), polls(2560, false), polls(256, true)], [8, 10, 8]);
+    }
+
+    #[test]
+    fn wasted_yields_in_a_row_suspend_yields_for_longer_and_longer() {
+        let suspension = Suspension::new();
+        let waste_after = |wait: u64| {
+            let resumed_at = suspension.ends_at.load(Relaxed);
+            let (start, end) = (resumed_at + wait * MILLISECOND, resumed_at + 99 * MILLISECOND);
+            (0..2).for_each(|_| suspension.after_a_wasted_yield(resumed_at, start, end));
+            (suspension.ends_at.load(Relaxed) - end) / MILLISECOND
+        };
+        assert_eq!(
+            [1, 1, 1, 1, 1, 1, 9, 10, 1].map(waste_after),
+            [0, 1, 4, 16, 64, 128, 128, 0, 1]
+        );
+    }
 }

@@ -29,8 +29,12 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use std::time::{Duration, Instant};
 
 use super::blocking::{Blocking, Failure, Wait};
-use super::fifo::{Attempt, Refusal, Role};
+use super::fifo::{Refusal, Role};
 use super::shim::{ArrayQueue, AtomicBool};
+
+/// Each of `ArrayQueue`'s polls reads the other end's position. So even a small one is faster with
+/// the gaps between polls that the policy leaves for this capacity.
+const SMALLEST_POLLED: usize = 32;
 
 /// A bounded, closable FIFO. Share it by reference or in an `Arc`.
 ///
@@ -92,7 +96,7 @@ impl<T> Queue<T> {
     pub fn with_waiting(capacity: NonZeroUsize, waiting: Waiting) -> Self {
         let blocking = match waiting {
             Waiting::Park => Blocking::parking(),
-            Waiting::SpinThenPark => Blocking::polling(capacity.get()),
+            Waiting::SpinThenPark => Blocking::polling(capacity.get().max(SMALLEST_POLLED)),
         };
         let (items, closed) = (ArrayQueue::new(capacity.get()), AtomicBool::new(false));
         Self { items, closed, waiting, blocking }
@@ -120,9 +124,7 @@ impl<T> Queue<T> {
     /// Hands the item back if the queue is closed.
     #[inline]
     pub fn push(&self, item: T) -> Result<(), Closed<T>> {
-        let mut pending = Some(item);
-        let _ = self.push_within(&mut pending, Wait::Forever);
-        pending.map_or(Ok(()), |item| Err(Closed(item)))
+        self.push_within(item, Wait::Forever).map_err(|error| Closed(error.into_inner()))
     }
 
     /// Appends `item`, waiting at most `timeout` for room. [`Duration::MAX`] waits for ever.
@@ -130,7 +132,7 @@ impl<T> Queue<T> {
     /// # Errors
     /// Hands the item back if the queue is closed, or is still full when the time runs out.
     pub fn push_timeout(&self, item: T, timeout: Duration) -> Result<(), TryPushError<T>> {
-        self.timed_push(item, Wait::For(timeout))
+        self.push_within(item, Wait::For(timeout))
     }
 
     /// Appends `item`, waiting for room until `deadline`.
@@ -138,7 +140,7 @@ impl<T> Queue<T> {
     /// # Errors
     /// As [`push_timeout`](Self::push_timeout).
     pub fn push_deadline(&self, item: T, deadline: Instant) -> Result<(), TryPushError<T>> {
-        self.timed_push(item, Wait::Until(deadline))
+        self.push_within(item, Wait::Until(deadline))
     }
 
     /// Takes the oldest item, if there is one now.
@@ -228,19 +230,18 @@ impl<T> Queue<T> {
         self.items.capacity()
     }
 
-    fn timed_push(&self, item: T, wait: Wait) -> Result<(), TryPushError<T>> {
-        let mut pending = Some(item);
-        let error = match self.push_within(&mut pending, wait) {
-            Err(Failure::Closed) => TryPushError::Closed,
-            _ => TryPushError::Full,
-        };
-        pending.map_or(Ok(()), |item| Err(error(item)))
+    #[inline(always)]
+    fn push_within(&self, item: T, wait: Wait) -> Result<(), TryPushError<T>> {
+        wait.count_items(1);
+        match self.try_push(item) {
+            Err(TryPushError::Full(item)) => self.push_again(&mut Some(item), wait),
+            other => other,
+        }
     }
 
-    /// A failure leaves the item in `pending`.
-    #[inline]
-    fn push_within(&self, pending: &mut Option<T>, wait: Wait) -> Result<(), Failure> {
-        self.run(Role::Sender, wait, || {
+    #[cold]
+    fn push_again(&self, pending: &mut Option<T>, wait: Wait) -> Result<(), TryPushError<T>> {
+        let result = self.blocking.retry(Role::Sender, wait, Refusal::WouldBlock, &mut |_| {
             let (item, refusal) = match self.try_push(pending.take().expect("an item to push")) {
                 Ok(()) => return Ok(()),
                 Err(TryPushError::Full(item)) => (item, Refusal::WouldBlock),
@@ -248,13 +249,27 @@ impl<T> Queue<T> {
             };
             *pending = Some(item);
             Err(refusal)
-        })
+        });
+        let error = match result {
+            Err(Failure::Closed) => TryPushError::Closed,
+            _ => TryPushError::Full,
+        };
+        pending.take().map_or(Ok(()), |item| Err(error(item)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn pop_within(&self, wait: Wait) -> Result<T, TryPopError> {
+        wait.count_items(1);
+        match self.try_pop() {
+            Err(TryPopError::Empty) => self.pop_again(wait),
+            other => other,
+        }
+    }
+
+    #[cold]
+    fn pop_again(&self, wait: Wait) -> Result<T, TryPopError> {
         let mut last = Err(TryPopError::Empty);
-        let _ = self.run(Role::Receiver, wait, || {
+        let _ = self.blocking.retry(Role::Receiver, wait, Refusal::WouldBlock, &mut |_| {
             last = self.try_pop();
             match last {
                 Ok(_) => Ok(()),
@@ -263,19 +278,6 @@ impl<T> Queue<T> {
             }
         });
         last
-    }
-
-    #[inline]
-    fn run(
-        &self,
-        role: Role,
-        wait: Wait,
-        mut attempt: impl FnMut() -> Attempt,
-    ) -> Result<(), Failure> {
-        if self.waiting == Waiting::SpinThenPark {
-            wait.count_items(1);
-        }
-        attempt().or_else(|refusal| self.blocking.retry(role, wait, refusal, &mut |_| attempt()))
     }
 }
 

@@ -6,7 +6,14 @@ pub use std::hint::spin_loop;
 pub use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, fence};
 pub use std::sync::{Mutex, RwLock};
 pub use std::thread::{Thread, current as current_thread, park_timeout, sleep, yield_now};
-pub use std::thread_local;
+
+/// A thread-local whose first value is a constant. Loom's macro can't be told so.
+macro_rules! per_thread {
+    (static $name:ident: $type:ty = $value:expr) => {
+        std::thread_local!(static $name: $type = const { $value });
+    };
+}
+pub(super) use per_thread;
 
 /// A yield outside a waiting loop, which no other thread could notice.
 pub use std::thread::yield_now as yield_once;

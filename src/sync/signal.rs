@@ -9,7 +9,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Wake, Waker};
-use std::time::Instant;
+use std::time::Duration;
 
 use super::shim::AtomicBool;
 use super::{EventCount, panics};
@@ -39,9 +39,11 @@ impl Signal {
         !self.is_set.swap(true, Relaxed)
     }
 
-    /// Sleeps until it is set, or the deadline passes.
-    pub fn sleep(&self, deadline: Option<Instant>) {
-        self.sleeper.wait(deadline, || self.is_set().then_some(()));
+    /// Sleeps until it is set, or the timeout has passed. It may return early.
+    pub fn sleep(&self, timeout: Option<Duration>) {
+        if !self.is_set() {
+            self.sleeper.sleep_once(timeout, || self.is_set().then_some(()));
+        }
     }
 }
 
@@ -76,6 +78,7 @@ impl Waiter {
         }
     }
 
+    #[inline]
     pub fn into_waker(self) -> Waker {
         match self {
             Self::Thread(signal) => signal.into(),

@@ -5,43 +5,93 @@ use super::flavor::Flavor;
 use super::handle::Handle;
 use super::transfer::Transfer;
 use crate::sync::blocking::{Failure, Wait};
-use crate::sync::fifo::{Check, Refusal, Role, aside};
+use crate::sync::fifo::{Check, Refusal, Role};
+
+type Outcome = Result<(), Failure>;
 
 impl<T, F: Flavor> Handle<T, F> {
     /// Sends `item`, or receives into it. A failure leaves it as it was.
+    ///
+    /// Only a ring's first attempt is inlined into the caller, so the other kinds cost it one branch.
     #[inline(always)]
-    pub fn call(&self, role: Role, item: &mut Option<T>, wait: Wait) -> Result<(), Failure> {
-        wait.count_items(1);
-        if let Err(refusal) = self.attempt(role, item, wait.first_check()) {
-            return aside(item, |item| self.call_again(item, wait, refusal));
+    pub fn call(&self, role: Role, item: &mut Option<T>, wait: Wait) -> Outcome {
+        let mut refusal = None;
+        if F::is_ring(self.fifo()) {
+            match self.attempt(role, item, wait.first_check()) {
+                Ok(()) => {
+                    self.after_a_call(role, wait);
+                    return Ok(());
+                }
+                Err(first) => refusal = Some(first),
+            }
         }
-        self.blocking().waiters(role.other()).notify(1);
-        Ok(())
+        // Only this copy needs an address, so on the path above a small item stays in registers.
+        let mut copy = item.take();
+        let result = match role {
+            Role::Sender => self.send_out_of_line(&mut copy, wait, refusal),
+            Role::Receiver => self.receive_out_of_line(&mut copy, wait, refusal),
+        };
+        *item = copy;
+        result
     }
 
-    #[cold]
-    fn call_again(
+    #[inline(never)]
+    fn send_out_of_line(
         &self,
         item: &mut Option<T>,
         wait: Wait,
-        refusal: Refusal,
-    ) -> Result<(), Failure> {
+        first: Option<Refusal>,
+    ) -> Outcome {
+        self.go_on(Role::Sender, item, wait, first)
+    }
+
+    #[inline(never)]
+    fn receive_out_of_line(
+        &self,
+        item: &mut Option<T>,
+        wait: Wait,
+        first: Option<Refusal>,
+    ) -> Outcome {
+        self.go_on(Role::Receiver, item, wait, first)
+    }
+
+    /// `first` is the refusal of the first attempt, if there has been one.
+    #[inline(always)]
+    fn go_on(
+        &self,
+        role: Role,
+        item: &mut Option<T>,
+        wait: Wait,
+        first: Option<Refusal>,
+    ) -> Outcome {
+        let attempt = match first {
+            Some(refusal) => Err(refusal),
+            None => self.attempt(role, item, wait.first_check()),
+        };
+        if let Err(refusal) = attempt {
+            self.call_again(item, wait, refusal)?;
+        }
+        self.after_a_call(role, wait);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn after_a_call(&self, role: Role, wait: Wait) {
+        self.blocking().waiters(role.other()).notify(1);
+        wait.count_items(1);
+    }
+
+    #[cold]
+    fn call_again(&self, item: &mut Option<T>, wait: Wait, refusal: Refusal) -> Outcome {
         if self.rendezvous().is_some() && !matches!(wait, Wait::Never) {
             return self.wait_for_a_partner(item, wait, refusal);
         }
         let mut attempt = |check| self.attempt(self.role, item, check);
-        self.blocking().retry(self.role, wait, refusal, &mut attempt)?;
-        self.blocking().waiters(self.role.other()).notify(1);
-        Ok(())
+        self.blocking().retry(self.role, wait, refusal, &mut attempt)
     }
 
     /// On a rendezvous a thread must leave an offer, so it waits as a select with one arm.
-    fn wait_for_a_partner(
-        &self,
-        item: &mut Option<T>,
-        wait: Wait,
-        refusal: Refusal,
-    ) -> Result<(), Failure> {
+    fn wait_for_a_partner(&self, item: &mut Option<T>, wait: Wait, refusal: Refusal) -> Outcome {
         let mut transfer = Transfer::new(self, item.take());
         let ended = refusal == Refusal::Closed
             || choose(&mut [&mut transfer], wait, Order::AsGiven, Some(refusal)).is_some();
@@ -69,12 +119,7 @@ impl<T, F: Flavor> Handle<T, F> {
     }
 
     #[cold]
-    fn receive_many_again(
-        &self,
-        items: &mut Vec<T>,
-        limit: usize,
-        refusal: Refusal,
-    ) -> Result<(), Failure> {
+    fn receive_many_again(&self, items: &mut Vec<T>, limit: usize, refusal: Refusal) -> Outcome {
         if self.rendezvous().is_some() {
             let mut item = None;
             let result = self.wait_for_a_partner(&mut item, Wait::Forever, refusal);
@@ -86,7 +131,7 @@ impl<T, F: Flavor> Handle<T, F> {
     }
 
     /// A success leaves the displaced item in `item`, if there is one.
-    pub fn send_by_force(&self, item: &mut Option<T>) -> Result<(), Failure> {
+    pub fn send_by_force(&self, item: &mut Option<T>) -> Outcome {
         self.try_now(&mut |_| self.attempt_by_force(item))?;
         self.blocking().waiters(Role::Receiver).notify(1);
         Ok(())

@@ -6,14 +6,15 @@
 
 use std::cell::Cell;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::transfer::Steps;
 use crate::sync::blocking::{Operation, Wait, Waiters, retry};
+use crate::sync::event_count::time_left;
 use crate::sync::fifo::Refusal::{HalfFinished, LostRace, WouldBlock};
 use crate::sync::fifo::{Attempt, Check, Refusal};
-use crate::sync::policy::{self, Found};
-use crate::sync::shim::{now, thread_local};
+use crate::sync::policy::{self, Misses, Poller};
+use crate::sync::shim::{now, per_thread};
 use crate::sync::signal::{Signal, Waiter};
 
 /// The order in which the transfers are tried.
@@ -55,14 +56,15 @@ impl<A: Steps + ?Sized> Choice<'_, '_, A> {
         self.arms.iter().map(|arm| arm.polled_capacity()).min().flatten()
     }
 
-    /// Registers every transfer, and waits for the signal. It is over by the deadline.
-    fn wait_for(&mut self, signal: &Arc<Signal>, deadline: Option<Instant>) {
+    /// Registers every transfer, waits for the signal, and unregisters them.
+    fn wait_for(&mut self, signal: &Arc<Signal>, timeout: Option<Duration>) {
         let waiter = || Waiter::Thread(Arc::clone(signal));
         if self.arms.iter_mut().all(|arm| arm.register(waiter())) {
+            let deadline = timeout.and_then(|timeout| now().checked_add(timeout));
             if self.smallest_capacity() == Some(0) {
-                policy::poll(0, |_| if signal.is_set() { Found::Result } else { Found::Nothing });
+                policy::poll(&mut Offering { signal, deadline, misses: self.misses() }, 0);
             }
-            signal.sleep(deadline);
+            signal.sleep(time_left(deadline));
         }
         for (index, arm) in self.arms.iter_mut().enumerate() {
             if arm.unregister() {
@@ -91,18 +93,12 @@ impl<A: Steps + ?Sized> Operation for Choice<'_, '_, A> {
         Err(refusal)
     }
 
-    fn sleep(&mut self, deadline: Option<Instant>) -> Attempt {
-        let time_is_up = || deadline.is_some_and(|deadline| now() >= deadline);
-        loop {
-            if !time_is_up() {
-                Signal::with(|signal| self.wait_for(signal, deadline));
-            }
-            let is_last = time_is_up();
-            match self.ended.map_or_else(|| self.attempt(Check::Exact), |_| Ok(())) {
-                Err(WouldBlock) if !is_last => {}
-                outcome => return outcome,
-            }
+    fn sleep(&mut self, timeout: Option<Duration>) -> Attempt {
+        if timeout == Some(Duration::ZERO) {
+            return self.attempt(Check::Exact);
         }
+        Signal::with(|signal| self.wait_for(signal, timeout));
+        self.ended.map(drop).ok_or(WouldBlock)
     }
 
     /// Two threads that only polled a rendezvous would never meet. So with one of those the thread
@@ -111,15 +107,45 @@ impl<A: Steps + ?Sized> Operation for Choice<'_, '_, A> {
         self.smallest_capacity().filter(|&capacity| capacity > 0)
     }
 
+    fn misses(&self) -> &Misses {
+        &self.arms[0].own_end().misses
+    }
+
     fn other_ends(&self, visit: &mut dyn FnMut(&Waiters)) {
         self.arms.iter().for_each(|arm| visit(arm.other_end()));
+    }
+}
+
+/// A thread that has left an offer on a rendezvous.
+struct Offering<'a> {
+    signal: &'a Signal,
+    deadline: Option<Instant>,
+    misses: &'a Misses,
+}
+
+impl Poller for Offering<'_> {
+    fn poll(&mut self) -> bool {
+        self.signal.is_set()
+    }
+
+    fn time_is_up(&self) -> bool {
+        time_left(self.deadline) == Some(Duration::ZERO)
+    }
+
+    /// A partner sleeps on a signal of its own, which we can't see.
+    fn partner_is_waking(&self) -> bool {
+        false
+    }
+
+    fn misses(&self) -> &Misses {
+        self.misses
     }
 }
 
 /// A linear congruential generator, with Knuth's MMIX constants. Only its high bits are used.
 #[inline]
 fn random_below(bound: usize) -> usize {
-    thread_local!(static STATE: Cell<u64> = Cell::new(0));
+    per_thread!(static STATE: Cell<u64> = Cell::new(0));
     let state = STATE.with(|state| {
         state.update(|x| x.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407));
         state.get()

@@ -11,6 +11,12 @@ pub trait Flavor: sealed::Sealed + 'static {
     type Fifo<T>: Fifo<T>;
 
     #[doc(hidden)]
+    #[inline(always)]
+    fn is_ring<T>(_: &Self::Fifo<T>) -> bool {
+        true
+    }
+
+    #[doc(hidden)]
     fn rendezvous<T>(_: &Self::Fifo<T>) -> Option<&Rendezvous<T>> {
         None
     }
@@ -27,6 +33,11 @@ pub enum LockFree {}
 
 impl Flavor for Bounded {
     type Fifo<T> = Kind<T>;
+
+    #[inline(always)]
+    fn is_ring<T>(fifo: &Kind<T>) -> bool {
+        matches!(fifo, Kind::Ring(_))
+    }
 
     fn rendezvous<T>(fifo: &Kind<T>) -> Option<&Rendezvous<T>> {
         if let Kind::Rendezvous(rendezvous) = fifo { Some(rendezvous) } else { None }

@@ -142,7 +142,7 @@ impl<T, F: Flavor> SendFuture<'_, T, F> {
 impl<T, F: Flavor> Future for SendFuture<'_, T, F> {
     type Output = Result<(), SendError<T>>;
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         self.0.poll(Role::Sender, context).map(|left| left.map(SendError).map_or(Ok(()), Err))
     }
@@ -151,7 +151,7 @@ impl<T, F: Flavor> Future for SendFuture<'_, T, F> {
 impl<T, F: Flavor> Future for RecvFuture<'_, T, F> {
     type Output = Result<T, RecvError>;
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         self.0.poll(Role::Receiver, context).map(|item| item.ok_or(RecvError))
     }

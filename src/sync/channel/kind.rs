@@ -1,6 +1,6 @@
 //! The three kinds of channel that share the plain handles.
 
-use crate::sync::fifo::{Attempt, Check, Fifo, Refusal, Role, aside};
+use crate::sync::fifo::{Attempt, Check, Fifo, Refusal, Role};
 use crate::sync::list::List;
 use crate::sync::rendezvous::Rendezvous;
 use crate::sync::ring::FastRing;
@@ -28,7 +28,7 @@ impl<T> Fifo<T> for Kind<T> {
         match self {
             Self::Ring(ring) => ring.push(&(), item, check),
             Self::List(list) => list.push(item),
-            Self::Rendezvous(rendezvous) => aside(item, |item| rendezvous.meet(Role::Sender, item)),
+            Self::Rendezvous(rendezvous) => rendezvous.meet(Role::Sender, item),
         }
     }
 
@@ -48,9 +48,7 @@ impl<T> Fifo<T> for Kind<T> {
         match self {
             Self::Ring(ring) => ring.pop(&(), item, check),
             Self::List(list) => list.pop(item, check),
-            Self::Rendezvous(rendezvous) => {
-                aside(item, |item| rendezvous.meet(Role::Receiver, item))
-            }
+            Self::Rendezvous(rendezvous) => rendezvous.meet(Role::Receiver, item),
         }
     }
 

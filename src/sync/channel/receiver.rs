@@ -32,7 +32,7 @@ impl<T, F: Flavor> Receiver<T, F> {
     /// assert_eq!(rx.recv(), Ok(1));
     /// assert_eq!(rx.recv(), Err(RecvError));
     /// ```
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn recv(&self) -> Result<T, RecvError> {
         self.recv_or(Wait::Forever, RecvError, RecvError)
     }

@@ -78,6 +78,10 @@ impl<T, F: Flavor, C> Steps for WithHandler<'_, T, F, C> {
         self.transfer.cancel()
     }
 
+    fn own_end(&self) -> &Waiters {
+        self.transfer.own_end()
+    }
+
     fn other_end(&self) -> &Waiters {
         self.transfer.other_end()
     }

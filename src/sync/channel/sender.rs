@@ -30,7 +30,7 @@ impl<T, F: Flavor> Sender<T, F> {
     /// drop(rx);
     /// assert_eq!(tx.send(2), Err(SendError(2)));
     /// ```
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn send(&self, item: T) -> Result<(), SendError<T>> {
         self.send_or(&mut Some(item), Wait::Forever, SendError, SendError)
     }

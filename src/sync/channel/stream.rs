@@ -13,7 +13,7 @@ use super::handle::Handle;
 use super::polled::Polled;
 use super::receiver::Receiver;
 use super::sender::Sender;
-use crate::sync::fifo::{Check, Fifo, Refusal, Role};
+use crate::sync::fifo::{Check, Role};
 
 impl<T, F: Flavor> Receiver<T, F> {
     /// A stream of the items, which ends when [`recv`](Self::recv) would fail. It needs the feature
@@ -95,12 +95,7 @@ impl<T, F: Flavor> Sink<T> for SendSink<T, F> {
     ) -> Poll<Result<(), Self::Error>> {
         ready!(self.as_mut().poll_flush(context))?;
         if let Some(polled) = &mut self.polled {
-            ready!(polled.poll_with(context, |transfer, _| {
-                let handle = transfer.handle();
-                let is_full =
-                    handle.rendezvous().is_none() && handle.fifo().would_block(Role::Sender);
-                if is_full { Err(Refusal::WouldBlock) } else { Ok(()) }
-            }));
+            ready!(polled.poll_for_room(context));
         }
         Poll::Ready(Ok(()))
     }

@@ -52,6 +52,8 @@ pub trait Steps {
     /// Gives up waiting, and passes on any wake-up. Returns what `unregister` does.
     fn cancel(&mut self) -> bool;
 
+    fn own_end(&self) -> &Waiters;
+
     fn other_end(&self) -> &Waiters;
 
     /// As [`Blocking::polled_capacity`](crate::sync::blocking::Blocking::polled_capacity).
@@ -81,10 +83,6 @@ impl<T, F: Flavor, H: Borrow<Handle<T, F>>> Transfer<T, F, H> {
         self.holds_a_wake_up = false;
         Ok(())
     }
-
-    fn own_end(&self) -> &Waiters {
-        self.handle().blocking().waiters(self.handle().role)
-    }
 }
 
 impl<T, F: Flavor, H: Borrow<Handle<T, F>>> Steps for Transfer<T, F, H> {
@@ -93,6 +91,7 @@ impl<T, F: Flavor, H: Borrow<Handle<T, F>>> Steps for Transfer<T, F, H> {
         self.attempt_as(self.handle().role, check)
     }
 
+    #[inline]
     fn register(&mut self, waiter: Waiter) -> bool {
         let handle = self.handle.borrow();
         let is_receiving_task = matches!((handle.role, &waiter), (Role::Receiver, Waiter::Task(_)));
@@ -110,6 +109,7 @@ impl<T, F: Flavor, H: Borrow<Handle<T, F>>> Steps for Transfer<T, F, H> {
         must_wait
     }
 
+    #[inline]
     fn unregister(&mut self) -> bool {
         let handle = self.handle.borrow();
         match (self.registration.take(), handle.rendezvous()) {
@@ -127,13 +127,17 @@ impl<T, F: Flavor, H: Borrow<Handle<T, F>>> Steps for Transfer<T, F, H> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn cancel(&mut self) -> bool {
-        let was_completed = self.registration.is_some() && self.unregister();
+        let was_completed = self.unregister();
         if mem::take(&mut self.holds_a_wake_up) {
             self.own_end().wakers.wake(1);
         }
         was_completed
+    }
+
+    fn own_end(&self) -> &Waiters {
+        self.handle().blocking().waiters(self.handle().role)
     }
 
     fn other_end(&self) -> &Waiters {
@@ -146,9 +150,11 @@ impl<T, F: Flavor, H: Borrow<Handle<T, F>>> Steps for Transfer<T, F, H> {
 }
 
 impl<T, F: Flavor, H: Borrow<Handle<T, F>>> Drop for Transfer<T, F, H> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        self.cancel();
+        if self.registration.is_some() || self.holds_a_wake_up {
+            self.cancel();
+        }
     }
 }
 

@@ -61,24 +61,17 @@ impl<T> Block<T> {
         let slot = &unsafe { &*block }.slots[index];
         // SAFETY: no receiver touches the cell before it is marked full.
         unsafe { slot.item.copy_from(item) };
-        // Ordering: Release pairs with `copy_full_slots`, and publishes the item.
+        // Ordering: Release pairs with `copy_if_full`, and publishes the item.
         slot.is_full.store(true, Release);
     }
 
-    /// Copies the run of full slots from `index` on, as far as there is room. Returns how many.
+    /// Copies a slot's item if it is full, and returns whether it was.
     #[inline(always)]
-    pub fn copy_full_slots(&self, index: usize, room: &mut [MaybeUninit<T>]) -> usize {
-        let mut count = 0;
-        for (room, slot) in room.iter_mut().zip(&self.slots[index..]) {
-            // Ordering: Acquire pairs with `fill`.
-            if !slot.is_full.load(Acquire) {
-                break;
-            }
-            // SAFETY: nobody writes a full slot until its block is used again.
-            unsafe { slot.item.copy_to(room) };
-            count += 1;
-        }
-        count
+    pub fn copy_if_full(&self, index: usize, room: &mut MaybeUninit<T>) -> bool {
+        // Ordering: Acquire pairs with `fill`.
+        let full = self.slots.get(index).filter(|slot| slot.is_full.load(Acquire));
+        // SAFETY: nobody writes a full slot until its block is used again.
+        full.map(|slot| unsafe { slot.item.copy_to(room) }).is_some()
     }
 
     /// # Safety

@@ -42,7 +42,7 @@ use std::slice;
 
 use crossbeam_utils::CachePadded;
 
-use super::fifo::{Attempt, Check, Refusal, Role, aside};
+use super::fifo::{Attempt, Check, Refusal, Role};
 use super::item_cell::{ItemCell, forget};
 use block::{Block, Spares};
 #[cfg(loom)]
@@ -92,7 +92,7 @@ impl<T> List<T> {
     pub fn push(&self, item: &mut Option<T>) -> Attempt {
         let (word, block) = self.tail().read()?;
         if Self::index(word) == 0 {
-            return aside(item, |item| self.push_into_a_new_block(word, block, item));
+            return self.push_into_a_new_block(word, block, item);
         }
         self.tail().replace(word, word.advanced(1)).map_err(|_| Refusal::LostRace)?;
         // SAFETY: the tail hadn't moved, so `block` is its block, and the slot is ours to fill.
@@ -158,17 +158,20 @@ impl<T> List<T> {
     #[inline(always)]
     fn take(&self, room: &mut [MaybeUninit<T>], check: Check) -> Result<usize, Refusal> {
         let visit = self.visit()?;
-        let (word, index) = (visit.word, Self::index(visit.word));
-        let count = match room {
-            [first, ..] if index == 0 => return self.take_from_the_next_block(visit, first, check),
-            // SAFETY: our visit keeps the block alive.
-            _ => unsafe { &*visit.block }.copy_full_slots(index, room),
-        };
-        match self.leave(visit, |head| head.without_a_visitor().advanced(count as u64)) {
-            None => Err(Refusal::LostRace),
-            Some(_) if count == 0 => Err(self.why_no_item(word, check)),
-            Some(_) => Ok(count),
+        let index = Self::index(visit.word);
+        if let ([first, ..], 0) = (&mut *room, index) {
+            return self.take_from_the_next_block(visit, first, check);
         }
+        // SAFETY: our visit keeps the block alive.
+        let (block, mut count) = (unsafe { &*visit.block }, 0);
+        while count < room.len() && block.copy_if_full(index + count, &mut room[count]) {
+            count += 1;
+        }
+        if count == 0 {
+            return Err(self.leave_without_an_item(visit, check));
+        }
+        self.leave(visit, |head| head.without_a_visitor().advanced(count as u64))?;
+        Ok(count)
     }
 
     #[cold]
@@ -178,21 +181,22 @@ impl<T> List<T> {
         room: &mut MaybeUninit<T>,
         check: Check,
     ) -> Result<usize, Refusal> {
-        let Visit { word, block: old } = visit;
+        let old = visit.block;
         // SAFETY: our visit keeps the block alive.
         let next = unsafe { &*old }.next();
         if next.is_null() {
-            self.leave(visit, Word::without_a_visitor);
-            return Err(self.why_no_item(word, check));
+            return Err(self.leave_without_an_item(visit, check));
         }
-        let before = self.leave(visit, Word::crossing).ok_or(Refusal::LostRace)?;
+        let before = self.leave(visit, Word::crossing)?;
         // SAFETY: no other receiver can reach `next` until the crossing is finished.
-        let count = unsafe { &*next }.copy_full_slots(0, slice::from_mut(room));
-        assert_eq!(count, 1, "a block is linked with its first item in it");
+        assert!(
+            unsafe { &*next }.copy_if_full(0, room),
+            "a block is linked with its first item in it"
+        );
         self.head.finish_crossing(before.crossing(), next);
         // SAFETY: the head has left `old`, and these are the visitors that were still there.
         unsafe { self.spares().settle(old, before.without_a_visitor().visitors() as i32) };
-        Ok(count)
+        Ok(1)
     }
 
     #[inline(always)]
@@ -206,19 +210,38 @@ impl<T> List<T> {
     /// Ends a visit. If the head is still at the visit's position, `step` gives its new word, and
     /// this returns the word that was replaced.
     #[inline(always)]
-    fn leave(&self, visit: Visit<T>, step: impl Fn(Word) -> Word) -> Option<Word> {
-        let mut head = visit.word;
+    fn leave(&self, visit: Visit<T>, step: impl Fn(Word) -> Word) -> Result<Word, Refusal> {
+        match self.head.replace(visit.word, step(visit.word)) {
+            Ok(()) => Ok(visit.word),
+            Err(head) => self.leave_after_others(visit, head, step),
+        }
+    }
+
+    /// The same, when other receivers have changed the head's word to `head`.
+    #[cold]
+    fn leave_after_others(
+        &self,
+        visit: Visit<T>,
+        mut head: Word,
+        step: impl Fn(Word) -> Word,
+    ) -> Result<Word, Refusal> {
         while head.block_number(Self::SLOTS) == visit.word.block_number(Self::SLOTS) {
             let is_first = head.position() == visit.word.position();
             let new = if is_first { step(head) } else { head.without_a_visitor() };
             match self.head.replace(head, new) {
-                Ok(()) => return is_first.then_some(head),
+                Ok(()) => return is_first.then_some(head).ok_or(Refusal::LostRace),
                 Err(found) => head = found,
             }
         }
         // SAFETY: the receiver that moved the head on counts us in this block's debt.
         unsafe { self.spares().settle(visit.block, -1) };
-        None
+        Err(Refusal::LostRace)
+    }
+
+    #[cold]
+    fn leave_without_an_item(&self, visit: Visit<T>, check: Check) -> Refusal {
+        let left = self.leave(visit, Word::without_a_visitor);
+        left.map_or_else(|refusal| refusal, |head| self.why_no_item(head, check))
     }
 
     /// Why the slot at `head` wasn't full.

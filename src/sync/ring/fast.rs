@@ -38,7 +38,7 @@ use crossbeam_utils::CachePadded;
 
 use super::memory::allocate_zeroed;
 use super::position::{Laps, Position};
-use super::prefetch;
+use super::prefetch::Prefetch;
 use crate::sync::fifo::{Attempt, Check, Fifo, Refusal, Role};
 use crate::sync::item_cell::{ItemCell, forget};
 use crate::sync::shim::AtomicU64;
@@ -58,6 +58,7 @@ pub struct FastRing<T> {
     tail: CachePadded<AtomicU64>,
     slots: Box<[Slot<T>]>,
     laps: Laps,
+    prefetch: Prefetch,
 }
 
 struct Slot<T> {
@@ -182,7 +183,13 @@ impl<T> Fifo<T> for FastRing<T> {
         let empty = |_| Slot { stamp: AtomicU64::new(0), item: ItemCell::empty() };
         // SAFETY: an empty slot is a zero and some bytes that may hold anything.
         let slots = unsafe { allocate_zeroed(capacity, empty) };
-        Self { head: first(), tail: first(), slots, laps }
+        Self {
+            head: first(),
+            tail: first(),
+            slots,
+            laps,
+            prefetch: Prefetch::for_capacity(capacity),
+        }
     }
 
     fn attach(&self) {}
@@ -192,13 +199,14 @@ impl<T> Fifo<T> for FastRing<T> {
         let value = item.as_ref().expect("an item to push");
         let tail = self.open_tail()?;
         let (slot, next) = (self.slot(tail), self.laps.next(tail));
-        if slot.stamp() != self.laps.stamp(tail) {
+        let (stamp, prefetch) = (self.laps.stamp(tail), self.prefetch);
+        if slot.stamp() != stamp {
             return Err(self.why_no_room(tail, check));
         }
         reserve(&self.tail, tail, next)?;
-        prefetch::beyond(slot, self.capacity());
+        prefetch.beyond(slot);
         // SAFETY: the slot was empty for `tail`, and we alone reserved that position.
-        unsafe { slot.fill_slot(value, self.laps.stamp(tail)) };
+        unsafe { slot.fill_slot(value, stamp) };
         forget(item);
         Ok(())
     }
@@ -231,14 +239,14 @@ impl<T> Fifo<T> for FastRing<T> {
     #[inline(always)]
     fn pop(&self, (): &(), item: &mut Option<T>, check: Check) -> Attempt {
         let head = self.head();
-        let (slot, laps) = (self.slot(head), self.laps);
+        let (slot, laps, prefetch) = (self.slot(head), self.laps, self.prefetch);
         if slot.stamp() != laps.stamp(head) | FULL {
             return Err(self.why_no_item(head, check));
         }
         reserve(&self.head, head, laps.next(head))?;
-        prefetch::beyond(slot, self.capacity());
+        prefetch.beyond(slot);
         // SAFETY: the slot was full for `head`, and we reserved that position.
-        *item = Some(unsafe { slot.empty_slot(laps.stamp(laps.lap_after(head))) });
+        *item = Some(unsafe { slot.empty_slot(laps.next_stamp(head)) });
         Ok(())
     }
 
@@ -255,8 +263,8 @@ impl<T> Fifo<T> for FastRing<T> {
             };
         reserve(&self.head, head, positions.clone().nth(count).expect("positions never end"))?;
         for at in positions.take(count) {
-            prefetch::beyond(self.slot(at), self.capacity());
-            let next = self.laps.stamp(self.laps.lap_after(at));
+            self.prefetch.beyond(self.slot(at));
+            let next = self.laps.next_stamp(at);
             // SAFETY: each slot was full for its position, and we reserved them all.
             items.push(unsafe { self.slot(at).empty_slot(next) });
         }

@@ -45,7 +45,7 @@ use crossbeam_utils::CachePadded;
 use super::cell_pool::{CELL_BITS, CellPool};
 use super::memory::allocate;
 use super::position::{INDEX_SHIFT, Laps, Position};
-use super::prefetch;
+use super::prefetch::Prefetch;
 use crate::sync::fifo::{Attempt, Check, Fifo, Refusal, Role};
 use crate::sync::item_cell::{ItemCell, forget};
 use crate::sync::shim::{AtomicBool, AtomicU64};
@@ -142,6 +142,7 @@ pub struct LockFreeRing<T> {
     tail_hint: CachePadded<AtomicU64>,
     slots: Box<[Slot<T>]>,
     laps: Laps,
+    prefetch: Prefetch,
     cells: CellPool<T>,
 }
 
@@ -210,7 +211,7 @@ impl<T> LockFreeRing<T> {
         spare.0.set(word.cell());
         forget(item);
         self.advance(&self.tail_hint, tail);
-        prefetch::beyond(slot, self.laps.capacity());
+        self.prefetch.beyond(slot);
         Ok(())
     }
 
@@ -246,7 +247,14 @@ impl<T> Fifo<T> for LockFreeRing<T> {
             home_is_taken: AtomicBool::new(false),
             home: ItemCell::empty(),
         });
-        Self { head_hint: hint(), tail_hint: hint(), slots, laps, cells }
+        Self {
+            head_hint: hint(),
+            tail_hint: hint(),
+            slots,
+            laps,
+            prefetch: Prefetch::for_capacity(capacity),
+            cells,
+        }
     }
 
     fn attach(&self) -> Spare {
@@ -292,7 +300,7 @@ impl<T> Fifo<T> for LockFreeRing<T> {
         slot.replace(word, emptied)?;
         spare.set(word.cell());
         self.advance(&self.head_hint, head);
-        prefetch::beyond(slot, self.capacity());
+        self.prefetch.beyond(slot);
         // SAFETY: our CAS replaced `word`, which was full.
         unsafe { self.take_item(slot, word, item) };
         Ok(())

@@ -17,8 +17,8 @@ pub const INDEX_SHIFT: u32 = 3;
 #[derive(Clone, Copy, Debug)]
 pub struct Laps {
     capacity: usize,
-    /// The lowest bit of the lap.
-    one_lap: u64,
+    /// The bits below the lap.
+    below_lap: u64,
 }
 
 impl Laps {
@@ -30,7 +30,7 @@ impl Laps {
             capacity as u64 <= most,
             "the channel's capacity is too large: it is {capacity}, and the limit is {most}"
         );
-        Self { capacity, one_lap: 1 << (index_bits + INDEX_SHIFT) }
+        Self { capacity, below_lap: (1 << (index_bits + INDEX_SHIFT)) - 1 }
     }
 
     #[inline]
@@ -41,12 +41,12 @@ impl Laps {
     /// The first position of a slot. A ring starts in the last lap before the wrap, so that every
     /// test and model that goes round once also checks the wrap.
     pub fn first(self, index: usize) -> Position {
-        Position(self.one_lap.wrapping_neg() + ((index as u64) << INDEX_SHIFT))
+        Position(!self.below_lap + ((index as u64) << INDEX_SHIFT))
     }
 
     #[inline]
     pub fn index(self, position: Position) -> usize {
-        ((position.0 & (self.one_lap - 1)) >> INDEX_SHIFT) as usize
+        ((position.0 & self.below_lap) >> INDEX_SHIFT) as usize
     }
 
     #[inline]
@@ -61,24 +61,30 @@ impl Laps {
     /// A number for the position's lap, which is zero in the first. It is where the next lap starts.
     #[inline]
     pub fn stamp(self, position: Position) -> u64 {
-        (position.0 | (self.one_lap - 1)).wrapping_add(1)
+        (position.0 | self.below_lap).wrapping_add(1)
+    }
+
+    /// The stamp of the lap after the position's.
+    #[inline]
+    pub fn next_stamp(self, position: Position) -> u64 {
+        self.lap_after(Position(self.stamp(position))).0
     }
 
     /// The same slot, one lap later.
     #[inline]
     pub fn lap_after(self, position: Position) -> Position {
-        Position(position.0.wrapping_add(self.one_lap))
+        Position(position.0.wrapping_add(self.below_lap + 1))
     }
 
     /// The same slot, one lap earlier.
     #[inline]
     pub fn lap_before(self, position: Position) -> Position {
-        Position(position.0.wrapping_sub(self.one_lap))
+        Position(position.0.wrapping_sub(self.below_lap + 1))
     }
 
     /// The number of items from `head` up to `tail`, which is at most one lap ahead.
     pub fn distance(self, head: Position, tail: Position) -> usize {
-        let same_lap = head.0 ^ tail.0 < self.one_lap;
+        let same_lap = head.0 ^ tail.0 <= self.below_lap;
         self.index(tail) + if same_lap { 0 } else { self.capacity } - self.index(head)
     }
 }

@@ -12,11 +12,21 @@ const BYTES_AHEAD: usize = 256;
 /// In a smaller ring, a prefetch mostly takes away a line that the other end is using.
 const LARGE_RING: usize = 128;
 
-/// Fetches what lies a little beyond `slot`. Both ends write each slot, so both fetch for writing.
-#[inline(always)]
-pub fn beyond<S>(slot: &S, capacity: usize) {
-    if capacity >= LARGE_RING {
-        for_writing(std::ptr::from_ref(slot).wrapping_byte_add(BYTES_AHEAD));
+/// Whether one ring prefetches.
+#[derive(Clone, Copy)]
+pub struct Prefetch(bool);
+
+impl Prefetch {
+    pub fn for_capacity(capacity: usize) -> Self {
+        Self(capacity >= LARGE_RING)
+    }
+
+    /// Fetches what lies a little beyond `slot`. Both ends write slots, so both fetch for writing.
+    #[inline(always)]
+    pub fn beyond<S>(self, slot: &S) {
+        if self.0 {
+            for_writing(std::ptr::from_ref(slot).wrapping_byte_add(BYTES_AHEAD));
+        }
     }
 }
 

@@ -24,6 +24,9 @@
 //! One stack would serve the newest waiter first, and could starve the oldest. So there are two:
 //! waiters join one while notifiers empty the other, and then the two change roles.
 //!
+//! Most channels have one waiter at a time. So a waiter that finds nobody else takes the *front*
+//! slot, which is on no list, and which notifiers look at first. That saves three atomic operations in seven.
+//!
 //! **Progress.** Lock-free, apart from the allocator and the waker's own code. A notifier that is
 //! suspended with a slot in its hands delays that one waiter.
 //!
@@ -33,7 +36,7 @@ mod once_box;
 mod slot;
 mod stack;
 
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::task::Waker;
 use std::{array, fmt};
 
@@ -47,7 +50,9 @@ use stack::Stack;
 
 /// Each segment has `1 << GROWTH` times the slots of the one before it.
 const GROWTH: u32 = 2;
-/// Slots are numbered from 1. The first segment has those below this.
+/// The slot that is on no list.
+const FRONT: u32 = 0;
+/// The first segment has the slots below this.
 const FIRST_LATER: u32 = 1 << GROWTH;
 
 /// The table is allocated when the first waiter comes.
@@ -66,16 +71,19 @@ struct Table {
     listed: [Stack; 2],
     /// Which of the two the notifiers are emptying. It is only advice, so it is Relaxed.
     emptying: AtomicBool,
+    /// Set from before a waiter arms the front slot until its waker has been taken out.
+    front_is_taken: AtomicBool,
     free: Stack,
-    /// The slots that have ever been used.
+    /// The highest number that has been used.
     used: AtomicU32,
-    first: [Slot; FIRST_LATER as usize - 1],
+    first: [Slot; FIRST_LATER as usize],
     /// Slots never move, so a stale number is always safe to look up.
     later: [OnceBox<Box<[Slot]>>; (u32::BITS / GROWTH - 1) as usize],
 }
 
 impl Wakers {
     /// Adds a waiter. It must then look at the channel again before it waits.
+    #[inline]
     pub fn arm(&self, waker: Waker) -> Ticket {
         let table = self.0.get_or_init(Table::new);
         let number = table.take_slot();
@@ -83,7 +91,7 @@ impl Wakers {
         #[allow(unsafe_code)]
         // SAFETY: `take_slot` gave the slot to us alone.
         let (generation, was_listed) = unsafe { slot.arm(waker) };
-        if !was_listed {
+        if !was_listed && number != FRONT {
             table.listed(!table.emptying.load(Relaxed)).push(number, &slot.next_listed);
         }
         // Ordering: a notifier's operation and its loads of the lists are SeqCst. If this fence
@@ -93,6 +101,7 @@ impl Wakers {
     }
 
     /// Takes the waiter out. Returns false if a notifier has chosen it already.
+    #[inline]
     pub fn disarm(&self, ticket: Ticket) -> bool {
         let table = self.0.get().expect("a ticket comes from a table");
         let waker = table.slot(ticket.number).disarm(ticket.generation);
@@ -108,14 +117,11 @@ impl Wakers {
     /// read-modify-write, or under a lock that the waiter's look takes too.
     #[inline]
     pub fn wake(&self, count: usize) {
-        if let Some(table) = self.0.get()
-            && table.may_have_waiters()
-        {
-            table.wake(count);
-        }
+        self.0.get().inspect(|table| table.wake(count));
     }
 
     /// It may also be true for waiters that have left, until the next [`wake`](Self::wake).
+    #[inline]
     pub fn may_have_waiters(&self) -> bool {
         self.0.get().is_some_and(Table::may_have_waiters)
     }
@@ -126,6 +132,7 @@ impl Table {
         Self {
             listed: array::from_fn(|_| Stack::default()),
             emptying: AtomicBool::new(false),
+            front_is_taken: AtomicBool::new(false),
             free: Stack::default(),
             used: AtomicU32::new(0),
             first: array::from_fn(|_| Slot::default()),
@@ -140,9 +147,15 @@ impl Table {
 
     #[inline]
     fn may_have_waiters(&self) -> bool {
-        !(self.listed[0].is_empty() && self.listed[1].is_empty())
+        self.slot(FRONT).is_listed() || !self.lists_are_empty()
     }
 
+    #[inline]
+    fn lists_are_empty(&self) -> bool {
+        self.listed[0].is_empty() && self.listed[1].is_empty()
+    }
+
+    #[inline]
     fn wake(&self, mut count: usize) {
         while count > 0
             && let Some(number) = self.take_listed()
@@ -156,14 +169,27 @@ impl Table {
         }
     }
 
+    /// Several notifiers may get the front slot, but only one of them gets its waker.
+    #[inline]
     fn take_listed(&self) -> Option<u32> {
+        if self.slot(FRONT).is_listed() { Some(FRONT) } else { self.pop_listed() }
+    }
+
+    fn pop_listed(&self) -> Option<u32> {
         let pop = |which| self.listed(which).pop(|number| &self.slot(number).next_listed);
         let emptying = self.emptying.load(Relaxed);
         pop(emptying)
             .or_else(|| pop(!emptying).inspect(|_| self.emptying.store(!emptying, Relaxed)))
     }
 
+    #[inline]
     fn take_slot(&self) -> u32 {
+        // Ordering: Acquire pairs with `free_slot`, so the last waker is out before ours goes in.
+        let has_the_front = self.lists_are_empty() && !self.front_is_taken.swap(true, Acquire);
+        if has_the_front { FRONT } else { self.take_another_slot() }
+    }
+
+    fn take_another_slot(&self) -> u32 {
         self.free.pop(|number| &self.slot(number).next_free).unwrap_or_else(|| {
             // Ordering: this only hands out numbers.
             let used = self.used.fetch_update(Relaxed, Relaxed, |used| used.checked_add(1));
@@ -171,20 +197,26 @@ impl Table {
         })
     }
 
+    #[inline]
     fn free_slot(&self, number: u32) {
-        self.free.push(number, &self.slot(number).next_free);
+        match number {
+            // Ordering: Release pairs with `take_slot`.
+            FRONT => self.front_is_taken.store(false, Release),
+            _ => self.free.push(number, &self.slot(number).next_free),
+        }
+    }
+
+    #[inline]
+    fn slot(&self, number: u32) -> &Slot {
+        self.first.get(number as usize).unwrap_or_else(|| self.later_slot(number))
     }
 
     /// The first call for a number in a new segment allocates it. That call is always a waiter's.
-    #[inline]
-    fn slot(&self, number: u32) -> &Slot {
-        self.first.get(number as usize - 1).unwrap_or_else(|| {
-            let segment = number.ilog2() / GROWTH;
-            let start = 1_usize << (segment * GROWTH);
-            let length = start * (FIRST_LATER as usize - 1);
-            let slots = || (0..length).map(|_| Slot::default()).collect();
-            &self.later[segment as usize - 1].get_or_init(slots)[number as usize - start]
-        })
+    fn later_slot(&self, number: u32) -> &Slot {
+        let segment = number.ilog2() / GROWTH;
+        let start = 1_usize << (segment * GROWTH);
+        let slots = || (0..start * (FIRST_LATER as usize - 1)).map(|_| Slot::default()).collect();
+        &self.later[segment as usize - 1].get_or_init(slots)[number as usize - start]
     }
 }
 
@@ -215,9 +247,10 @@ mod tests {
         let arm = |name| wakers.arm(Arc::new(Logger(name, Arc::clone(&log))).into());
         let stays = arm(0);
         (1..1000).for_each(|name| assert!(wakers.disarm(arm(name))));
-        assert_eq!(wakers.0.get().unwrap().used.load(Relaxed), 2);
+        assert_eq!(wakers.0.get().unwrap().used.load(Relaxed), 1);
         wakers.wake(1);
         assert_eq!(*log.lock().unwrap(), [0]);
+        wakers.wake(1);
         // Its slot has a new waiter, whom the old ticket must not disturb.
         let newcomer = arm(1000);
         assert_eq!(newcomer.number, stays.number);

@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::panic::RefUnwindSafe;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 use std::task::Waker;
 
 use crate::sync::shim::{AtomicU32, AtomicU64, UnsafeCell};
@@ -31,6 +31,7 @@ impl State {
     pub const LISTED: u64 = 2;
     const ONE_GENERATION: u64 = 4;
 
+    #[inline]
     pub fn has(self, flag: u64) -> bool {
         self.0 & flag != 0
     }
@@ -70,6 +71,7 @@ impl Slot {
     ///
     /// # Safety
     /// The caller has the slot to itself: it is new, or the caller took it off the free list.
+    #[inline]
     pub unsafe fn arm(&self, waker: Waker) -> (Generation, bool) {
         // SAFETY: the slot isn't armed, so no notifier touches the cell.
         self.waker.with_mut(|cell| unsafe { cell.write(Some(waker)) });
@@ -77,7 +79,14 @@ impl Slot {
         (old.armed_again().generation(), old.has(State::LISTED))
     }
 
+    #[inline]
+    pub fn is_listed(&self) -> bool {
+        // Ordering: SeqCst lets a notifier look at the front slot without a fence.
+        State(self.state.load(SeqCst)).has(State::LISTED)
+    }
+
     /// The waiter's way out. If it gets the waker, it must free the slot.
+    #[inline]
     pub fn disarm(&self, generation: Generation) -> Option<Waker> {
         self.clear(State::ARMED, |state| {
             state.has(State::ARMED) && state.generation() == generation
@@ -85,11 +94,13 @@ impl Slot {
     }
 
     /// For a notifier that took the slot off its list. If it gets a waker, it must free the slot.
+    #[inline]
     pub fn unlist(&self) -> Option<Waker> {
         self.clear(State::ARMED | State::LISTED, |_| true)
     }
 
     /// `flags` includes `ARMED`.
+    #[inline]
     fn clear(&self, flags: u64, is_wanted: impl Fn(State) -> bool) -> Option<Waker> {
         let old = self.change(|state| is_wanted(state).then(|| state.without(flags)))?;
         // SAFETY: we cleared `ARMED`, so the cell is ours until we free the slot.
@@ -97,6 +108,7 @@ impl Slot {
     }
 
     /// Returns the state that it replaced.
+    #[inline]
     fn change(&self, step: impl Fn(State) -> Option<State>) -> Option<State> {
         let step = |word| step(State(word)).map(|state| state.0);
         // Ordering: Release and Acquire hand the waker to a notifier. They also put a waiter that
