@@ -23,8 +23,8 @@ use results::rounds::{self, Entry, Race, TWIN};
 use results::selection::Selection;
 use suite::case::{Case, Group, Kind};
 
-/// With criterion's share and the setting up, this keeps `cargo bench` within 12 minutes.
-const BUDGET: Duration = Duration::from_secs(9 * 60);
+/// With criterion's share and the setting up, this keeps `cargo bench` within 15 minutes.
+const BUDGET: Duration = Duration::from_secs(12 * 60);
 const TEST_SLICE: Duration = Duration::from_millis(2);
 
 /// Races the contenders in interleaved rounds. A run with no arguments is saved for the report.
@@ -144,16 +144,23 @@ fn add_twins(group: &mut Group) {
 }
 
 fn run_group(group: &Group, options: &Options) -> Fallible<()> {
-    let entries = match group.kind {
-        Kind::OneCore => suite::cores::on_core(0, || interleave(group)),
-        Kind::Throughput | Kind::Behaviour => interleave(group),
-    };
+    let (mut pause_ns, mut crossing_ns) = (Vec::new(), Vec::new());
+    let mut entries = entries(group);
+    for round in 0..group.rounds as usize {
+        // The host may move a virtual core, so these are measured beside each round.
+        pause_ns.push(suite::processor::pause());
+        crossing_ns.extend(suite::processor::crossing());
+        match group.kind {
+            Kind::OneCore => suite::cores::on_core(0, || run_round(group, round, &mut entries)),
+            Kind::Throughput | Kind::Behaviour => run_round(group, round, &mut entries),
+        }
+    }
     if options.selection.is_test() {
         println!("{}: {} cases passed", group.name, entries.len());
         return Ok(());
     }
     let (machine, slice_ms) = (machine::describe(), group.slice.as_millis() as u64);
-    let race = Race { group: group.name.into(), machine, slice_ms, entries };
+    let race = Race { group: group.name.into(), machine, pause_ns, crossing_ns, slice_ms, entries };
     if options.saves() {
         fs::create_dir_all(rounds::folder())?;
         fs::write(file_of(group), serde_json::to_string(&race)?)?;
@@ -162,29 +169,29 @@ fn run_group(group: &Group, options: &Options) -> Fallible<()> {
     Ok(())
 }
 
-/// A round visits every shape, and runs its contenders one straight after another. Each round
-/// starts further along their list, and every second round goes backwards.
-fn interleave(group: &Group) -> Vec<Entry> {
+/// An empty entry for each case.
+fn entries(group: &Group) -> Vec<Entry> {
     let entry = |case: &Case| Entry {
         contender: case.contender.clone(),
         shape: case.shape.clone(),
         figures: BTreeMap::new(),
     };
-    let mut lanes: Vec<_> = group.cases.iter().map(|case| (case, entry(case))).collect();
-    for round in 0..group.rounds as usize {
-        for shape in lanes.chunk_by_mut(|a, b| a.0.shape == b.0.shape) {
-            let first = round * shape.len() / group.rounds as usize;
-            let mut order: Vec<_> = shape.iter_mut().collect();
-            order.rotate_left(first);
-            if round % 2 == 1 {
-                order.reverse();
-            }
-            for (case, entry) in order {
-                for (name, value) in case.run(group.slice).0 {
-                    entry.figures.entry(name).or_default().push(value);
-                }
+    group.cases.iter().map(entry).collect()
+}
+
+/// A round visits every shape, and runs its contenders one straight after another. Each round
+/// starts further along their list, and every second round goes backwards.
+fn run_round(group: &Group, round: usize, entries: &mut [Entry]) {
+    let mut lanes: Vec<_> = group.cases.iter().zip(entries).collect();
+    for shape in lanes.chunk_by_mut(|a, b| a.0.shape == b.0.shape) {
+        shape.rotate_left(round * shape.len() / group.rounds as usize);
+        if round % 2 == 1 {
+            shape.reverse();
+        }
+        for (case, entry) in shape {
+            for (name, value) in case.run(group.slice).0 {
+                entry.figures.entry(name).or_default().push(value);
             }
         }
     }
-    lanes.into_iter().map(|(_, entry)| entry).collect()
 }

@@ -2,13 +2,14 @@
 
 use super::comparisons::outcomes;
 use super::ratios::against_aim;
-use super::rounds::Race;
+use super::rounds::{Race, machines};
 use super::spread::Spread;
 
 /// Prints each shape's medians and ratios, and then each comparison beside its aims.
 pub fn print(race: &Race) {
     let (group, rounds, slice) = (&race.group, race.rounds(), race.slice_ms);
     println!("\n== {group}: the median (and range) of {rounds} rounds of {slice} ms");
+    println!("{}", machines(&[race]));
     let outcomes = outcomes(race);
     for (shape, entries) in race.shapes() {
         println!("{shape}");

@@ -1,6 +1,6 @@
 //! Every figure of one group's race, round by round.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -10,10 +10,17 @@ use super::spread::Spread;
 /// The ending of the name of a contender that is a second copy of another.
 pub const TWIN: &str = "-again";
 
+/// Where a cache line takes longer than this to cross, the saturated aims are lower.
+pub const SLOW_CROSSING_NS: f64 = 120.0;
+
 #[derive(Serialize, Deserialize)]
 pub struct Race {
     pub group: String,
     pub machine: String,
+    /// One `spin_loop`, measured before each round.
+    pub pause_ns: Vec<f64>,
+    /// A cache line between two cores, likewise. It is empty on a single core.
+    pub crossing_ns: Vec<f64>,
     pub slice_ms: u64,
     /// The entries of one shape are adjacent.
     pub entries: Vec<Entry>,
@@ -47,4 +54,21 @@ impl Entry {
     pub fn spread(&self, figure: &str) -> Spread {
         Spread::of(self.figures[figure].iter().copied())
     }
+}
+
+/// The machines that these races ran on, with their pause and their cache-line time.
+pub fn machines(races: &[&Race]) -> String {
+    let names: BTreeSet<_> = races.iter().map(|race| &*race.machine).collect();
+    let pause = Spread::of(races.iter().flat_map(|race| &race.pause_ns).copied());
+    let mut text = format!("{}. A pause took {pause} ns", Vec::from_iter(names).join("; "));
+    let crossings: Vec<_> = races.iter().flat_map(|race| &race.crossing_ns).copied().collect();
+    if !crossings.is_empty() {
+        let slow = crossings.iter().filter(|&&ns| ns > SLOW_CROSSING_NS).count();
+        text += &format!(
+            ", and a cache line {} ns to cross between cores: over {SLOW_CROSSING_NS} ns in {slow} of {} rounds",
+            Spread::of(crossings.iter().copied()),
+            crossings.len(),
+        );
+    }
+    text + "."
 }

@@ -21,7 +21,10 @@ pub fn pause() -> f64 {
 
 /// The nanoseconds that a cache line takes to cross between two cores. Two threads take turns to add
 /// 1 to a word. They don't pause, since a pause can take longer than the crossing.
-pub fn crossing() -> f64 {
+///
+/// `None` if there is only one core.
+pub fn crossing() -> Option<f64> {
+    std::thread::available_parallelism().ok().filter(|cores| cores.get() > 1)?;
     let word = &CachePadded::new(AtomicU64::new(0));
     let leader: Job<'_, _> = Box::new(|stop| {
         let mut turn = 0;
@@ -41,5 +44,5 @@ pub fn crossing() -> f64 {
     });
     let (time, turns) = run_for(Duration::from_millis(10), [leader, follower]);
     assert_eq!(turns[0], turns[1]);
-    time.as_nanos() as f64 / turns.iter().sum::<u64>() as f64
+    Some(time.as_nanos() as f64 / turns.iter().sum::<u64>() as f64)
 }
