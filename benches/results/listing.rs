@@ -14,7 +14,7 @@ pub fn print(race: &Race) {
     for (shape, entries) in race.shapes() {
         println!("{shape}");
         for entry in entries {
-            let mut line = format!("  {:24}", entry.contender);
+            let mut line = format!("  {:23} ", entry.contender);
             for name in entry.figures.keys() {
                 line += &format!("{name} {:22} ", entry.spread(name));
             }

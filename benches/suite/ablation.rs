@@ -7,8 +7,9 @@ use lockfree_games::sync::{Part, Variant, resume_yields};
 use super::case::{Case, Group, Kind};
 
 /// Each group that is raced again: its new name, which of its shapes, and its rounds and slices.
-const GROUPS: [(&str, &str, &[&str], u32, u64); 10] = [
+const GROUPS: [(&str, &str, &[&str], u32, u64); 11] = [
     ("channel", "ablation-saturated", &["-8B"], 9, 25),
+    ("unbounded", "ablation-unbounded", &["-8B"], 7, 25),
     ("pipeline", "ablation-pipeline", &["cap16-", "cap1024-100-"], 5, 25),
     ("round-trip", "ablation-round-trip", &[""], 15, 20),
     ("reply-channel", "ablation-reply-channel", &[""], 9, 20),
@@ -40,7 +41,7 @@ fn variants(contender: &str) -> Vec<(String, Variant)> {
     let pauses = [("", 5), ("-again", 5), ("-pause-0", 0), ("-pause-0.2", 1), ("-pause-5", 25)];
     let mut all =
         pauses.map(|(name, fifths)| (name.into(), Variant { fifths, ..Variant::REAL })).to_vec();
-    if contender == "bounded" {
+    if contender.ends_with("bounded") {
         let without = |part, variant| Variant { without: Some(part), ..variant };
         all.extend(PARTS.map(|(name, part)| (format!("-no-{name}"), without(part, Variant::REAL))));
         let slow = Variant { waking: Duration::from_micros(40), ..Variant::REAL };
@@ -55,8 +56,9 @@ pub fn groups(ordinary: &[Group]) -> Vec<Group> {
         let old = ordinary.iter().find(|group| group.name == old)?;
         let kind = if old.kind == Kind::OneCore { Kind::OneCore } else { Kind::Behaviour };
         let mut group = Group::new(new, kind, rounds, slice_ms);
-        let is_ours =
-            |case: &&Case| ["bounded", "lock_free", "pouches"].contains(&&*case.contender);
+        let is_ours = |case: &&Case| {
+            ["bounded", "unbounded", "lock_free", "pouches"].contains(&&*case.contender)
+        };
         let is_chosen = |case: &&Case| shapes.iter().any(|part| case.shape.contains(part));
         for case in old.cases.iter().filter(is_ours).filter(is_chosen) {
             for (suffix, variant) in variants(&case.contender) {

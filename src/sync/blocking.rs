@@ -93,18 +93,17 @@ pub struct Waiters {
 
 impl Waiters {
     /// Call this after `count` operations that each let one waiter go on. Each must have taken
-    /// effect at a SeqCst read-modify-write.
+    /// effect at a SeqCst read-modify-write. Returns whether it may have woken a thread.
     #[inline]
-    pub fn notify(&self, count: usize) {
-        if self.threads.needs_a_wake_call() || self.wakers.may_have_waiters() {
-            self.wake(count);
-        }
+    pub fn notify(&self, count: usize) -> bool {
+        (self.threads.needs_a_wake_call() || self.wakers.may_have_waiters()) && self.wake(count)
     }
 
     #[cold]
-    fn wake(&self, count: usize) {
-        self.threads.notify_after_seq_cst(count);
+    fn wake(&self, count: usize) -> bool {
+        let has_woken = self.threads.notify_after_seq_cst(count);
         self.wakers.wake(count);
+        has_woken
     }
 }
 

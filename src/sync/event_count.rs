@@ -164,11 +164,16 @@ impl EventCount {
     /// Like `count` calls of `notify_one`, but with no fence. The caller must have changed an
     /// atomic by a SeqCst read-modify-write, and the waiter's poll must read that atomic. A waiter
     /// that sees an unfinished operation must not wait for a notify: see `blocking`.
+    ///
+    /// Returns whether it found a waiter to wake.
     #[inline]
-    pub(super) fn notify_after_seq_cst(&self, count: usize) {
-        for _ in (0..count).take_while(|_| self.needs_a_wake_call()) {
+    pub(super) fn notify_after_seq_cst(&self, count: usize) -> bool {
+        let mut calls = 0;
+        while calls < count && self.needs_a_wake_call() {
             self.signal(Waiters::signal_one, futex::wake_one);
+            calls += 1;
         }
+        calls > 0
     }
 
     /// Whether [`notify_after_seq_cst`](Self::notify_after_seq_cst) has anything to do.

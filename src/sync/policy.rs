@@ -45,36 +45,54 @@ pub trait Poller {
 // 1. The three steps.
 
 const SPIN_TIME: Nanoseconds = MICROSECOND;
+const POLLS_IN_A_ROW: u32 = 8;
+/// A thread yields at least this often, and for at least this long.
 const YIELDS: u32 = 8;
-/// We go on yielding for this long while a partner is waking. If we slept just before it ran, it
-/// would have to wake us in turn, and the two could go on like that for ever.
-const WAKE_UP_TIME: Nanoseconds = 200 * MICROSECOND;
+const YIELD_TIME: Nanoseconds = 10 * MICROSECOND;
 
 /// Polls for a bounded time, or until the wait is over. `capacity` is the FIFO's.
 #[inline]
 pub fn poll(poller: &mut impl Poller, capacity: usize) {
-    let is_over = poller.misses().allow_polling() && spin_then_yield(poller, capacity);
+    let start = nanoseconds();
+    let expects_a_reply = expects_a_reply(start);
+    let is_over = poller.misses().allow_polling() && {
+        let streak = take_streak();
+        let gap = gap_between_polls(streak, capacity);
+        spin_on_credit(poller, gap, streak, start)
+            || yield_for_a_while(poller, gap, expects_a_reply, start)
+    };
     poller.misses().record(is_over);
 }
 
 #[inline]
-fn spin_then_yield(poller: &mut impl Poller, capacity: usize) -> bool {
-    let (streak, start) = (take_streak(), nanoseconds());
-    let gap = gap_between_polls(streak, capacity);
-    if is_on(Part::Spinning) && earn_credit(streak) {
+fn spin_on_credit(
+    poller: &mut impl Poller,
+    gap: Nanoseconds,
+    streak: u64,
+    start: Nanoseconds,
+) -> bool {
+    is_on(Part::Spinning) && earn_credit(streak) && {
         let (is_over, time) = spin(poller, gap, start);
         spend_credit(time, is_over);
-        if is_over {
-            return true;
-        }
+        is_over
     }
-    let mut yields = if is_on(Part::Yielding) { 0 } else { YIELDS };
-    while !poller.time_is_up()
-        && (yields < YIELDS
-            || is_on(Part::WakingPartner)
-                && poller.partner_is_waking()
-                && nanoseconds() - start < WAKE_UP_TIME)
-    {
+}
+
+/// While yields are suspended, it spins in their place.
+fn yield_for_a_while(
+    poller: &mut impl Poller,
+    gap: Nanoseconds,
+    expects_a_reply: bool,
+    start: Nanoseconds,
+) -> bool {
+    let mut yields = 0;
+    while is_on(Part::Yielding) && !poller.time_is_up() {
+        let is_waking =
+            is_on(Part::WakingPartner) && (expects_a_reply || poller.partner_is_waking());
+        let patience = if is_waking { WAKE_UP_TIME } else { YIELD_TIME };
+        if yields >= YIELDS && nanoseconds() - start >= patience {
+            break;
+        }
         yields += 1;
         let is_over = if try_yield() { poller.poll() } else { spin(poller, gap, nanoseconds()).0 };
         if is_over {
@@ -87,20 +105,18 @@ fn spin_then_yield(poller: &mut impl Poller, capacity: usize) -> bool {
 /// Returns whether the wait is over, and about how long it spun.
 #[inline]
 fn spin(poller: &mut impl Poller, gap: Nanoseconds, start: Nanoseconds) -> (bool, Nanoseconds) {
-    // Reading the clock takes as long as a poll or two, so it isn't read after each.
-    let (polls, mut time) = (if gap == 0 { 4 } else { 1 }, 0);
+    // A pause or a look at the clock can take longer than a poll, so they don't follow each one.
+    let (polls, mut time) = (if gap == 0 { POLLS_IN_A_ROW } else { 1 }, 0);
     while time < SPIN_TIME {
         let next_poll = time + gap;
         while time < next_poll {
             spin_loop();
             time = nanoseconds() - start;
         }
-        for _ in 0..polls {
-            if poller.poll() {
-                return (true, time);
-            }
-            spin_loop();
+        if (0..polls).any(|_| poller.poll()) {
+            return (true, time);
         }
+        spin_loop();
         time = nanoseconds() - start;
     }
     (false, time)
@@ -183,7 +199,31 @@ fn spend_credit(time: Nanoseconds, has_succeeded: bool) {
     CREDIT.with(|credit| credit.update(|credit| credit.saturating_sub(cost)));
 }
 
-// 4. A quiet FIFO isn't polled.
+// 4. A thread yields for longer while its partner is waking up.
+//
+// If it slept just before the partner ran, the partner would have to wake it in turn, and the two
+// could go on like that for ever. The partner may be at this FIFO's other end, or at that of the
+// FIFO to which we have just sent a request.
+
+const WAKE_UP_TIME: Nanoseconds = 200 * MICROSECOND;
+
+per_thread!(static HAS_WOKEN_A_THREAD: Cell<bool> = Cell::new(false));
+per_thread!(static LAST_WAIT_AT: Cell<Nanoseconds> = Cell::new(0));
+
+/// Call this when a call that could have waited has made a wake call.
+#[cold]
+pub fn count_a_wake_call() {
+    HAS_WOKEN_A_THREAD.with(|has_woken| has_woken.set(true));
+}
+
+/// It is false for a thread that waits only now and then, since that can afford to sleep.
+#[inline]
+fn expects_a_reply(start: Nanoseconds) -> bool {
+    let is_busy = start - LAST_WAIT_AT.with(|last| last.replace(start)) < WAKE_UP_TIME;
+    HAS_WOKEN_A_THREAD.with(Cell::take) && is_busy
+}
+
+// 5. A quiet FIFO isn't polled.
 
 /// How many waits in a row, at one end of a FIFO, have ended in a sleep. After a few, threads go to
 /// sleep at once, and poll only now and then. So a quiet FIFO costs what a condition variable does.
@@ -210,7 +250,7 @@ impl Misses {
     }
 }
 
-// 5. Yields are suspended while they hand the core to unrelated threads.
+// 6. Yields are suspended while they hand the core to unrelated threads.
 //
 // Such a yield costs a whole time slice, where a sleeper would be woken at once. A yield to one of
 // our own threads may last as long, but isn't wasted. To tell the two apart, each thread that uses a
@@ -286,7 +326,7 @@ pub fn resume_yields() {
     SUSPENSION.ends_at.store(0, Relaxed);
 }
 
-// 6. After a lost race.
+// 7. After a lost race.
 
 /// Lets the thread that won go on alone. While two threads run at one end, its cache line crosses
 /// between their cores for each operation, so the two are slower than either would be.
@@ -344,6 +384,18 @@ mod tests {
         assert_eq!([spins(2, 200, true), spins(1, 1000, true)], [1000, 100]);
         // Once the cost has risen to its limit, one wait in ten spins.
         assert_eq!([spins(32, 1000, false), spins(32, 1000, false)], [116, 100]);
+    }
+
+    #[test]
+    fn only_a_busy_thread_that_has_woken_another_expects_a_reply() {
+        let expects = |(microseconds, has_woken)| {
+            if has_woken {
+                count_a_wake_call();
+            }
+            expects_a_reply(microseconds * MICROSECOND)
+        };
+        let waits = [(1000, true), (1100, true), (1200, false), (1400, true)];
+        assert_eq!(waits.map(expects), [false, true, false, false]);
     }
 
     #[test]

@@ -6,6 +6,7 @@ use super::handle::Handle;
 use super::transfer::Transfer;
 use crate::sync::blocking::{Failure, Wait};
 use crate::sync::fifo::{Check, Refusal, Role};
+use crate::sync::policy;
 
 type Outcome = Result<(), Failure>;
 
@@ -19,7 +20,7 @@ impl<T, F: Flavor> Handle<T, F> {
         if F::is_ring(self.fifo()) {
             match self.attempt(role, item, wait.first_check()) {
                 Ok(()) => {
-                    self.after_a_call(role, wait);
+                    self.after_a_call(role, wait, 1);
                     return Ok(());
                 }
                 Err(first) => refusal = Some(first),
@@ -71,14 +72,16 @@ impl<T, F: Flavor> Handle<T, F> {
         if let Err(refusal) = attempt {
             self.call_again(item, wait, refusal)?;
         }
-        self.after_a_call(role, wait);
+        self.after_a_call(role, wait, 1);
         Ok(())
     }
 
     #[inline(always)]
-    fn after_a_call(&self, role: Role, wait: Wait) {
-        self.blocking().waiters(role.other()).notify(1);
-        wait.count_items(1);
+    fn after_a_call(&self, role: Role, wait: Wait, items: usize) {
+        if self.blocking().waiters(role.other()).notify(items) && !matches!(wait, Wait::Never) {
+            policy::count_a_wake_call();
+        }
+        wait.count_items(items);
     }
 
     #[cold]
@@ -113,8 +116,7 @@ impl<T, F: Flavor> Handle<T, F> {
             self.receive_many_again(items, limit, refusal)?;
         }
         let count = items.len() - before;
-        self.blocking().waiters(Role::Sender).notify(count);
-        Wait::Forever.count_items(count);
+        self.after_a_call(Role::Receiver, Wait::Forever, count);
         Ok(count)
     }
 
@@ -133,7 +135,7 @@ impl<T, F: Flavor> Handle<T, F> {
     /// A success leaves the displaced item in `item`, if there is one.
     pub fn send_by_force(&self, item: &mut Option<T>) -> Outcome {
         self.try_now(&mut |_| self.attempt_by_force(item))?;
-        self.blocking().waiters(Role::Receiver).notify(1);
+        self.after_a_call(Role::Sender, Wait::Never, 1);
         Ok(())
     }
 }

@@ -76,7 +76,7 @@ impl<T, F: Flavor, H: Borrow<Handle<T, F>>> Transfer<T, F, H> {
     pub fn attempt_as(&mut self, role: Role, check: Check) -> Attempt {
         let handle = self.handle.borrow();
         match handle.attempt(role, &mut self.item, check) {
-            Ok(()) => handle.blocking().waiters(role.other()).notify(1),
+            Ok(()) => _ = handle.blocking().waiters(role.other()).notify(1),
             Err(Refusal::Closed) => {}
             refused => return refused,
         }
