@@ -62,10 +62,10 @@ impl Case {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
-    /// A structure's throughput. Criterion measures it too, and the race adds a second copy of
-    /// the first contender, to show the noise.
+    /// A structure's throughput. The race adds a second copy of the first contender, to show the
+    /// noise.
     Throughput,
-    /// Anything else. Only the race measures it.
+    /// Anything else.
     Behaviour,
     /// As `Behaviour`, in a process that may use only one core.
     OneCore,

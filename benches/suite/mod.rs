@@ -1,4 +1,4 @@
-//! The workloads, which the race and criterion share. Each runs for a given time, counts completed
+//! The workloads of the race. Each runs for a given time, counts completed
 //! operations, and checks its result.
 
 pub mod case;
