@@ -26,7 +26,7 @@ fn aims(saved: &Saved) -> Fallible<String> {
     let aimed: Vec<_> = outcomes.iter().filter_map(|o| Some((o, o.comparison.mean_aim?))).collect();
     let medians = aimed.iter().flat_map(|(o, _)| &o.shapes).map(|shape| shape.ratio.median);
     let values = medians.chain(aimed.iter().map(|(_, aim)| *aim));
-    let axis = LogAxis::around(values, 2.0, [450, WIDTH - 30]);
+    let axis = LogAxis::around(values, 2.0, [540, WIDTH - 30]);
     let bottom = aimed.len() as i32 * ROW + 6;
     let titles = [
         "Ours against the best rival for each shape",
@@ -50,7 +50,7 @@ fn aims(saved: &Saved) -> Fallible<String> {
             let colour = if mean < aim { ORANGE } else { BLUE };
             bold(area, comparison.ours, 15, (12, y))?;
             let label = format!("{}, against {}", comparison.work, comparison.against);
-            text(area, &label.replace(" at 1,000 a second", " when quiet"), HPos::Left, (98, y))?;
+            text(area, &label.replace(" at 1,000 a second", " when quiet"), HPos::Left, (125, y))?;
             text(area, &(digits(mean) + "x"), HPos::Right, (axis.pixels[0] - 12, y))?;
             line(area, &[(axis.at(shapes.least), y), (axis.at(shapes.most), y)], colour, 2)?;
             dot(area, (axis.at(mean), y), colour, 5)?;

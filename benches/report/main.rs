@@ -1,15 +1,17 @@
-//! Turns the saved races into the tables and charts of `docs/performance.md`. With a filter, it
-//! prints those results and writes nothing.
+//! Turns the saved races into the results in `docs/performance.md`, the whole of
+//! `docs/measurements.md`, and its charts. With a filter, it prints those results and writes nothing.
 
 #![cfg_attr(any(loom, not(unix)), no_main)]
 #![cfg(all(unix, not(loom)))]
 
 mod canvas;
 mod charts;
-mod page;
+mod measurements;
 #[path = "../results/mod.rs"]
 mod results;
 mod saved;
+mod summary;
+mod table;
 
 use std::fs;
 use std::path::Path;
@@ -56,7 +58,8 @@ fn run(selection: &Selection) -> Fallible<()> {
         println!("The page has its marker, but {advice}.");
         return Ok(());
     }
-    let (tables, charts) = (page::results(&saved)?, charts::all(&saved)?);
+    let (tables, charts) = (summary::results(&saved)?, charts::all(&saved)?);
+    let measurements = measurements::page(&saved)?;
     if selection.is_test() {
         println!("The page and its {} charts can be made. Nothing was written.", charts.len());
         return Ok(());
@@ -65,7 +68,8 @@ fn run(selection: &Selection) -> Fallible<()> {
         fs::write(docs.join(format!("images/{name}.svg")), svg)?;
     }
     fs::write(docs.join("performance.md"), format!("{method}{MARKER}\n{tables}"))?;
-    println!("Wrote docs/performance.md and its charts.");
+    fs::write(docs.join("measurements.md"), measurements)?;
+    println!("Wrote docs/performance.md, docs/measurements.md and the charts.");
     Ok(())
 }
 

@@ -1,39 +1,39 @@
-//! The Markdown that follows the page's marker.
+//! The whole of `docs/measurements.md`.
 
-use std::collections::BTreeSet;
-
-use crate::results::ratios::{Outcome, against_aim};
-use crate::results::rounds::{Entry, Race, TWIN};
-use crate::results::spread::{Spread, digits};
+use crate::results::ratios::Outcome;
+use crate::results::rounds::{Entry, Race, machines};
+use crate::results::spread::Spread;
 use crate::saved::{Fallible, Saved, find};
+use crate::table::{by_contender, medians, table};
 
-pub fn results(saved: &Saved) -> Fallible<String> {
+/// What each group of cases does, and who takes part. It is written by hand.
+const WORKLOADS: &str = include_str!("workloads.md");
+
+pub fn page(saved: &Saved) -> Fallible<String> {
     let outcomes = saved.outcomes()?;
     let those = |keep: fn(&Outcome<'_>) -> bool| outcomes.iter().filter(move |one| keep(one));
-    let machines: BTreeSet<_> = saved.races.iter().map(|race| &*race.machine).collect();
-    let machine = Vec::from_iter(machines).join("; ");
-    let aims = summary(those(|outcome| outcome.comparison.mean_aim.is_some()));
-    let others = summary(those(|o| o.comparison.mean_aim.is_none() && !o.comparison.is_noise()));
+    let machines = machines(&Vec::from_iter(&saved.races));
+    let ratios = summary(those(|outcome| !outcome.comparison.is_noise()));
     let noise = noise(those(|outcome| outcome.comparison.is_noise()));
-    let channel = ratios_by_shape(saved.race("channel")?, &outcomes);
-    let crossing = saved.race("cache-line")?.entries[0].spread("ns");
     let (paced, suspended, payment) = (paced(saved)?, suspended(saved)?, payment(saved)?);
-    let manners = manners(saved)?;
+    let (manners, new_channels) = (manners(saved)?, new_channels(saved)?);
     let times: String = saved.races.iter().filter_map(|race| times(race, &outcomes)).collect();
     Ok(format!(
         "\
+# Measurements
+
+`cargo bench --bench report` writes this page. [Performance](performance.md) has the method and a summary.
+
+{WORKLOADS}
 ## Results
 
-Measured on: {machine}.
+Measured on: {machines}
 
-Above 1x, ours is the better. Brackets hold the range over the rounds, and a missed aim is in bold.
+Above 1x, ours is the better. Brackets hold the range over the rounds.
 
 ![Each aim, beside the measured ratios](images/aims.svg)
 
-{aims}
-These have no aim:
-
-{others}
+{ratios}
 ### The noise floor
 
 Each contender here raced a second copy of itself, so the true ratio is 1. Read a ratio that is no
@@ -44,9 +44,11 @@ further from 1 than these as a tie.
 
 ![Messages a second, by channel and shape](images/channel.svg)
 
-{channel}
-A cache line took {crossing} ns to cross between two cores.
+### New channels beside busy threads
 
+The aims are a timeout that is at most 200 µs late in the median, and at most 2% of light requests over 1 ms.
+
+{new_channels}
 ### CPU time and latency at a steady rate
 
 ![CPU time and latency, by the gap between messages](images/paced.svg)
@@ -75,31 +77,15 @@ Median nanoseconds per operation, and each ratio with the rival that it is again
     ))
 }
 
-fn table(heading: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let lines = [heading.join(" | "), vec!["---"; heading.len()].join(" | ")];
-    let lines = lines.into_iter().chain(rows.into_iter().map(|row| row.join(" | ")));
-    lines.map(|line| format!("| {line} |\n")).collect()
-}
-
-fn judged(ratio: Spread, aim: Option<f64>) -> String {
-    match aim {
-        Some(aim) if ratio.median < aim => {
-            format!("**{}; {}**", ratio.as_ratio(), against_aim(ratio, aim))
-        }
-        Some(aim) => format!("{}; {}", ratio.as_ratio(), against_aim(ratio, aim)),
-        None => ratio.as_ratio(),
-    }
-}
-
 fn summary<'a>(outcomes: impl Iterator<Item = &'a Outcome<'a>>) -> String {
     let row = |outcome: &Outcome<'_>| {
         let comparison = outcome.comparison;
-        let worst = judged(outcome.worst().ratio, comparison.worst_aim);
+        let worst = outcome.worst().ratio.as_ratio();
         vec![
             format!("`{}`", comparison.ours),
             comparison.work.into(),
             comparison.against.into(),
-            judged(outcome.mean, comparison.mean_aim),
+            outcome.mean.as_ratio(),
             if outcome.shapes.len() > 1 { worst } else { String::new() },
         ]
     };
@@ -114,42 +100,20 @@ fn noise<'a>(outcomes: impl Iterator<Item = &'a Outcome<'a>>) -> String {
     table(&["Group", "Geometric mean", "Medians of single shapes"], outcomes.map(row))
 }
 
-/// Our two channels against the best rival of each shape.
-fn ratios_by_shape(race: &Race, outcomes: &[Outcome<'_>]) -> String {
-    let first_of = |ours| outcomes.iter().find(|o| o.comparison.ours == ours).unwrap();
-    let (bounded, lock_free) = (first_of("bounded"), first_of("lock_free"));
-    let ratios = bounded.shapes.iter().zip(&lock_free.shapes);
-    let rows = race.shapes().zip(ratios).map(|((shape, entries), (bounded, lock_free))| {
-        let ns = |name| find(entries, name).map(|entry| digits(entry.spread("ns").median));
-        vec![
-            shape.into(),
-            format!("{}, {} ns", bounded.rival, ns(bounded.rival).unwrap_or_default()),
-            bounded.ratio.as_ratio(),
-            lock_free.ratio.as_ratio(),
-            ns("rtrb").map(|ns| ns + " ns").unwrap_or_default(),
-        ]
+fn new_channels(saved: &Saved) -> Fallible<String> {
+    let timeouts = &saved.race("timeouts")?.entries;
+    let rows = saved.race("light-requests")?.entries.iter().filter_map(|entry| {
+        let late = find(timeouts, &entry.contender)?.spread("late_us");
+        let cells = [late, entry.spread("median_us"), entry.spread("slow_percent")];
+        Some(
+            [entry.contender.clone()]
+                .into_iter()
+                .chain(cells.map(|cell| cell.to_string()))
+                .collect(),
+        )
     });
-    table(&["Shape", "Best rival", "`bounded`", "`lock_free`", "The limit: rtrb"], rows)
-}
-
-/// A row for each contender, and a column for each shape.
-fn by_contender(shapes: &[(&str, &[Entry])], cell: impl Fn(&Entry) -> String) -> String {
-    let mut contenders: Vec<&str> = Vec::new();
-    for entry in shapes.iter().flat_map(|shape| shape.1) {
-        if !contenders.contains(&&*entry.contender) && !entry.contender.ends_with(TWIN) {
-            contenders.push(&entry.contender);
-        }
-    }
-    let row = |contender: &str| {
-        let cells = shapes.iter().map(|shape| find(shape.1, contender).map(&cell));
-        [contender.into()].into_iter().chain(cells.map(Option::unwrap_or_default)).collect()
-    };
-    let heading: Vec<_> = ["Contender"].into_iter().chain(shapes.iter().map(|s| s.0)).collect();
-    table(&heading, contenders.into_iter().map(row))
-}
-
-fn medians(entry: &Entry, figures: &[&str]) -> Vec<String> {
-    figures.iter().map(|figure| digits(entry.spread(figure).median)).collect()
+    let heading = ["Contender", "A timeout is late by, µs", "A request takes, µs", "Over 1 ms, %"];
+    Ok(table(&heading, rows))
 }
 
 fn paced(saved: &Saved) -> Fallible<String> {
@@ -216,6 +180,6 @@ fn times(race: &Race, outcomes: &[Outcome<'_>]) -> Option<String> {
     let tables: Vec<_> = shapes.chunks(6).map(|shapes| by_contender(shapes, cell)).collect();
     let (group, rounds, slice, tables) =
         (&race.group, race.rounds(), race.slice_ms, tables.join("\n"));
-    let title = format!("{group}: {rounds} rounds of {slice} ms");
-    Some(format!("<details><summary>{title}</summary>\n\n{tables}\n</details>\n"))
+    let (title, machine) = (format!("{group}: {rounds} rounds of {slice} ms"), machines(&[race]));
+    Some(format!("<details><summary>{title}</summary>\n\n{machine}\n\n{tables}\n</details>\n"))
 }

@@ -10,15 +10,33 @@ pub const CHANNELS: Rivals = (
     "the best channel",
     &[
         "crossfire",
+        "crossfire-mpsc",
         "crossfire-spsc",
         "kanal",
         "crossbeam",
+        "fibre",
+        "fibre-mpsc",
         "parkring",
         "parkring-scq",
         "flume",
         "std",
     ],
 );
+const ASYNC_CHANNELS: Rivals = (
+    "the best async channel",
+    &[
+        "crossfire",
+        "crossfire-mpsc",
+        "kanal",
+        "flume",
+        "async-channel",
+        "rapidfire",
+        "rapidfire-mpsc",
+        "tokio",
+        "tachyonix",
+    ],
+);
+const CROSSBEAM: Rivals = ("crossbeam-channel", &["crossbeam"]);
 const MUTEX: Rivals = ("the best mutex", &["mutex-std", "mutex-parking_lot"]);
 const MUTEX_QUEUE: Rivals = ("a mutex queue", MUTEX.1);
 const SPINNING_QUEUE: Rivals =
@@ -73,6 +91,7 @@ impl Work {
             work,
             mean_aim: None,
             worst_aim: None,
+            aims_on_slow_lines: None,
         }
     }
 }
@@ -80,6 +99,10 @@ impl Work {
 impl Comparison {
     fn aim(self, mean: f64, worst: impl Into<Option<f64>>) -> Self {
         Self { mean_aim: Some(mean), worst_aim: worst.into(), ..self }
+    }
+
+    fn on_slow_lines(self, mean: f64, worst: f64) -> Self {
+        Self { aims_on_slow_lines: Some([mean, worst]), ..self }
     }
 
     pub fn is_noise(self) -> bool {
@@ -93,38 +116,67 @@ pub fn outcomes(race: &Race) -> Vec<Outcome<'_>> {
 }
 
 pub fn all() -> Vec<Comparison> {
-    [channels(), graphs(), small_structures(), noise()].concat()
+    [channels(), tasks_and_capacities(), graphs(), small_structures(), noise()].concat()
 }
 
 fn channels() -> Vec<Comparison> {
+    let pipelines = Work::all("pipeline", "pipelines and fan-in");
+    let round_trips = Work::all("round-trip", "round trips");
     let saturated = Work::all("channel", "saturated");
     let quiet = Work { figure: "cpu_us", ..Work::all("quiet", "CPU time at 1,000 a second") };
     let mut all = vec![
-        saturated.compare("bounded", CHANNELS).aim(2.0, 1.2),
-        saturated.compare("lock_free", CHANNELS).aim(1.3, 0.9),
+        pipelines.compare("bounded", CHANNELS).aim(1.0, 0.85),
+        pipelines.compare("lock_free", CHANNELS).aim(0.95, 0.85),
+        round_trips.compare("bounded", CHANNELS).aim(1.1, None),
+        round_trips.compare("lock_free", CHANNELS).aim(0.9, None),
+        saturated.compare("bounded", CHANNELS).aim(2.0, 1.2).on_slow_lines(1.5, 1.0),
+        saturated.compare("lock_free", CHANNELS).aim(1.3, 0.9).on_slow_lines(0.9, 0.6),
         saturated.compare("lock_free", ("ScqQueue", &["parkring-scq"])).aim(3.0, None),
+        saturated.compare("bounded-batch", ("single receives", &["bounded"])).aim(1.0, None),
         // At most 1.25 times the CPU time.
         quiet.compare("bounded", MUTEX_QUEUE).aim(0.8, None),
         quiet.compare("lock_free", MUTEX_QUEUE).aim(0.8, None),
+        pipelines.compare("queue", CHANNELS),
         saturated.compare("queue", CHANNELS),
         saturated.compare("queue", SPINNING_QUEUE),
         saturated.compare("queue", MUTEX_QUEUE),
         saturated.compare("queue-park", CHANNELS),
         saturated.compare("queue-park", MUTEX_QUEUE),
         saturated.only("saturated, 1 to 1", &["1to1"]).compare("bounded", ("rtrb", &["rtrb"])),
-        saturated.compare("bounded-batch", ("bounded", &["bounded"])),
-    ];
-    let mut others = vec![
-        Work::all("round-trip", "round trips"),
-        Work::all("pipeline", "a pipeline"),
-        Work::all("crowded", "beside busy threads"),
-        Work::all("one-thread", "one thread"),
     ];
     if cfg!(target_os = "linux") {
-        others.push(Work::all("one-core", "on one core"));
+        let one_core = Work::all("one-core", "on one core");
+        all.push(one_core.compare("bounded", CHANNELS).aim(0.85, None));
+        all.push(one_core.compare("lock_free", CHANNELS).aim(0.75, None));
     }
-    for work in others {
+    for work in [
+        Work::all("reply-channel", "a reply channel per request"),
+        Work::all("crowded", "beside busy threads"),
+        Work::all("one-thread", "one thread"),
+    ] {
         all.extend(["bounded", "lock_free"].map(|ours| work.compare(ours, CHANNELS)));
+    }
+    all
+}
+
+fn tasks_and_capacities() -> Vec<Comparison> {
+    let rendezvous = Work::all("rendezvous", "a capacity of zero");
+    let mut all = vec![
+        Work::all("select", "select").compare("bounded", CROSSBEAM).aim(1.5, None),
+        Work::all("unbounded", "no limit").compare("unbounded", CHANNELS).aim(1.5, 1.0),
+        rendezvous.compare("bounded", CROSSBEAM).aim(1.0, None),
+        rendezvous.compare("bounded", ("kanal", &["kanal"])),
+        Work::all("unbounded", "no limit").compare("unbounded", CROSSBEAM),
+        Work::all("pipeline", "pipelines and fan-in").compare("bounded", CROSSBEAM),
+    ];
+    for tasks in [
+        Work::all("tasks-one-thread", "tasks on one thread"),
+        Work::all("tasks-many-threads", "tasks on many threads"),
+    ] {
+        all.push(tasks.compare("bounded", ASYNC_CHANNELS).aim(1.2, 0.85));
+        all.push(tasks.compare("lock_free", ASYNC_CHANNELS).aim(1.0, None));
+        all.push(tasks.compare("bounded", ("flume or async-channel", &["flume", "async-channel"])));
+        all.push(tasks.compare("bounded", ("tokio's mpsc", &["tokio"])));
     }
     all
 }
@@ -175,8 +227,11 @@ fn small_structures() -> Vec<Comparison> {
 }
 
 fn noise() -> Vec<Comparison> {
-    let twins: [(_, _, &[_]); 8] = [
+    let twins: [(_, _, &[_]); 11] = [
         ("channel", "bounded", &["bounded-again"]),
+        ("select", "bounded", &["bounded-again"]),
+        ("unbounded", "unbounded", &["unbounded-again"]),
+        ("rendezvous", "bounded", &["bounded-again"]),
         ("graph-lock", "graph_lock", &["graph_lock-again"]),
         ("territory-captures", "territory", &["territory-again"]),
         ("territory-attempts", "territory", &["territory-again"]),

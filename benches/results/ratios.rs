@@ -1,6 +1,6 @@
 //! Ratios between contenders, each taken within one round.
 
-use super::rounds::{Entry, Race};
+use super::rounds::{Entry, Race, SLOW_CROSSING_NS};
 use super::spread::Spread;
 
 /// One of our contenders against the best of some rivals. Above 1, ours is the better.
@@ -19,6 +19,8 @@ pub struct Comparison {
     pub work: &'static str,
     pub mean_aim: Option<f64>,
     pub worst_aim: Option<f64>,
+    /// The two aims where a cache line is slow to cross, if they are lower there.
+    pub aims_on_slow_lines: Option<[f64; 2]>,
 }
 
 pub struct ShapeRatio<'a> {
@@ -36,7 +38,11 @@ pub struct Outcome<'a> {
 
 impl Comparison {
     /// `None` if no shape of the race has both ours and a rival.
-    pub fn outcome(self, race: &Race) -> Option<Outcome<'_>> {
+    pub fn outcome(mut self, race: &Race) -> Option<Outcome<'_>> {
+        let slow_rounds = race.crossing_ns.iter().filter(|&&ns| ns > SLOW_CROSSING_NS).count();
+        if let Some(aims) = self.aims_on_slow_lines.filter(|_| 2 * slow_rounds > race.rounds()) {
+            [self.mean_aim, self.worst_aim] = aims.map(Some);
+        }
         let (mut shapes, mut by_shape) = (Vec::new(), Vec::new());
         for (shape, entries) in race.shapes() {
             let is_covered = self.shapes.iter().any(|part| shape.contains(part));
@@ -45,8 +51,7 @@ impl Comparison {
                 && let Some(ours) = entries.iter().find(|entry| entry.contender == self.ours)
                 && let Some(rival) = self.best_rival(entries)
             {
-                let rounds = rival.figures[self.figure].iter().zip(&ours.figures[self.figure]);
-                let ratios: Vec<_> = rounds.map(|(rival, ours)| rival / ours).collect();
+                let ratios = ratios_by_round(rival, ours, self.figure);
                 let ratio = Spread::of(ratios.iter().copied());
                 shapes.push(ShapeRatio { shape, rival: &rival.contender, ratio });
                 by_shape.push(ratios);
@@ -71,6 +76,16 @@ impl Outcome<'_> {
     pub fn worst(&self) -> &ShapeRatio<'_> {
         self.shapes.iter().min_by(|a, b| a.ratio.median.total_cmp(&b.ratio.median)).unwrap()
     }
+}
+
+fn ratios_by_round(rival: &Entry, ours: &Entry, figure: &str) -> Vec<f64> {
+    let rounds = rival.figures[figure].iter().zip(&ours.figures[figure]);
+    rounds.map(|(rival, ours)| rival / ours).collect()
+}
+
+/// The median of the rounds' ratios.
+pub fn ratio_to(rival: &Entry, ours: &Entry, figure: &str) -> f64 {
+    Spread::of(ratios_by_round(rival, ours, figure)).median
 }
 
 fn geometric_mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {

@@ -189,10 +189,8 @@ impl<T> List<T> {
         }
         let before = self.leave(visit, Word::crossing)?;
         // SAFETY: no other receiver can reach `next` until the crossing is finished.
-        assert!(
-            unsafe { &*next }.copy_if_full(0, room),
-            "a block is linked with its first item in it"
-        );
+        let is_full = unsafe { &*next }.copy_if_full(0, room);
+        assert!(is_full, "a block is linked with its first item in it");
         self.head.finish_crossing(before.crossing(), next);
         // SAFETY: the head has left `old`, and these are the visitors that were still there.
         unsafe { self.spares().settle(old, before.without_a_visitor().visitors() as i32) };

@@ -3,13 +3,15 @@
 use futures::executor::block_on;
 use lockfree_games::sync::channel::{self, LockFree};
 
+type Cloner<H> = fn(&H) -> H;
+
 pub trait Channel: 'static {
     const NAME: &str;
     type Sender: Clone + Send + 'static;
     type Receiver: Send + 'static;
 
     /// `None` if the channel has only one receiver.
-    const CLONE_RECEIVER: Option<fn(&Self::Receiver) -> Self::Receiver>;
+    const CLONE_RECEIVER: Option<Cloner<Self::Receiver>>;
 
     fn open(capacity: usize) -> (Self::Sender, Self::Receiver);
 
@@ -32,7 +34,7 @@ macro_rules! channel {
             const NAME: &str = $name;
             type Sender = $sender;
             type Receiver = $receiver;
-            const CLONE_RECEIVER: Option<fn(&$receiver) -> $receiver> = $clone;
+            const CLONE_RECEIVER: Option<Cloner<$receiver>> = $clone;
 
             fn open(capacity: usize) -> ($sender, $receiver) {
                 $open(capacity)
