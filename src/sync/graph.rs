@@ -15,6 +15,13 @@ impl Field {
     }
 }
 
+impl From<u32> for Field {
+    #[inline]
+    fn from(number: u32) -> Self {
+        Self(number)
+    }
+}
+
 impl fmt::Display for Field {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
