@@ -1,4 +1,5 @@
-//! Concurrent data structures, each checked by loom models and at work in a real program.
+//! Concurrent data structures, each checked by loom models. Most of them run two games, and the
+//! examples use the rest.
 //!
 //! The library is the [`sync`] module. With `default-features = false` nothing else is built.
 

@@ -4,8 +4,8 @@
 //!
 //! | You need | Use | Choose something else when |
 //! |---|---|---|
-//! | To pass items between threads | [`channel::bounded`] | You need `select`, `async`, or a capacity of zero or without limit: crossbeam-channel, crossfire or flume. One sender and one receiver that never wait: rtrb. |
-//! | The same, from a signal handler or a real-time thread | [`channel::lock_free`] | No thread minds a short wait: `bounded` is faster. |
+//! | To pass items between threads or tasks | [`channel::bounded`], [`channel::unbounded`] | One sender and one receiver that never wait: rtrb. All of them are tasks on one thread: kanal. |
+//! | The same, from a signal handler, or a real-time thread that must never sleep | [`channel::lock_free`] | No thread minds a short wait: `bounded` has more uses, and smaller slots. |
 //! | A FIFO that is shared by reference, with no handles | [`Queue`] | Shutdown must lose nothing: a channel. |
 //! | To sleep until a condition on atomics holds | [`EventCount`] | A mutex guards the state already: `Condvar`. |
 //! | To change one vertex of a graph while reading its neighbours | [`GraphLock`] | There is one thread, or most vertices are adjacent: one `Mutex`. |
@@ -23,8 +23,8 @@
 //! | Layer | Modules |
 //! |---|---|
 //! | What users hold | `channel`, `queue`, `graph_lock`, `territory`, `cow_cell`, `roster`, `pouches` |
-//! | Mechanisms | `ring` (both channels' FIFOs), `blocking` (backoff, sleep and timeouts), `claims` (a vertex and its neighbours), `graph` |
-//! | Waiting | `event_count`, `timed_futex` |
+//! | Mechanisms | `ring`, `list` and `rendezvous` (what a channel runs on, behind `fifo`), `blocking` (the phases of a wait), `claims` (a vertex and its neighbours), `graph` |
+//! | Waiting | `policy` (spinning and yielding), `event_count` and `timed_futex` (sleeping threads), `wakers` (tasks), `signal` (selects) |
 //!
 //! Atomics, cells and the futex come from `shim`, so that loom can replace them. A comment that
 //! starts with `Ordering:` says why a memory ordering is needed, and `cargo explain` shows what

@@ -58,7 +58,8 @@
 //!
 //! # Platforms
 //!
-//! A timed wait is a futex wait on Linux and Android. Elsewhere it uses `park_timeout`, and the
+//! A timed wait is a futex wait on Linux and Android. On the other systems that atomic-wait supports,
+//! which are Apple's, Windows and FreeBSD, it uses `park_timeout`, and the
 //! process allocates once for each further 32 threads that are in timed waits at the same time.
 //! Where thread-locals are emulated, as on Android, a thread's first waiting call allocates too.
 //!
