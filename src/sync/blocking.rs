@@ -16,7 +16,7 @@
 //! The last phase is needed because, in the fast ring, a sender reserves a slot, fills it, and then
 //! looks for sleepers, with no fence between the last two steps:
 //!
-//! 1. The sender reserves the slot, and finds no sleeper.
+//! 1. The sender reserves the slot, and finds no sleeper. That load can overtake its stores.
 //! 2. A receiver registers as a sleeper. It sees that the slot is reserved but not yet filled.
 //! 3. The receiver can't wait for a notify, because the sender has already looked. It can't spin
 //!    until the slot is filled either: if it is a real-time thread on the sender's core, the
@@ -83,7 +83,7 @@ pub enum Failure {
 /// Who waits at one end of a FIFO. Each operation of the other end wakes one of each kind. That may
 /// be one too many, but then neither kind can swallow a wake-up that the other needs.
 #[derive(Debug, Default)]
-pub struct Waiters {
+pub struct WaitingEnd {
     pub threads: EventCount,
     /// Tasks, and threads that are in a select.
     pub wakers: Wakers,
@@ -91,7 +91,7 @@ pub struct Waiters {
     pub misses: Misses,
 }
 
-impl Waiters {
+impl WaitingEnd {
     /// Call this after `count` operations that each let one waiter go on. Each must have taken
     /// effect at a SeqCst read-modify-write. Returns whether it may have woken a thread.
     #[inline]
@@ -112,7 +112,7 @@ impl Waiters {
 #[derive(Debug)]
 #[repr(align(64))]
 pub struct Blocking {
-    ends: [Waiters; 2],
+    ends: [WaitingEnd; 2],
     /// The FIFO's capacity, if refused threads poll before they sleep.
     polling: Option<usize>,
 }
@@ -129,7 +129,7 @@ impl Blocking {
     }
 
     #[inline]
-    pub fn waiters(&self, role: Role) -> &Waiters {
+    pub fn waiters(&self, role: Role) -> &WaitingEnd {
         &self.ends[role as usize]
     }
 
@@ -181,7 +181,7 @@ pub trait Operation {
     fn misses(&self) -> &Misses;
 
     /// Calls `visit` for the other end of each FIFO.
-    fn other_ends(&self, visit: &mut dyn FnMut(&Waiters));
+    fn other_ends(&self, visit: &mut dyn FnMut(&WaitingEnd));
 }
 
 struct OnOneFifo<'a> {
@@ -209,7 +209,7 @@ impl Operation for OnOneFifo<'_> {
         &self.blocking.waiters(self.role).misses
     }
 
-    fn other_ends(&self, visit: &mut dyn FnMut(&Waiters)) {
+    fn other_ends(&self, visit: &mut dyn FnMut(&WaitingEnd)) {
         visit(self.blocking.waiters(self.role.other()));
     }
 }
@@ -263,7 +263,9 @@ impl<O: Operation> Call<'_, O> {
             Wait::Forever if self.operation.polled_capacity().is_some() => policy::give_way(),
             _ => policy::pause_briefly(),
         }
-        self.outcome = self.operation.attempt(self.wait.first_check());
+        // A call may give up only on an exact answer.
+        let check = if self.has_waited_enough { Check::Exact } else { Check::Quick };
+        self.outcome = self.operation.attempt(check);
     }
 
     fn poll_then_sleep(&mut self) {
@@ -311,7 +313,7 @@ impl<O: Operation> Call<'_, O> {
         }
     }
 
-    fn any_other_end(&self, test: fn(&Waiters) -> bool) -> bool {
+    fn any_other_end(&self, test: fn(&WaitingEnd) -> bool) -> bool {
         let mut any = false;
         self.operation.other_ends(&mut |end| any |= test(end));
         any
@@ -380,6 +382,17 @@ mod tests {
                 });
             assert_eq!(result, expected);
         }
+    }
+
+    #[test]
+    fn a_timed_call_gives_up_only_on_an_exact_answer() {
+        let (mut answers, mut last) = ([LostRace, WouldBlock].into_iter(), None);
+        let wait = Wait::For(Duration::ZERO);
+        let result = Blocking::polling(1).retry(Role::Receiver, wait, WouldBlock, &mut |check| {
+            last = Some(check);
+            Err(answers.next().unwrap())
+        });
+        assert_eq!((result, last), (Err(Failure::NotReady), Some(Check::Exact)));
     }
 
     /// The quick attempts that come before the first exact one, which then succeeds.

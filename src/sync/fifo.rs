@@ -15,6 +15,11 @@ impl Role {
             Self::Receiver => Self::Sender,
         }
     }
+
+    /// Whether a sender's item has gone, or a receiver's has come.
+    pub fn has_moved<T>(self, item: &Option<T>) -> bool {
+        item.is_some() == (self == Self::Receiver)
+    }
 }
 
 /// How sure an attempt must be before it answers [`Refusal::WouldBlock`].

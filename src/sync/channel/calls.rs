@@ -99,7 +99,7 @@ impl<T, F: Flavor> Handle<T, F> {
         let ended = refusal == Refusal::Closed
             || choose(&mut [&mut transfer], wait, Order::AsGiven, Some(refusal)).is_some();
         *item = transfer.item.take();
-        match (ended, item.is_some() == (self.role == Role::Receiver)) {
+        match (ended, self.role.has_moved(item)) {
             (false, _) => Err(Failure::NotReady),
             (true, false) => Err(Failure::Closed),
             (true, true) => Ok(()),

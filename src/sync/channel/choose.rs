@@ -5,11 +5,12 @@
 //! signal lets at most one rendezvous complete an offer. So two of them never both end.
 
 use std::cell::Cell;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::transfer::Steps;
-use crate::sync::blocking::{Operation, Wait, Waiters, retry};
+use crate::sync::blocking::{Operation, Wait, WaitingEnd, retry};
 use crate::sync::event_count::time_left;
 use crate::sync::fifo::Refusal::{HalfFinished, LostRace, WouldBlock};
 use crate::sync::fifo::{Attempt, Check, Refusal};
@@ -38,8 +39,8 @@ pub fn choose<A: Steps + ?Sized>(
     if order == Order::Shuffled {
         (1..arms.len()).for_each(|index| arms.swap(index, random_below(index + 1)));
     }
-    let mut choice = Choice { arms, ended: None };
-    if let Some(refusal) = refusal.or_else(|| choice.attempt(wait.first_check()).err()) {
+    let mut choice = Choice { arms, order, is_sure_none_was_ready: refusal.is_some(), ended: None };
+    if let Some(refusal) = refusal.or_else(|| choice.attempt(Check::Exact).err()) {
         let _ = retry(&mut choice, wait, refusal);
         choice.arms.iter_mut().for_each(|arm| _ = arm.cancel());
     }
@@ -48,6 +49,10 @@ pub fn choose<A: Steps + ?Sized>(
 
 struct Choice<'a, 'b, A: ?Sized> {
     arms: &'a mut [&'b mut A],
+    order: Order,
+    /// Until then every attempt is exact. A quick one doesn't notice a close, so it would never
+    /// choose a disconnected channel while another is ready.
+    is_sure_none_was_ready: bool,
     ended: Option<usize>,
 }
 
@@ -77,6 +82,7 @@ impl<A: Steps + ?Sized> Choice<'_, '_, A> {
 impl<A: Steps + ?Sized> Operation for Choice<'_, '_, A> {
     #[inline]
     fn attempt(&mut self, check: Check) -> Attempt {
+        let check = if self.is_sure_none_was_ready { check } else { Check::Exact };
         let mut refusal = WouldBlock;
         for (index, arm) in self.arms.iter_mut().enumerate() {
             match arm.attempt(check) {
@@ -86,10 +92,12 @@ impl<A: Steps + ?Sized> Operation for Choice<'_, '_, A> {
                 }
                 // This arm may well be ready, so the later ones must not take its turn.
                 Err(LostRace) => return Err(LostRace),
+                Err(HalfFinished) if self.order == Order::AsGiven => return Err(HalfFinished),
                 Err(HalfFinished) => refusal = HalfFinished,
                 Err(_) => {}
             }
         }
+        self.is_sure_none_was_ready |= refusal == WouldBlock;
         Err(refusal)
     }
 
@@ -111,7 +119,7 @@ impl<A: Steps + ?Sized> Operation for Choice<'_, '_, A> {
         &self.arms[0].own_end().misses
     }
 
-    fn other_ends(&self, visit: &mut dyn FnMut(&Waiters)) {
+    fn other_ends(&self, visit: &mut dyn FnMut(&WaitingEnd)) {
         self.arms.iter().for_each(|arm| visit(arm.other_end()));
     }
 }
@@ -147,6 +155,10 @@ impl Poller for Offering<'_> {
 fn random_below(bound: usize) -> usize {
     per_thread!(static STATE: Cell<u64> = Cell::new(0));
     let state = STATE.with(|state| {
+        // Each execution of a model must make the same choices.
+        if state.get() == 0 && !cfg!(loom) {
+            state.set(RandomState::new().hash_one(()));
+        }
         state.update(|x| x.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407));
         state.get()
     });

@@ -5,9 +5,9 @@ use std::pin::Pin;
 use std::sync::mpsc::{RecvError, SendError};
 use std::task::{Context, Poll, ready};
 
+use super::async_transfer::AsyncTransfer;
 use super::flavor::{Bounded, Flavor, LockFree};
 use super::handle::Handle;
-use super::polled::Polled;
 use super::receiver::Receiver;
 use super::sender::Sender;
 use super::transfer::Steps;
@@ -87,7 +87,7 @@ impl<T> Receiver<T, LockFree> {
 }
 
 struct Borrowing<'a, T, F: Flavor> {
-    polled: Polled<T, F, &'a Handle<T, F>>,
+    inner: AsyncTransfer<T, F, &'a Handle<T, F>>,
     has_ended: bool,
 }
 
@@ -98,16 +98,16 @@ unsafe impl<T: Send, F: Flavor> Send for Borrowing<'_, T, F> {}
 impl<'a, T, F: Flavor> Borrowing<'a, T, F> {
     #[inline(always)]
     fn new(handle: &'a Handle<T, F>, item: Option<T>) -> Self {
-        Self { polled: Polled::new(handle, item), has_ended: false }
+        Self { inner: AsyncTransfer::new(handle, item), has_ended: false }
     }
 
     /// Gives what is left of a send, or what a receive has got.
     #[inline(always)]
     fn poll(&mut self, role: Role, context: &Context<'_>) -> Poll<Option<T>> {
         assert!(!self.has_ended, "a future was polled after it was ready");
-        ready!(self.polled.poll(role, context));
+        ready!(self.inner.poll(role, context));
         self.has_ended = true;
-        Poll::Ready(self.polled.transfer.item.take())
+        Poll::Ready(self.inner.transfer.item.take())
     }
 }
 
@@ -123,7 +123,8 @@ impl<T, F: Flavor> SendFuture<'_, T, F> {
     /// Gives up the send, and returns the item if it has not been sent.
     ///
     /// A future that has not been ready always has its item, except on a channel of capacity zero.
-    /// There a receiver may have taken it since the last poll, and this is how to find out.
+    /// There a receiver may have taken it since the last poll, and this is how to find out. So where
+    /// a timeout or a `select!` may end such a send, give it `&mut sending`, and call this afterwards.
     ///
     /// ```
     /// # use futures::FutureExt;
@@ -134,8 +135,8 @@ impl<T, F: Flavor> SendFuture<'_, T, F> {
     /// assert_eq!(sending.cancel(), Some("waits"));
     /// ```
     pub fn cancel(mut self) -> Option<T> {
-        self.0.polled.transfer.cancel();
-        self.0.polled.transfer.item.take()
+        self.0.inner.transfer.cancel();
+        self.0.inner.transfer.item.take()
     }
 }
 
@@ -168,7 +169,7 @@ macro_rules! either_future {
 
         impl<T, F: Flavor> fmt::Debug for $name<'_, T, F> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.0.polled.transfer.handle().describe(stringify!($name), f)
+                self.0.inner.transfer.handle().describe(stringify!($name), f)
             }
         }
     };

@@ -28,21 +28,24 @@
 //! - Closing is exact: a send that returned `Ok` is received before any receiver is told
 //!   "disconnected". Dropping the last sender or the last receiver closes the channel.
 //! - With a capacity above zero and a limit, a thread's sends and receives don't allocate. Futures,
-//!   selects and a rendezvous allocate only when more are waiting at once than ever before.
-//! - A waiting thread spins and yields for a bounded time, and then sleeps on a futex. No call spins
-//!   on another thread without bound, so a real-time thread can't starve the thread that it waits
-//!   for. A call that loses a race to another tries again, even past its deadline.
+//!   `select!` and a rendezvous allocate only when more are waiting at once than ever before.
+//! - A waiting thread spins and yields for a bounded time, and then sleeps on a futex. No blocking
+//!   call spins on another thread without bound, so a real-time thread can't starve the thread that
+//!   it waits for. A call that loses a race to another tries again, even past its deadline.
 //!
 //! Any call that can wait may yield. Under `SCHED_DEADLINE` a yield gives up the rest of the period,
 //! so use `try_send`, `force_send` and `try_recv` there: they never yield.
 //!
 //! # Tasks
 //!
-//! - `poll` never sleeps, yields the thread or spins without bound. Now and then it wakes its own
-//!   task and returns `Pending` although it could go on, so that the other tasks get to run.
+//! - `poll` never sleeps, yields the thread or spins without bound, apart from a rendezvous's lock.
+//! - It may wake its own task and return `Pending`. It does so now and then to let other tasks run,
+//!   and for as long as another thread has the next slot half written. So a real-time executor should
+//!   use `lock_free`, which has no such slots.
 //! - A future that is dropped passes its wake-up on. One that is woken and then kept, but never
-//!   polled, holds its wake-up until the other side finds the channel empty or full.
-//! - A waker may use the channel. If it panics, the panic is discarded, and the call goes on.
+//!   polled, holds its wake-up. The other side wakes another waiter before it waits itself.
+//! - A waker may use the channel. If it panics in somebody else's call, the panic is discarded, and
+//!   that call goes on.
 //!
 //! # A thread that is suspended in its wake call
 //!
@@ -54,7 +57,8 @@
 //! Nothing else is delayed. A `try_recv` finds every item, and no `recv` goes to sleep while there
 //! is one. In the same way a suspended receiver can delay one sleeping sender for each item that it
 //! took. A thread that is suspended inside `close` can delay all the sleepers, until another calls
-//! `close`. A task or a select that a suspended thread has chosen waits for that thread.
+//! `close`. In place of a sleeping thread, the one that is delayed may be a task or a select. That
+//! waits for the suspended thread even after a close.
 //!
 //! # Platforms
 //!
@@ -66,6 +70,7 @@
 //! `ring`, `list`, `rendezvous` and `wakers`, in `src/sync`, have the algorithms, with their prior
 //! work and their central races. `loom-tests/channel` checks them.
 
+mod async_transfer;
 mod calls;
 mod choose;
 mod either_end;
@@ -75,13 +80,13 @@ mod future;
 mod handle;
 mod kind;
 mod macros;
-mod polled;
 mod receiver;
 mod select;
 mod sender;
 #[cfg(feature = "futures")]
 mod stream;
 mod transfer;
+mod turn;
 
 pub use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, TrySendError};
 
@@ -114,8 +119,9 @@ pub mod __private {
 /// timed call still times out, even if later slots are ready. So don't use it in a signal handler.
 ///
 /// A capacity of zero makes a *rendezvous*, which uses a short lock. A send returns `Ok` once a
-/// receiver has the item, and a timeout means that none has. A receiving task takes its item only
-/// when it is polled, so `try_send` can meet a waiting thread, but not a waiting task.
+/// receiver has the item, and an error means that none has. A receiving task takes its item only
+/// when it is polled, so `try_send` can meet a waiting thread, but not a waiting task. A sending
+/// task's item can be taken between two polls: see [`SendFuture::cancel`].
 ///
 /// ```
 /// let (tx, rx) = lockfree_games::sync::channel::bounded(0);
@@ -147,6 +153,8 @@ pub fn unbounded<T>() -> (Sender<T>, Receiver<T>) {
 
 /// A receiver that gets no item and never disconnects. It switches off an arm of a [`select!`].
 ///
+/// It allocates a channel, so make it outside a hot loop.
+///
 /// ```
 /// use lockfree_games::sync::channel::{Receiver, never, select};
 ///
@@ -169,8 +177,9 @@ pub fn never<T>() -> Receiver<T> {
 /// may also call `Thread::unpark`, which std doesn't promise to be safe there. Cloning and dropping
 /// a handle take a mutex, so do those outside the handler.
 ///
-/// If a *task* is waiting, the send also runs that task's waker, which may lock or allocate: tokio's
-/// does. So let a handler send only to threads. They may wait in `recv` or in [`select!`].
+/// If a *task* is waiting at the other end, a `try_` call also runs its waker, even when it fails. That
+/// may lock or allocate: tokio's does. So let a handler send only to threads. They may wait in `recv`
+/// or in [`select!`].
 ///
 /// Each handle owns room for one more item, so it is `Send` but not `Sync`. Give each thread a
 /// clone:

@@ -12,7 +12,7 @@ use super::receiver::Receiver;
 use super::sender::Sender;
 use super::transfer::{Steps, Transfer};
 pub use crate::sync::blocking::Wait;
-use crate::sync::blocking::Waiters;
+use crate::sync::blocking::WaitingEnd;
 use crate::sync::fifo::{Attempt, Check};
 use crate::sync::signal::Waiter;
 
@@ -78,11 +78,11 @@ impl<T, F: Flavor, C> Steps for WithHandler<'_, T, F, C> {
         self.transfer.cancel()
     }
 
-    fn own_end(&self) -> &Waiters {
+    fn own_end(&self) -> &WaitingEnd {
         self.transfer.own_end()
     }
 
-    fn other_end(&self) -> &Waiters {
+    fn other_end(&self) -> &WaitingEnd {
         self.transfer.other_end()
     }
 

@@ -8,9 +8,9 @@ use std::task::{Context, Poll, ready};
 use futures_core::{FusedStream, Stream};
 use futures_sink::Sink;
 
+use super::async_transfer::AsyncTransfer;
 use super::flavor::{Bounded, Flavor};
 use super::handle::Handle;
-use super::polled::Polled;
 use super::receiver::Receiver;
 use super::sender::Sender;
 use crate::sync::fifo::{Check, Role};
@@ -18,6 +18,10 @@ use crate::sync::fifo::{Check, Role};
 impl<T, F: Flavor> Receiver<T, F> {
     /// A stream of the items, which ends when [`recv`](Self::recv) would fail. It needs the feature
     /// `futures`.
+    ///
+    /// Once it has returned `Pending`, the stream itself is waiting, even if the future of `next` is
+    /// dropped. It may then be the one that a send wakes. So beside other receivers, go on polling it
+    /// or drop it, or use [`recv_async`](Self::recv_async).
     ///
     /// ```
     /// # use futures::StreamExt;
@@ -28,16 +32,16 @@ impl<T, F: Flavor> Receiver<T, F> {
     /// # });
     /// ```
     pub fn into_stream(self) -> RecvStream<T, F> {
-        RecvStream { polled: Polled::new(self.0, None), has_ended: false }
+        RecvStream { inner: AsyncTransfer::new(self.0, None), has_ended: false }
     }
 }
 
 impl<T, F: Flavor> Sender<T, F> {
     /// A sink that sends its items. It needs the feature `futures`.
     ///
-    /// It is ready only while the channel has room, so the capacity binds however many sinks there
-    /// are. If another sender takes that room first, or the capacity is zero, the sink holds one
-    /// item until it is flushed. Closing it lets go of this one sender.
+    /// It is ready only while the channel has room, so sinks don't add to the capacity. But it
+    /// reserves nothing. If another sender takes that room first, or the capacity is zero, the sink
+    /// holds one item until it is flushed. Closing it lets go of this one sender.
     ///
     /// ```
     /// # use futures::SinkExt;
@@ -48,14 +52,14 @@ impl<T, F: Flavor> Sender<T, F> {
     /// # });
     /// ```
     pub fn into_sink(self) -> SendSink<T, F> {
-        SendSink { polled: Some(Polled::new(self.0, None)), is_sending: false }
+        SendSink { inner: Some(AsyncTransfer::new(self.0, None)), is_sending: false }
     }
 }
 
 /// See [`Receiver::into_stream`].
 #[must_use = "a stream does nothing until it is polled"]
 pub struct RecvStream<T, F: Flavor = Bounded> {
-    polled: Polled<T, F, Handle<T, F>>,
+    inner: AsyncTransfer<T, F, Handle<T, F>>,
     has_ended: bool,
 }
 
@@ -64,9 +68,9 @@ impl<T, F: Flavor> Stream for RecvStream<T, F> {
 
     #[inline]
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<T>> {
-        ready!(self.polled.poll(Role::Receiver, context));
-        self.has_ended = self.polled.transfer.item.is_none();
-        Poll::Ready(self.polled.transfer.item.take())
+        ready!(self.inner.poll(Role::Receiver, context));
+        self.has_ended = self.inner.transfer.item.is_none();
+        Poll::Ready(self.inner.transfer.item.take())
     }
 }
 
@@ -80,7 +84,7 @@ impl<T, F: Flavor> FusedStream for RecvStream<T, F> {
 #[must_use = "a sink does nothing until it is polled"]
 pub struct SendSink<T, F: Flavor = Bounded> {
     /// `None` once the sink is closed.
-    polled: Option<Polled<T, F, Handle<T, F>>>,
+    inner: Option<AsyncTransfer<T, F, Handle<T, F>>>,
     /// Whether it has accepted an item that is not yet known to be sent.
     is_sending: bool,
 }
@@ -94,32 +98,35 @@ impl<T, F: Flavor> Sink<T> for SendSink<T, F> {
         context: &mut Context<'_>,
     ) -> Poll<Result<(), Self::Error>> {
         ready!(self.as_mut().poll_flush(context))?;
-        if let Some(polled) = &mut self.polled {
-            ready!(polled.poll_for_room(context));
+        if let Some(inner) = &mut self.inner {
+            ready!(inner.poll_for_room(context));
         }
         Poll::Ready(Ok(()))
     }
 
     fn start_send(mut self: Pin<&mut Self>, item: T) -> Result<(), Self::Error> {
-        let Self { polled: Some(Polled { transfer, .. }), is_sending } = &mut *self else {
+        let Self { inner: Some(AsyncTransfer { transfer, .. }), is_sending } = &mut *self else {
             return Err(SendError(item));
         };
         assert!(!*is_sending, "`start_send` was called before `poll_ready` was ready");
         transfer.item = Some(item);
         *is_sending = transfer.attempt_as(Role::Sender, Check::Exact).is_err();
-        transfer.item.take_if(|_| !*is_sending).map(SendError).map_or(Ok(()), Err)
+        if *is_sending {
+            return Ok(());
+        }
+        transfer.item.take().map(SendError).map_or(Ok(()), Err)
     }
 
     fn poll_flush(
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Result<(), Self::Error>> {
-        let Self { polled: Some(polled), is_sending: is_sending @ true } = &mut *self else {
+        let Self { inner: Some(inner), is_sending: is_sending @ true } = &mut *self else {
             return Poll::Ready(Ok(()));
         };
-        ready!(polled.poll(Role::Sender, context));
+        ready!(inner.poll(Role::Sender, context));
         *is_sending = false;
-        Poll::Ready(polled.transfer.item.take().map(SendError).map_or(Ok(()), Err))
+        Poll::Ready(inner.transfer.item.take().map(SendError).map_or(Ok(()), Err))
     }
 
     fn poll_close(
@@ -127,14 +134,14 @@ impl<T, F: Flavor> Sink<T> for SendSink<T, F> {
         context: &mut Context<'_>,
     ) -> Poll<Result<(), Self::Error>> {
         let flushed = ready!(self.as_mut().poll_flush(context));
-        self.polled = None;
+        self.inner = None;
         Poll::Ready(flushed)
     }
 }
 
 impl<T, F: Flavor> fmt::Debug for RecvStream<T, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.polled.transfer.handle().describe("RecvStream", f)
+        self.inner.transfer.handle().describe("RecvStream", f)
     }
 }
 

@@ -15,7 +15,7 @@ use std::mem;
 
 use super::flavor::Flavor;
 use super::handle::Handle;
-use crate::sync::blocking::Waiters;
+use crate::sync::blocking::WaitingEnd;
 use crate::sync::fifo::{Attempt, Check, Fifo, Refusal, Role};
 use crate::sync::rendezvous::Key;
 use crate::sync::signal::Waiter;
@@ -27,12 +27,13 @@ pub struct Transfer<T, F: Flavor, H: Borrow<Handle<T, F>>> {
     /// What is still to be sent, or what has been received. Once the transfer has ended, this alone
     /// tells success from "closed".
     pub item: Option<T>,
-    registration: Option<Registration>,
+    registration: Option<Place>,
     holds_a_wake_up: bool,
     flavor: PhantomData<fn() -> F>,
 }
 
-enum Registration {
+/// Where a transfer waits.
+enum Place {
     Waker(Ticket),
     Offer(Key),
 }
@@ -52,9 +53,9 @@ pub trait Steps {
     /// Gives up waiting, and passes on any wake-up. Returns what `unregister` does.
     fn cancel(&mut self) -> bool;
 
-    fn own_end(&self) -> &Waiters;
+    fn own_end(&self) -> &WaitingEnd;
 
-    fn other_end(&self) -> &Waiters;
+    fn other_end(&self) -> &WaitingEnd;
 
     /// As [`Blocking::polled_capacity`](crate::sync::blocking::Blocking::polled_capacity).
     fn polled_capacity(&self) -> Option<usize>;
@@ -97,15 +98,19 @@ impl<T, F: Flavor, H: Borrow<Handle<T, F>>> Steps for Transfer<T, F, H> {
         let is_receiving_task = matches!((handle.role, &waiter), (Role::Receiver, Waiter::Task(_)));
         if let Some(rendezvous) = handle.rendezvous().filter(|_| !is_receiving_task) {
             let key = rendezvous.offer(handle.role, &mut self.item, waiter);
-            self.registration = key.map(Registration::Offer);
-            // Receiving tasks leave no offers, so they must be told of this one.
-            self.other_end().wakers.wake(usize::from(self.registration.is_some()));
+            self.registration = key.map(Place::Offer);
+            if self.registration.is_some() {
+                // Receiving tasks leave no offers, so they must be told of this one.
+                self.other_end().wakers.wake(1);
+            }
             return self.registration.is_some();
         }
         let ticket = self.own_end().wakers.arm(waiter.into_waker());
-        self.registration = Some(Registration::Waker(ticket));
+        self.registration = Some(Place::Waker(ticket));
         let must_wait = handle.fifo().would_block(handle.role);
-        self.holds_a_wake_up &= !must_wait;
+        if must_wait {
+            self.holds_a_wake_up = false;
+        }
         must_wait
     }
 
@@ -113,14 +118,15 @@ impl<T, F: Flavor, H: Borrow<Handle<T, F>>> Steps for Transfer<T, F, H> {
     fn unregister(&mut self) -> bool {
         let handle = self.handle.borrow();
         match (self.registration.take(), handle.rendezvous()) {
-            (Some(Registration::Offer(key)), Some(rendezvous)) => {
+            (Some(Place::Offer(key)), Some(rendezvous)) => {
                 rendezvous.withdraw(handle.role, key, &mut self.item)
             }
-            (Some(Registration::Waker(ticket)), _) => {
+            (Some(Place::Waker(ticket)), _) => {
                 let was_woken = !self.own_end().wakers.disarm(ticket);
-                if was_woken && mem::replace(&mut self.holds_a_wake_up, true) {
-                    self.own_end().wakers.wake(1);
+                if was_woken && self.holds_a_wake_up {
+                    self.own_end().wakers.pass_on();
                 }
+                self.holds_a_wake_up |= was_woken;
                 false
             }
             _ => false,
@@ -131,16 +137,16 @@ impl<T, F: Flavor, H: Borrow<Handle<T, F>>> Steps for Transfer<T, F, H> {
     fn cancel(&mut self) -> bool {
         let was_completed = self.unregister();
         if mem::take(&mut self.holds_a_wake_up) {
-            self.own_end().wakers.wake(1);
+            self.own_end().wakers.pass_on();
         }
         was_completed
     }
 
-    fn own_end(&self) -> &Waiters {
+    fn own_end(&self) -> &WaitingEnd {
         self.handle().blocking().waiters(self.handle().role)
     }
 
-    fn other_end(&self) -> &Waiters {
+    fn other_end(&self) -> &WaitingEnd {
         self.handle().blocking().waiters(self.handle().role.other())
     }
 

@@ -16,6 +16,7 @@
 //! The item waits in the channel's own memory, so nothing points into a future that may be moved or
 //! forgotten. A receiving *task* leaves no offer, since it could be dropped with an item that it had
 //! been handed. It waits in the table of wakers, and takes a sender's offer inside its own `poll`.
+//! A sending task does leave one, so its item can be taken between two of its polls.
 //!
 //! Checked by `loom-tests/channel/rendezvous.rs`.
 
@@ -64,6 +65,7 @@ impl<T> Rendezvous<T> {
             return Err(Refusal::Closed);
         }
         let partners = &mut state.offers[role.other() as usize];
+        // The search stops at the first waiter that it has been able to choose.
         let key = partners.oldest(Waiter::choose).ok_or(Refusal::WouldBlock)?;
         mem::swap(item, partners.item(&key));
         let partner = partners.take_waiter(&key);
@@ -109,7 +111,7 @@ impl<T> Rendezvous<T> {
         offers.free(key);
         drop(state);
         panics::contain(|| drop(waiter));
-        item.is_some() == (role == Role::Receiver)
+        role.has_moved(item)
     }
 
     pub fn would_block(&self, role: Role) -> bool {

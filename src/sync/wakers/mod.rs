@@ -25,10 +25,10 @@
 //! waiters join one while notifiers empty the other, and then the two change roles.
 //!
 //! Most channels have one waiter at a time. So a waiter that finds nobody else takes the *front*
-//! slot, which is on no list, and which notifiers look at first. That saves three atomic operations in seven.
+//! slot, which is on no list, and which notifiers look at first. That saves the four CASes on the stacks.
 //!
 //! **Progress.** Lock-free, apart from the allocator and the waker's own code. A notifier that is
-//! suspended with a slot in its hands delays that one waiter.
+//! suspended with a slot in its hands delays that slot's waiter.
 //!
 //! Checked by `loom-tests/channel/futures.rs`.
 
@@ -36,12 +36,13 @@ mod once_box;
 mod slot;
 mod stack;
 
+use std::cell::Cell;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::task::Waker;
-use std::{array, fmt};
+use std::{array, fmt, ptr};
 
 use super::panics;
-use super::shim::{AtomicBool, AtomicU32, fence};
+use super::shim::{AtomicBool, AtomicU32, fence, per_thread};
 use once_box::OnceBox;
 #[cfg(loom)]
 pub(super) use slot::State;
@@ -67,7 +68,7 @@ pub struct Ticket {
 }
 
 struct Table {
-    /// Every armed slot is on one of these, or in the hands of a notifier.
+    /// Every armed slot but the front one is on one of these, or in the hands of a notifier.
     listed: [Stack; 2],
     /// Which of the two the notifiers are emptying. It is only advice, so it is Relaxed.
     emptying: AtomicBool,
@@ -118,6 +119,26 @@ impl Wakers {
     #[inline]
     pub fn wake(&self, count: usize) {
         self.0.get().inspect(|table| table.wake(count));
+    }
+
+    /// Wakes another waiter, for one that was woken and won't use its wake-up.
+    ///
+    /// Waking a task whose executor has gone drops it, and it then comes here in turn. With many
+    /// such tasks that would overflow the stack, so a nested call leaves its work to the outer one.
+    pub fn pass_on(&self) {
+        // The table on which this thread is passing wake-ups on, and how many it still owes there.
+        per_thread!(static PASSING: Cell<(*const Wakers, usize)> = Cell::new((ptr::null(), 0)));
+        PASSING.with(|passing| {
+            let outer @ (table, owed) = passing.get();
+            if ptr::eq(table, self) {
+                return passing.set((table, owed + 1));
+            }
+            passing.set((self, 1));
+            while let (_, owed @ 1..) = passing.replace((self, 0)) {
+                self.wake(owed);
+            }
+            passing.set(outer);
+        });
     }
 
     /// It may also be true for waiters that have left, until the next [`wake`](Self::wake).

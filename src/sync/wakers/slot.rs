@@ -70,7 +70,7 @@ impl Slot {
     /// caller must list it.
     ///
     /// # Safety
-    /// The caller has the slot to itself: it is new, or the caller took it off the free list.
+    /// The caller has the slot to itself: it is new, or was freed and the caller has taken it.
     #[inline]
     pub unsafe fn arm(&self, waker: Waker) -> (Generation, bool) {
         // SAFETY: the slot isn't armed, so no notifier touches the cell.
@@ -113,6 +113,8 @@ impl Slot {
         let step = |word| step(State(word)).map(|state| state.0);
         // Ordering: Release and Acquire hand the waker to a notifier. They also put a waiter that
         // finds its slot disarmed after that notifier's operation, in case it passes the wake-up on.
+        // The Acquire is on the load, which is enough: a state never comes back, so the CAS replaces
+        // the very write that the load has read.
         self.state.fetch_update(Release, Acquire, step).ok().map(State)
     }
 }
