@@ -60,17 +60,20 @@ macro_rules! __select_biased {
 
 /// Takes one arm at a time off its input. The first brackets collect the channels' arms, and the
 /// second the default.
+///
+/// With a plain `&` before a channel, the compiler would expect the branches of an `if` there to be
+/// handles, and refuse references. `&*&` hides the expected type from them.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __select_arms {
     (@add $order:tt [$($arms:tt)*] $default:tt recv($receiver:expr $(,)?) ($pattern:pat) $body:tt
         $($rest:tt)*) => {
-        $crate::__select_arms!($order [$($arms)* (result recv(&$receiver) $pattern => $body)]
+        $crate::__select_arms!($order [$($arms)* (result recv(&*&$receiver) $pattern => $body)]
             $default $($rest)*)
     };
     (@add $order:tt [$($arms:tt)*] $default:tt send($sender:expr, $item:expr $(,)?) ($pattern:pat)
         $body:tt $($rest:tt)*) => {
-        $crate::__select_arms!($order [$($arms)* (result send(&$sender, $item) $pattern => $body)]
+        $crate::__select_arms!($order [$($arms)* (result send(&*&$sender, $item) $pattern => $body)]
             $default $($rest)*)
     };
     (@add $order:tt $arms:tt [] default() () $body:tt $($rest:tt)*) => {
