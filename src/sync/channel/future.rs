@@ -101,13 +101,14 @@ impl<'a, T, F: Flavor> Borrowing<'a, T, F> {
         Self { inner: AsyncTransfer::new(handle, item), has_ended: false }
     }
 
-    /// Gives what is left of a send, or what a receive has got.
+    /// Gives what is left of a send, or what a receive has got. It stays in place, since a debug
+    /// build would copy a large item at each step.
     #[inline(always)]
-    fn poll(&mut self, role: Role, context: &Context<'_>) -> Poll<Option<T>> {
+    fn poll(&mut self, role: Role, context: &Context<'_>) -> Poll<&mut Option<T>> {
         assert!(!self.has_ended, "a future was polled after it was ready");
         ready!(self.inner.poll(role, context));
         self.has_ended = true;
-        Poll::Ready(self.inner.transfer.item.take())
+        Poll::Ready(&mut self.inner.transfer.item)
     }
 }
 
@@ -145,7 +146,11 @@ impl<T, F: Flavor> Future for SendFuture<'_, T, F> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        self.0.poll(Role::Sender, context).map(|left| left.map(SendError).map_or(Ok(()), Err))
+        let report = |left: &mut Option<T>| match left.take() {
+            Some(item) => Err(SendError(item)),
+            None => Ok(()),
+        };
+        self.0.poll(Role::Sender, context).map(report)
     }
 }
 
@@ -154,7 +159,7 @@ impl<T, F: Flavor> Future for RecvFuture<'_, T, F> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        self.0.poll(Role::Receiver, context).map(|item| item.ok_or(RecvError))
+        self.0.poll(Role::Receiver, context).map(|item| item.take().ok_or(RecvError))
     }
 }
 

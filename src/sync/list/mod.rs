@@ -124,7 +124,7 @@ impl<T> List<T> {
     }
 
     /// As [`Fifo::pop`](super::fifo::Fifo::pop).
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn pop(&self, item: &mut Option<T>, check: Check) -> Attempt {
         let mut room = MaybeUninit::uninit();
         self.take(slice::from_mut(&mut room), check)?;

@@ -236,7 +236,7 @@ impl<T> Fifo<T> for FastRing<T> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn pop(&self, (): &(), item: &mut Option<T>, check: Check) -> Attempt {
         let head = self.head();
         let (slot, laps, prefetch) = (self.slot(head), self.laps, self.prefetch);

@@ -289,7 +289,7 @@ impl<T> Fifo<T> for LockFreeRing<T> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn pop(&self, Spare(spare): &Spare, item: &mut Option<T>, _: Check) -> Attempt {
         let (head, word) = self.find_head();
         if !word.has(Word::FULL) {
