@@ -355,14 +355,14 @@ mod tests {
         let blocking = &Blocking::parking();
         let (refusals, refused) = mpsc::channel();
         std::thread::scope(|scope| {
-            // One attempt on each side of registering. Then it sleeps.
-            let mut answers = [Err(WouldBlock); 2].into_iter();
+            // One attempt after registering. Then it sleeps.
+            let mut answers = [Err(WouldBlock)].into_iter();
             let sleeper = scope.spawn(move || {
                 blocking.retry(Role::Receiver, Wait::Forever, WouldBlock, &mut |_| {
                     answers.next().inspect(|_| refusals.send(()).unwrap()).unwrap_or(Ok(()))
                 })
             });
-            assert_eq!(refused.iter().take(2).count(), 2);
+            refused.recv().unwrap();
             let wait = Wait::For(Duration::from_millis(1));
             let timed =
                 blocking.retry(Role::Receiver, wait, WouldBlock, &mut |_| Err(HalfFinished));

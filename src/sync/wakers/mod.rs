@@ -283,7 +283,10 @@ mod tests {
     fn waiters_that_come_straight_back_do_not_starve_the_others() {
         let (wakers, log) = (Wakers::default(), Arc::<Mutex<Vec<_>>>::default());
         let arm = |name| wakers.arm(Arc::new(Logger(name, Arc::clone(&log))).into());
+        // The waiter in the front slot is served before the lists, so it is left out of the count.
+        let front = arm(0);
         (0..100).for_each(|name| _ = arm(name));
+        assert!(wakers.disarm(front));
         let mut turns = [0; 100];
         for _ in 0..300 {
             wakers.wake(1);
