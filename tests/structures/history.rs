@@ -12,15 +12,24 @@ pub type Rng = Xoshiro256PlusPlus;
 /// Does one operation, and describes it with its result.
 pub type Actor<'a, M> = Box<dyn FnMut(&mut Rng) -> <M as Model>::Op + Send + 'a>;
 
-fn operation<M: Model>(call_time: i64, op: M::Op, return_time: i64) -> Operation<M> {
+pub fn operation<M: Model>(call_time: i64, op: M::Op, return_time: i64) -> Operation<M> {
     Operation { client_id: None, call_time, return_time, op, metadata: None }
 }
 
+/// Records a history, and checks it.
+pub fn assert_linearizable<M: Model>(seed: u64, steps: usize, actors: Vec<Actor<'_, M>>) {
+    assert_right(seed, &record::<M>(seed, steps, actors));
+}
+
 /// Runs each actor `steps` times on a thread of its own.
-pub fn assert_linearizable<'a, M: Model>(seed: u64, steps: usize, actors: Vec<Actor<'a, M>>) {
+pub fn record<'a, M: Model>(
+    seed: u64,
+    steps: usize,
+    actors: Vec<Actor<'a, M>>,
+) -> Vec<Operation<M>> {
     let (clock, absent) = (&AtomicI64::new(0), &AtomicUsize::new(actors.len()));
     let mut seeder = Rng::seed_from_u64(seed);
-    let history: Vec<Operation<M>> = thread::scope(|scope| {
+    thread::scope(|scope| {
         let start = |mut actor: Actor<'a, M>| {
             let mut rng = Rng::from_rng(&mut seeder);
             move || {
@@ -44,9 +53,12 @@ pub fn assert_linearizable<'a, M: Model>(seed: u64, steps: usize, actors: Vec<Ac
         };
         let threads: Vec<_> = actors.into_iter().map(start).map(|work| scope.spawn(work)).collect();
         threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
-    });
+    })
+}
+
+pub fn assert_right<M: Model>(seed: u64, history: &[Operation<M>]) {
     let shown = || history.iter().map(|o| (o.call_time, o.return_time, &o.op)).collect::<Vec<_>>();
-    assert!(porcupine_rs::check_operations(&history), "seed {seed}: {:?}", shown());
+    assert!(porcupine_rs::check_operations(history), "seed {seed}: {:?}", shown());
 }
 
 /// Whether the operations are right when each ends before the next begins.

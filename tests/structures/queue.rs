@@ -88,3 +88,16 @@ fn it_reports_its_length_capacity_and_close_and_iterates() {
     let [parking, _] = queues::<()>(3);
     assert_eq!(format!("{parking:?}"), "Queue { capacity: 3, waiting: Park, .. }");
 }
+
+#[test]
+fn its_errors_hand_back_an_item_that_is_not_debug() {
+    let [queue, _] = queues::<Box<dyn FnOnce() -> u8>>(1);
+    queue.push(Box::new(|| 0)).unwrap();
+    let full = queue.try_push(Box::new(|| 1)).unwrap_err();
+    queue.close();
+    let tried = queue.try_push(Box::new(|| 2)).unwrap_err();
+    let closed = queue.push(Box::new(|| 3)).unwrap_err();
+    assert_eq!(format!("{full:?} {tried:?} {closed:?}"), "Full(..) Closed(..) Closed(..)");
+    let jobs = [full.into_inner(), tried.into_inner(), closed.into_inner()];
+    assert_eq!(jobs.map(|job| job()), [1, 2, 3]);
+}

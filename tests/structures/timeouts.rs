@@ -10,7 +10,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use lockfree_games::sync::channel::{
-    self, Flavor, Receiver, RecvTimeoutError, SendTimeoutError, Sender,
+    self, Flavor, Receiver, RecvTimeoutError, Selector, SendTimeoutError, Sender,
 };
 use lockfree_games::sync::queue::{TryPopError, TryPushError, Waiting};
 use lockfree_games::sync::{EventCount, Queue};
@@ -70,6 +70,39 @@ impl<F: Flavor> Fifo for (Sender<u32, F>, Receiver<u32, F>) {
     }
 }
 
+/// Both ends of a channel, used through a select.
+#[derive(Clone)]
+struct Selecting((Sender<u32>, Receiver<u32>));
+
+impl Limit {
+    fn select<'a, R: 'a>(self, selector: Selector<'a, R>) -> Option<R> {
+        match self {
+            Self::For(timeout) => selector.wait_timeout(timeout),
+            Self::Until(deadline) => selector.wait_deadline(deadline),
+        }
+    }
+}
+
+impl Fifo for Selecting {
+    fn send(&self, item: u32, limit: Limit) -> Result<(), (Failure, u32)> {
+        let sent = limit.select(Selector::new().send(&self.0.0, item, |sent| sent));
+        sent.ok_or((Failure::TimedOut, item))?.map_err(|error| (Failure::Closed, error.0))
+    }
+
+    fn receive(&self, limit: Limit) -> Result<u32, Failure> {
+        let item = limit.select(Selector::new().recv(&self.0.1, |item| item));
+        item.ok_or(Failure::TimedOut)?.map_err(|_| Failure::Closed)
+    }
+
+    fn close(&self) {
+        Fifo::close(&self.0);
+    }
+
+    fn another(&self) -> Box<dyn Fifo> {
+        Box::new(self.clone())
+    }
+}
+
 impl Fifo for Arc<Queue<u32>> {
     fn send(&self, item: u32, limit: Limit) -> Result<(), (Failure, u32)> {
         let result = match limit {
@@ -103,14 +136,27 @@ impl Fifo for Arc<Queue<u32>> {
 }
 
 /// Each has room for one item.
-fn fifos() -> [Box<dyn Fifo>; 4] {
+fn fifos() -> [Box<dyn Fifo>; 5] {
     let queue = |waiting| Box::new(Arc::new(Queue::with_waiting(NonZeroUsize::MIN, waiting)));
     [
         Box::new(channel::bounded(1)),
         Box::new(channel::lock_free(1)),
+        Box::new(Selecting(channel::bounded(1))),
         queue(Waiting::Park),
         queue(Waiting::SpinThenPark),
     ]
+}
+
+fn unbounded() -> [Box<dyn Fifo>; 2] {
+    [Box::new(channel::unbounded()), Box::new(Selecting(channel::unbounded()))]
+}
+
+fn rendezvous() -> [Box<dyn Fifo>; 2] {
+    [Box::new(channel::bounded(0)), Box::new(Selecting(channel::bounded(0)))]
+}
+
+fn of_any_capacity() -> impl Iterator<Item = Box<dyn Fifo>> {
+    fifos().into_iter().chain(unbounded()).chain(rendezvous())
 }
 
 fn both_limits(time: Duration) -> [impl Fn() -> Limit; 2] {
@@ -146,6 +192,50 @@ fn a_wait_times_out_but_never_early() {
 }
 
 #[test]
+fn with_no_limit_only_a_receive_times_out() {
+    let past = Limit::Until(Instant::now() - MOMENT);
+    for fifo in unbounded() {
+        for limit in both_limits(MOMENT) {
+            assert_eq!(takes_a_moment(|| fifo.receive(limit())), Err(Failure::TimedOut));
+        }
+        assert_eq!([1, 2].map(|n| fifo.send(n, past)), [Ok(()), Ok(())]);
+        fifo.close();
+        assert_eq!(fifo.send(3, past), Err((Failure::Closed, 3)));
+        assert_eq!([(); 3].map(|()| fifo.receive(past)), [Ok(1), Ok(2), Err(Failure::Closed)]);
+    }
+}
+
+#[test]
+fn on_a_rendezvous_a_timeout_leaves_nothing_behind() {
+    let past = Limit::Until(Instant::now() - MOMENT);
+    for fifo in rendezvous() {
+        for limit in both_limits(MOMENT) {
+            assert_eq!(takes_a_moment(|| fifo.send(1, limit())), Err((Failure::TimedOut, 1)));
+            assert_eq!(takes_a_moment(|| fifo.receive(limit())), Err(Failure::TimedOut));
+        }
+        assert_eq!(fifo.send(2, past), Err((Failure::TimedOut, 2)));
+        fifo.close();
+        assert_eq!(fifo.send(3, past), Err((Failure::Closed, 3)));
+        assert_eq!(fifo.receive(past), Err(Failure::Closed));
+    }
+}
+
+#[test]
+fn when_both_sides_keep_timing_out_exactly_the_accepted_items_arrive() {
+    let limit = |n: u32| Limit::For(Duration::from_micros(u64::from(n % 100)));
+    for fifo in of_any_capacity() {
+        let theirs = fifo.another();
+        let receiver = thread::spawn(move || {
+            let results = (0..).map(|n| theirs.receive(limit(n)));
+            Vec::from_iter(results.take_while(|result| *result != Err(Failure::Closed)).flatten())
+        });
+        let accepted = Vec::from_iter((0..).filter(|&n| fifo.send(n, limit(n)).is_ok()).take(300));
+        fifo.close();
+        assert_eq!(receiver.join().unwrap(), accepted);
+    }
+}
+
+#[test]
 fn a_past_deadline_still_tries_once() {
     for limit in [Limit::For(Duration::ZERO), Limit::Until(Instant::now() - MOMENT)] {
         for fifo in fifos() {
@@ -162,7 +252,7 @@ fn a_past_deadline_still_tries_once() {
 fn long_waits_are_woken_and_do_not_overflow() {
     let nearly_for_ever = Duration::from_secs(i64::MAX as u64 / 2);
     for limit in [HOUR, nearly_for_ever, Duration::MAX].map(Limit::For) {
-        for fifo in fifos() {
+        for fifo in of_any_capacity() {
             let theirs = fifo.another();
             let receiver = thread::spawn(move || {
                 Vec::from_iter(std::iter::from_fn(|| theirs.receive(limit).ok()))
@@ -177,7 +267,7 @@ fn long_waits_are_woken_and_do_not_overflow() {
 /// Each item is sent only when the last has arrived, so one swallowed wake-up hangs the test.
 #[test]
 fn receivers_that_keep_timing_out_swallow_no_wake_up() {
-    for fifo in fifos() {
+    for fifo in of_any_capacity() {
         let (arrivals, arrived) = std::sync::mpsc::channel();
         let receive = |limit| {
             let (fifo, arrivals) = (fifo.another(), arrivals.clone());
@@ -237,7 +327,7 @@ fn a_timed_wait_sleeps_instead_of_polling() {
         let line = status.lines().find_map(|line| line.strip_prefix("voluntary_ctxt_switches:"));
         line.unwrap().trim().parse::<u32>().unwrap()
     };
-    for fifo in fifos() {
+    for fifo in of_any_capacity() {
         // The fewest of three, since a page fault is counted too.
         let count = |_| {
             let before = sleeps();

@@ -1,33 +1,35 @@
 //! What one thread can see.
 
 use std::collections::VecDeque;
-use std::panic::{AssertUnwindSafe, RefUnwindSafe, UnwindSafe, catch_unwind};
-use std::time::{Duration, Instant};
+use std::panic::{AssertUnwindSafe, RefUnwindSafe, catch_unwind};
+use std::time::Duration;
 
 use lockfree_games::sync::channel::{
-    LockFree, Receiver, RecvError, SendError, SendTimeoutError, Sender, TryRecvError, TrySendError,
+    self, RecvError, SendError, SendTimeoutError, TryRecvError, TrySendError,
 };
 use rand::{RngExt, SeedableRng};
 
-use super::Make;
+use super::kinds::Kind;
 use crate::history::Rng;
 
-on_both!(
+on!(rings:
     it_behaves_as_a_deque_of_exactly_its_capacity,
     a_bad_capacity_panics_with_its_cause,
     items_may_have_no_size,
-    a_batch_takes_no_more_than_its_vector_can_hold,
-    large_items_do_not_overflow_a_threads_stack,
     closures_can_be_sent_and_unwrapped,
+);
+on!(buffered:
+    a_batch_takes_no_more_than_its_vector_can_hold,
     a_closed_channel_refuses_sends_and_drains,
     the_iterators_end_as_their_calls_do,
     thousands_of_handles_each_keep_their_items,
 );
+on!(all: handles_know_their_own_channel, an_empty_channel_is_disconnected_by_either_end);
 
-fn it_behaves_as_a_deque_of_exactly_its_capacity<F: Make>() {
+fn it_behaves_as_a_deque_of_exactly_its_capacity<K: Kind>() {
     let mut rng = Rng::seed_from_u64(0);
     for capacity in (1..=9).chain([16, 100]) {
-        let ((tx, rx), mut model) = (F::channel(capacity), VecDeque::new());
+        let ((tx, rx), mut model) = (K::channel(capacity), VecDeque::new());
         for n in 0..2000 {
             // Stretches that fill it alternate with stretches that empty it.
             if rng.random_bool(if n / 250 % 2 == 0 { 0.9 } else { 0.3 }) {
@@ -49,27 +51,35 @@ fn it_behaves_as_a_deque_of_exactly_its_capacity<F: Make>() {
     }
 }
 
-fn a_bad_capacity_panics_with_its_cause<F: Make>() {
-    let message = |make: &(dyn Fn() + RefUnwindSafe)| {
-        let panic = catch_unwind(make).unwrap_err();
-        panic
-            .downcast_ref::<&str>()
-            .map_or_else(|| panic.downcast_ref::<String>().unwrap().clone(), |s| s.to_string())
-    };
-    assert_eq!(message(&|| drop(F::channel::<u8>(0))), "a channel's capacity must not be zero");
+fn message(make: &(dyn Fn() + RefUnwindSafe)) -> String {
+    let panic = catch_unwind(make).unwrap_err();
+    panic
+        .downcast_ref::<&str>()
+        .map_or_else(|| panic.downcast_ref::<String>().unwrap().clone(), |s| s.to_string())
+}
+
+#[test]
+fn a_lock_free_channel_of_no_capacity_points_to_the_rendezvous() {
+    assert_eq!(
+        message(&|| drop(channel::lock_free::<u8>(0))),
+        "a lock-free channel's capacity must not be zero: use `bounded(0)`"
+    );
+}
+
+fn a_bad_capacity_panics_with_its_cause<K: Kind>() {
     for capacity in [usize::MAX, usize::MAX / 2, usize::MAX / 4 + 1] {
-        assert!(message(&|| drop(F::channel::<()>(capacity))).contains("capacity is too large"));
+        assert!(message(&|| drop(K::channel::<()>(capacity))).contains("capacity is too large"));
     }
 }
 
-fn items_may_have_no_size<F: Make>() {
-    let (tx, rx) = F::channel(3);
+fn items_may_have_no_size<K: Kind>() {
+    let (tx, rx) = K::channel(3);
     assert_eq!([(); 4].map(|()| tx.clone().try_send(()).is_ok()), [true, true, true, false]);
     assert_eq!(rx.recv_many(&mut Vec::new(), usize::MAX), Ok(3));
 }
 
-fn a_batch_takes_no_more_than_its_vector_can_hold<F: Make>() {
-    let (tx, rx) = F::channel(3);
+fn a_batch_takes_no_more_than_its_vector_can_hold<K: Kind>() {
+    let (tx, rx) = K::channel(3);
     (0..3).for_each(|_| tx.send(()).unwrap());
     let mut batch = Vec::from([(); usize::MAX - 1]);
     assert_eq!(rx.recv_many(&mut batch, 3), Ok(1));
@@ -77,35 +87,8 @@ fn a_batch_takes_no_more_than_its_vector_can_hold<F: Make>() {
     assert_eq!(rx.len(), 2);
 }
 
-fn large_items_do_not_overflow_a_threads_stack<F: Make>() {
-    type Large = [u8; 128 << 10];
-    type Call<H, R> = fn(&H) -> R;
-    static ITEM: Large = [7; 128 << 10];
-    let run = || {
-        let (tx, rx) = F::channel::<Large>(4);
-        let sends: [Call<Sender<Large, F>, bool>; 4] = [
-            |tx| tx.send(ITEM).is_ok(),
-            |tx| tx.clone().try_send(ITEM).is_ok(),
-            |tx| tx.send_timeout(ITEM, Duration::ZERO).is_ok(),
-            |tx| tx.send_deadline(ITEM, Instant::now()).is_ok(),
-        ];
-        let receives: [Call<Receiver<Large, F>, bool>; 4] = [
-            |rx| matches!(&rx.recv(), Ok(item) if item == &ITEM),
-            |rx| rx.recv_timeout(Duration::ZERO).is_ok(),
-            |rx| rx.try_iter().next().is_some(),
-            |rx| rx.recv_many(&mut Vec::new(), 2) == Ok(1),
-        ];
-        assert!(sends.iter().all(|send| send(&tx)) && !sends[2](&tx));
-        assert!(receives.iter().all(|receive| receive(&rx)) && !receives[1](&rx));
-        // The last receiver drops this one.
-        assert!(sends[0](&tx));
-    };
-    // What a thread gets by default. It must be enough even without optimisation.
-    std::thread::Builder::new().stack_size(2 << 20).spawn(run).unwrap().join().unwrap();
-}
-
-fn closures_can_be_sent_and_unwrapped<F: Make>() {
-    let (tx, rx) = F::channel::<Box<dyn FnOnce() -> u8 + Send>>(3);
+fn closures_can_be_sent_and_unwrapped<K: Kind>() {
+    let (tx, rx) = K::channel::<Box<dyn FnOnce() -> u8 + Send>>(3);
     tx.send(Box::new(|| 1)).unwrap();
     tx.try_send(Box::new(|| 2)).unwrap();
     tx.send_timeout(Box::new(|| 3), Duration::MAX).unwrap();
@@ -119,9 +102,9 @@ fn closures_can_be_sent_and_unwrapped<F: Make>() {
     assert!(rx.try_iter().chain([refused.into_inner()]).map(|job| job()).eq(1..=4));
 }
 
-fn a_closed_channel_refuses_sends_and_drains<F: Make>() {
+fn a_closed_channel_refuses_sends_and_drains<K: Kind>() {
     for (queued, by_the_sender) in [(0, true), (1, false), (2, true), (2, false)] {
-        let (tx, rx) = F::channel(2);
+        let (tx, rx) = K::channel(2);
         (0..queued).for_each(|n| tx.send(n).unwrap());
         assert!(!tx.is_closed() && !rx.is_closed());
         assert!(if by_the_sender { tx.close() } else { rx.close() });
@@ -143,8 +126,8 @@ fn a_closed_channel_refuses_sends_and_drains<F: Make>() {
     }
 }
 
-fn the_iterators_end_as_their_calls_do<F: Make>() {
-    let (tx, rx) = F::channel(4);
+fn the_iterators_end_as_their_calls_do<K: Kind>() {
+    let (tx, rx) = K::channel(4);
     let mut ready = rx.try_iter();
     assert_eq!(ready.next(), None);
     (1..=4).for_each(|n| tx.send(n).unwrap());
@@ -156,8 +139,8 @@ fn the_iterators_end_as_their_calls_do<F: Make>() {
     assert!(rx.into_iter().eq([4]));
 }
 
-fn thousands_of_handles_each_keep_their_items<F: Make>() {
-    let ends = F::channel(3);
+fn thousands_of_handles_each_keep_their_items<K: Kind>() {
+    let ends = K::channel(3);
     for round in 0..3 {
         let handles = vec![ends.clone(); 1000 * (round + 1)];
         for (n, (tx, rx)) in handles.iter().enumerate() {
@@ -170,13 +153,55 @@ fn thousands_of_handles_each_keep_their_items<F: Make>() {
     }
 }
 
+fn handles_know_their_own_channel<K: Kind>() {
+    let [(tx, rx), (other_tx, other_rx)] = [(); 2].map(|()| K::channel::<u8>(1));
+    assert!(tx.same_channel(&tx.clone()) && rx.same_channel(&rx.clone()));
+    assert!(!tx.same_channel(&other_tx) && !rx.same_channel(&other_rx));
+}
+
+fn an_empty_channel_is_disconnected_by_either_end<K: Kind>() {
+    let (_, rx) = K::channel::<u8>(1);
+    assert_eq!((rx.try_recv(), rx.recv()), (Err(TryRecvError::Disconnected), Err(RecvError)));
+    assert_eq!(rx.recv_many(&mut Vec::new(), 1), Err(RecvError));
+    let (tx, _) = K::channel(1);
+    assert_eq!(tx.send(1), Err(SendError(1)));
+    assert_eq!(tx.try_send(2), Err(TrySendError::Disconnected(2)));
+    assert!(tx.is_closed() && rx.is_closed() && !tx.close() && !rx.close());
+}
+
 #[test]
-fn handles_have_the_promised_traits() {
-    fn handle<H: Clone + Send + Unpin + UnwindSafe + RefUnwindSafe + std::fmt::Debug>() {}
-    fn shared<H: Sync>() {}
-    type SendOnly = (std::cell::Cell<u8>, Box<dyn FnOnce() + Send>);
-    handle::<(Sender<SendOnly>, Receiver<SendOnly>)>();
-    handle::<(Sender<SendOnly, LockFree>, Receiver<SendOnly, LockFree>)>();
-    shared::<(Sender<SendOnly>, Receiver<SendOnly>)>();
+fn an_unbounded_channel_behaves_as_a_deque() {
+    let mut rng = Rng::seed_from_u64(0);
+    let ((tx, rx), mut model) = (channel::unbounded(), VecDeque::new());
+    for n in 0..40_000 {
+        // Each stretch fills or empties several blocks.
+        if rng.random_bool(if n / 4000 % 2 == 0 { 0.99 } else { 0.3 }) {
+            assert_eq!(tx.try_send(n), Ok(()));
+            model.push_back(n);
+        } else if n % 16 != 0 || model.is_empty() {
+            assert_eq!(rx.try_recv(), model.pop_front().ok_or(TryRecvError::Empty));
+        } else {
+            let (limit, mut batch) = (rng.random_range(0..300), Vec::new());
+            let count = model.len().min(limit);
+            assert_eq!(rx.recv_many(&mut batch, limit), Ok(count));
+            assert!(batch.into_iter().eq(model.drain(..count)));
+        }
+        let expected = (model.len(), model.is_empty(), false, usize::MAX);
+        assert_eq!((tx.len(), rx.is_empty(), tx.is_full(), rx.capacity()), expected);
+    }
+}
+
+#[test]
+fn an_unbounded_channel_counts_items_of_no_size() {
+    let (tx, rx) = channel::unbounded();
+    (0..10_000).for_each(|_| tx.send(()).unwrap());
+    assert_eq!(rx.recv_many(&mut Vec::new(), usize::MAX), Ok(10_000));
+}
+
+#[test]
+fn a_timed_sends_error_says_which_it_is() {
+    let errors = [SendTimeoutError::Timeout(1), SendTimeoutError::Disconnected(2)];
+    let answers = errors.map(|e| (e.is_timeout(), e.is_disconnected(), e.into_inner()));
+    assert_eq!(answers, [(true, false, 1), (false, true, 2)]);
     assert_eq!(format!("{:?}", SendTimeoutError::Disconnected(|| ())), "Disconnected(..)");
 }

@@ -1,38 +1,36 @@
-//! Both channels on real threads. Their timed waits are in `timeouts.rs`.
+//! Every kind of channel on real threads. Their timed waits are in `timeouts.rs`.
 
-/// Makes two tests of each function, which is generic over the flavor.
-macro_rules! on_both {
-    ($($test:ident),* $(,)?) => {
-        mod bounded {
-            $(#[test] fn $test() { super::$test::<lockfree_games::sync::channel::Bounded>(); })*
-        }
-        mod lock_free {
-            $(#[test] fn $test() { super::$test::<lockfree_games::sync::channel::LockFree>(); })*
+/// Makes a test of each function for each kind of channel in a group.
+macro_rules! on {
+    (all: $($test:ident),* $(,)?) => {
+        $(on!($test: bounded Bounded, lock_free LockFree, unbounded Unbounded, rendezvous Rendezvous);)*
+    };
+    // Those that hold items.
+    (buffered: $($test:ident),* $(,)?) => {
+        $(on!($test: bounded Bounded, lock_free LockFree, unbounded Unbounded);)*
+    };
+    // Those on which a send may have to wait.
+    (limited: $($test:ident),* $(,)?) => {
+        $(on!($test: bounded Bounded, lock_free LockFree, rendezvous Rendezvous);)*
+    };
+    // Those that hold exactly the capacity that a test asks for.
+    (rings: $($test:ident),* $(,)?) => {
+        $(on!($test: bounded Bounded, lock_free LockFree);)*
+    };
+    ($test:ident: $($name:ident $kind:ident),*) => {
+        mod $test {
+            $(#[test] fn $name() { super::$test::<crate::channel::kinds::$kind>(); })*
         }
     };
 }
 
 mod basics;
+mod kinds;
+mod large_items;
 mod linearizable;
 mod shutdown;
 #[cfg(target_os = "linux")]
 mod suspension;
 mod traffic;
-
-use lockfree_games::sync::channel::{self, Bounded, Flavor, LockFree, Receiver, Sender};
-
-trait Make: Flavor + Sized {
-    fn channel<T>(capacity: usize) -> (Sender<T, Self>, Receiver<T, Self>);
-}
-
-impl Make for Bounded {
-    fn channel<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
-        channel::bounded(capacity)
-    }
-}
-
-impl Make for LockFree {
-    fn channel<T>(capacity: usize) -> (Sender<T, Self>, Receiver<T, Self>) {
-        channel::lock_free(capacity)
-    }
-}
+mod traits;
+mod waiters;

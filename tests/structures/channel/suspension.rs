@@ -10,7 +10,9 @@ use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use lockfree_games::sync::channel::{self, RecvTimeoutError};
+use lockfree_games::sync::channel::{self, RecvTimeoutError, select};
+
+use super::waiters::wait_until_asleep;
 
 thread_local!(static HANDLER: Cell<Option<&'static dyn Fn()>> = const { Cell::new(None) });
 
@@ -130,6 +132,42 @@ fn a_signal_handler_can_send_on_the_channel_that_it_interrupted() {
     }
 }
 
+#[test]
+fn no_suspended_thread_stops_a_forced_send_on_a_lock_free_channel() {
+    let (tx, rx) = channel::lock_free(2);
+    let (theirs, mut rounds) = (tx.clone(), crate::seeds());
+    while_suspended(
+        move || _ = theirs.force_send(0),
+        |_| {
+            (1..=2).for_each(|n| assert!(matches!(tx.force_send(n), Ok(None | Some(0)))));
+            assert_eq!([3, 4].map(|n| tx.force_send(n)), [Ok(Some(1)), Ok(Some(2))]);
+            assert!(rx.try_iter().eq([3, 4]));
+            rounds.next().is_some()
+        },
+    );
+}
+
+/// The handler runs on the selecting thread itself, at any point from its first attempt to its sleep.
+#[test]
+fn a_signal_handlers_send_wakes_the_select_that_it_interrupted() {
+    let ((tx, signals), (results, result)) = (channel::lock_free(1), mpsc::channel());
+    let (quit, told_to_quit) = channel::bounded::<()>(0);
+    let work = move || {
+        select! {
+            recv(signals) -> signal => results.send(signal).unwrap(),
+            recv(told_to_quit) -> _ => {}
+        }
+    };
+    let thread = Interruptible::start(work, move || tx.try_send(7).unwrap());
+    for seed in crate::seeds() {
+        // This only moves the point of interruption; no result depends on it.
+        thread::sleep(Duration::from_micros(seed % 4 * 100));
+        thread.interrupt();
+        assert_eq!(result.recv(), Ok(Ok(7)));
+    }
+    drop(quit);
+}
+
 /// A thread that sleeps gives up its core even if it is a real-time thread. One that spins or
 /// yields does not.
 #[test]
@@ -147,10 +185,7 @@ fn a_receiver_sleeps_behind_a_half_written_slot_and_can_time_out() {
                 id.send(rustix::thread::gettid()).unwrap();
                 let _ = rx.try_recv();
             });
-            let stat = format!("/proc/self/task/{}/stat", ids.recv().unwrap().as_raw_nonzero());
-            while !std::fs::read_to_string(&stat).unwrap().contains(") S ") {
-                thread::yield_now();
-            }
+            wait_until_asleep(ids.recv().unwrap());
             resume();
             receiver.join().unwrap();
         }
