@@ -25,12 +25,18 @@ macro_rules! on {
 }
 
 mod basics;
+mod cancelling;
 mod kinds;
 mod large_items;
 mod linearizable;
+mod runtimes;
 mod shutdown;
+#[cfg(feature = "futures")]
+mod streams;
 #[cfg(target_os = "linux")]
 mod suspension;
 mod traffic;
 mod traits;
 mod waiters;
+mod wake_ups;
+mod waker_code;
