@@ -26,10 +26,15 @@ macro_rules! on {
 
 mod basics;
 mod cancelling;
+mod force_send;
 mod kinds;
 mod large_items;
 mod linearizable;
+mod linearizable_rendezvous;
+mod rendezvous;
 mod runtimes;
+mod select;
+mod select_syntax;
 mod shutdown;
 #[cfg(feature = "futures")]
 mod streams;
