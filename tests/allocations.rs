@@ -3,10 +3,12 @@
 #![cfg(not(loom))]
 
 use std::num::NonZeroUsize;
+use std::task::{Context, Waker};
 use std::thread;
 use std::time::Duration;
 
-use lockfree_games::sync::channel::{self, Flavor, Receiver, Sender};
+use futures::FutureExt;
+use lockfree_games::sync::channel::{self, Flavor, Receiver, Sender, select};
 use lockfree_games::sync::pouches::{Pouches, Side};
 use lockfree_games::sync::queue::{Queue, Waiting};
 use lockfree_games::sync::territory::{Field, Graph, Path, PlayerId, Territory};
@@ -58,6 +60,103 @@ fn sends_and_receives() {
     }
     check(channel::bounded(2));
     check(channel::lock_free(2));
+}
+
+#[test]
+fn forced_sends() {
+    fn check<F: Flavor>((tx, _rx): (Sender<u32, F>, Receiver<u32, F>)) {
+        assert_eq!(allocations(|| (0..100).for_each(|n| assert!(tx.force_send(n).is_ok()))), 0);
+    }
+    check(channel::bounded(0));
+    check(channel::bounded(2));
+    check(channel::lock_free(2));
+}
+
+/// The allocations of a hundred rounds, after two in which the channel may grow.
+fn once_grown(mut round: impl FnMut()) -> u64 {
+    (0..2).for_each(|_| round());
+    allocations(|| (0..100).for_each(|_| round()))
+}
+
+#[test]
+fn an_unbounded_channel_with_a_steady_number_of_items() {
+    for backlog in [0, 1, 10_000] {
+        let (tx, rx) = channel::unbounded();
+        (0..backlog).for_each(|_| tx.send(0_u64).unwrap());
+        let burst = || {
+            (0..300).for_each(|n| tx.send(n).unwrap());
+            assert_eq!(rx.try_iter().take(300).count(), 300);
+        };
+        (0..10).for_each(|_| burst());
+        assert_eq!(once_grown(burst), 0, "{backlog}");
+    }
+}
+
+#[test]
+fn futures_that_wait_and_are_woken_or_cancelled() {
+    fn poll(future: &mut (impl Future + Unpin)) -> bool {
+        future.poll_unpin(&mut Context::from_waker(Waker::noop())).is_ready()
+    }
+    macro_rules! check {
+        ($ends:expr) => {
+            let mut handles = vec![$ends; 50];
+            let mut round = || {
+                let handles: &mut [_; 50] = handles.as_mut_slice().try_into().unwrap();
+                let mut pairs =
+                    handles.each_mut().map(|(tx, rx)| (tx.send_async(1), rx.recv_async()));
+                // Each poll of a future that is still waiting registers it again.
+                for _ in 0..3 {
+                    assert!(!pairs.iter_mut().any(|(_, receiving)| poll(receiving)));
+                }
+                let sent =
+                    pairs.iter_mut().map(|(sending, _)| poll(sending)).filter(|&s| s).count();
+                assert!(pairs[..sent.max(1)].iter_mut().all(|(_, receiving)| poll(receiving)));
+            };
+            // An unbounded channel needs a few blocks before it can reuse them.
+            (0..10).for_each(|_| round());
+            assert_eq!(once_grown(round), 0, stringify!($ends));
+        };
+    }
+    check!(channel::bounded(0));
+    check!(channel::bounded(2));
+    check!(channel::lock_free(2));
+    check!(channel::unbounded());
+}
+
+#[test]
+fn selects_that_wait() {
+    let (bounded, lock_free) = (channel::bounded::<u8>(1), channel::lock_free::<u8>(1));
+    let (unbounded, rendezvous) = (channel::unbounded::<u8>(), channel::bounded(0));
+    let round = || {
+        select! {
+            recv(bounded.1) -> _ => panic!(),
+            recv(lock_free.1) -> _ => panic!(),
+            recv(unbounded.1) -> _ => panic!(),
+            send(rendezvous.0, 1) -> _ => panic!(),
+            default(Duration::from_micros(500)) => {}
+        }
+    };
+    // On a busy machine the time may run out before a select has registered.
+    while allocations(round) == 0 {}
+    assert_eq!(once_grown(round), 0);
+}
+
+#[test]
+fn threads_that_meet_on_a_rendezvous() {
+    let (tx, rx) = channel::bounded(0);
+    // Each side has waited once before the other comes.
+    let (patience, start) = (Duration::from_millis(1), std::sync::Barrier::new(2));
+    assert!(rx.recv_timeout(patience).is_err());
+    thread::scope(|scope| {
+        let sending = scope.spawn(|| {
+            assert!(tx.send_timeout(0, patience).is_err());
+            start.wait();
+            allocations(|| (0..1000).for_each(|n| tx.send(n).unwrap()))
+        });
+        start.wait();
+        let receiving = allocations(|| (0..1000).for_each(|n| assert_eq!(rx.recv(), Ok(n))));
+        assert_eq!((sending.join().unwrap(), receiving), (0, 0));
+    });
 }
 
 #[test]
