@@ -49,10 +49,39 @@ pub fn wake_all(word: &AtomicU32) {
 
 #[cfg(all(test, not(loom)))]
 mod tests {
+    use std::sync::atomic::Ordering::Relaxed;
+    use std::thread;
+    use std::time::Instant;
+
     use super::*;
 
+    const HOUR: Duration = Duration::from_secs(3600);
+
+    /// The kernel's timed wait would ignore the unpark, and sleep until its timeout.
     #[test]
-    fn the_unit_tests_take_the_portable_path() {
-        assert!(portable_path().is_some());
+    fn in_the_unit_tests_a_timed_wait_parks_its_thread() {
+        let (start, timeout) = (Instant::now(), Duration::from_secs(60));
+        thread::current().unpark();
+        wait_timeout(&AtomicU32::new(0), 0, timeout);
+        assert!(start.elapsed() < timeout);
+    }
+
+    #[test]
+    fn either_wake_call_ends_a_timed_wait() {
+        for wake in [wake_one, wake_all] {
+            let word = AtomicU32::new(0);
+            thread::scope(|scope| {
+                let sleeper = scope.spawn(|| {
+                    while word.load(Relaxed) == 0 {
+                        wait_timeout(&word, 0, HOUR);
+                    }
+                });
+                // This only gives it time to park; no result depends on it.
+                thread::sleep(Duration::from_millis(10));
+                assert!(!sleeper.is_finished());
+                word.store(1, Relaxed);
+                wake(&word);
+            });
+        }
     }
 }

@@ -98,6 +98,8 @@ fn address_of(word: &AtomicU32) -> u64 {
 
 #[cfg(all(test, not(loom)))]
 mod tests {
+    use std::time::Instant;
+
     use super::*;
 
     #[test]
@@ -109,8 +111,18 @@ mod tests {
     }
 
     #[test]
-    fn sleepers_on_different_words_have_different_addresses() {
-        let words = [AtomicU32::new(0), AtomicU32::new(0)];
-        assert_eq!(address_of(&words[1]) - address_of(&words[0]), 4);
+    fn a_wake_call_reaches_only_the_sleepers_on_its_own_word() {
+        let (sleepers, words) = (TimedSleepers::default(), [0, 0].map(AtomicU32::new));
+        // An unpark is kept for the next park, so this thread can play both parts.
+        sleepers.take_entry(address_of(&words[0]));
+        let ends_early = |word, timeout| {
+            sleepers.wake_all(word);
+            let start = Instant::now();
+            park_timeout(timeout);
+            start.elapsed() < timeout
+        };
+        assert!(ends_early(&words[0], Duration::from_secs(60)));
+        // The best of three, since a park may end for no reason.
+        assert!((0..3).any(|_| !ends_early(&words[1], Duration::from_millis(5))));
     }
 }
