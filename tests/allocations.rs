@@ -144,12 +144,12 @@ fn selects_that_wait() {
 #[test]
 fn threads_that_meet_on_a_rendezvous() {
     let (tx, rx) = channel::bounded(0);
-    // Each side has waited once before the other comes.
+    // Each side leaves one offer before the other comes. Under load that may take several tries.
     let (patience, start) = (Duration::from_millis(1), std::sync::Barrier::new(2));
-    assert!(rx.recv_timeout(patience).is_err());
+    while allocations(|| assert!(rx.recv_timeout(patience).is_err())) == 0 {}
     thread::scope(|scope| {
         let sending = scope.spawn(|| {
-            assert!(tx.send_timeout(0, patience).is_err());
+            while allocations(|| assert!(tx.send_timeout(0, patience).is_err())) == 0 {}
             start.wait();
             allocations(|| (0..1000).for_each(|n| tx.send(n).unwrap()))
         });

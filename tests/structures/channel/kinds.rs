@@ -4,6 +4,8 @@ use lockfree_games::sync::channel::{self, Flavor, Receiver, RecvFuture, SendFutu
 
 pub type Tx<T, K> = Sender<T, <K as Kind>::Flavor>;
 pub type Rx<T, K> = Receiver<T, <K as Kind>::Flavor>;
+/// One way to send or receive. It returns whether an item has moved.
+pub type Call<H> = fn(&mut H) -> bool;
 
 pub trait Kind: Clone + Send + Sync + 'static {
     type Flavor: Flavor;

@@ -6,11 +6,9 @@ use std::time::{Duration, Instant};
 use futures::executor::block_on;
 use lockfree_games::sync::channel::{Selector, select};
 
-use super::kinds::{Kind, Rx, Tx};
+use super::kinds::{Call, Kind, Rx, Tx};
 
 type Large = [u8; 128 << 10];
-/// Returns whether the item has moved.
-type Call<H> = fn(&mut H) -> bool;
 
 static ITEM: Large = [7; 128 << 10];
 const MOMENT: Duration = Duration::from_millis(1);

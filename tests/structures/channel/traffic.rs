@@ -74,7 +74,8 @@ fn each_of_eight_greedy_senders_gets_turns_at_capacity_one<K: Kind>() {
 /// The patient calls have no timeout, so a wake-up that the others swallow can hang the test.
 fn threads_tasks_and_selects_that_give_up_lose_nothing<K: Kind>() {
     const BRIEFLY: Duration = Duration::from_micros(20);
-    let sends: [fn(&mut Tx<usize, K>, usize) -> bool; 5] = [
+    type Send<K> = fn(&mut Tx<usize, K>, usize) -> bool;
+    let sends: [Send<K>; 5] = [
         |tx, n| tx.send(n).is_ok(),
         |tx, n| block_on(K::send_async(tx, n)).is_ok(),
         |tx, n| tx.send_timeout(n, BRIEFLY).is_ok(),

@@ -9,7 +9,7 @@ use futures::FutureExt;
 use futures::executor::block_on;
 use lockfree_games::sync::channel::{RecvError, SendError, select};
 
-use super::kinds::{Kind, Rx, Tx};
+use super::kinds::{Call, Kind, Rx, Tx};
 use super::waiters::{Flag, Task, woken_first};
 
 const CROWD: u32 = 100_000;
@@ -142,7 +142,7 @@ fn beside<R>(mut task: Task<R>, work: impl FnOnce() + Send) -> R {
 }
 
 fn a_sender_that_is_never_polled_again_holds_up_no_other<K: Kind>() {
-    let receives: [fn(&mut Rx<u32, K>) -> bool; 5] = [
+    let receives: [Call<Rx<u32, K>>; 5] = [
         |rx| rx.recv().is_ok(),
         |rx| rx.try_recv().is_ok(),
         |rx| rx.recv_timeout(Duration::from_secs(3600)).is_ok(),
@@ -160,7 +160,7 @@ fn a_sender_that_is_never_polled_again_holds_up_no_other<K: Kind>() {
 }
 
 fn a_receiver_that_is_never_polled_again_holds_up_no_other<K: Kind>() {
-    let sends: [fn(&mut Tx<u32, K>) -> bool; 3] = [
+    let sends: [Call<Tx<u32, K>>; 3] = [
         |tx| tx.send(1).is_ok(),
         |tx| select! { send(tx, 1) -> sent => sent.is_ok() },
         |tx| block_on(K::send_async(tx, 1)).is_ok(),
