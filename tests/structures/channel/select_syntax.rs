@@ -21,7 +21,7 @@ fn commas_are_optional_after_blocks_and_at_the_end() {
     let item = select! {
         recv(idle) -> _ => { panic!() }
         recv(idle) -> _ => { panic!() },
-        recv(idle) -> item => match item { Ok(n) => n, Err(_) => 99 },
+        recv(idle) -> item => match item { Ok(n) => n + 1, Err(_) => 0 },
         recv(rx) -> item => { let n = item.unwrap(); n * 10 }
     };
     assert_eq!(item, 30);
