@@ -220,8 +220,11 @@ impl<T> Fifo<T> for FastRing<T> {
         let (slot, head) = (self.slot(tail), laps.lap_before(tail));
         match slot.stamp() {
             stamp if stamp == laps.stamp(head) | FULL => {}
-            stamp if stamp == laps.stamp(head) => return Err(Refusal::HalfFinished),
-            _ => return Err(Refusal::LostRace),
+            stamp if stamp == laps.stamp(tail) || self.tail() != (tail, 0) => {
+                return Err(Refusal::LostRace);
+            }
+            // The oldest item is still being written, by a push or by another `force_push`.
+            _ => return Err(Refusal::HalfFinished),
         }
         reserve(&self.tail, tail, Position(tail.0 | FORCING))?;
         reserve(&self.head, head, laps.next(head)).inspect_err(|_| self.stop_forcing(tail))?;
