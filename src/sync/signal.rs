@@ -25,7 +25,8 @@ impl Signal {
     /// wakes must find out why.
     pub fn with<R>(work: impl FnOnce(&Arc<Self>) -> R) -> R {
         kept::with(|signal| {
-            signal.is_set.store(false, Relaxed);
+            // A store would do, but loom can't order one against the swap of a late waker.
+            signal.is_set.swap(false, Relaxed);
             work(signal)
         })
     }
