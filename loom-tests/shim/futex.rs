@@ -3,6 +3,8 @@
 
 use std::cell::RefCell;
 use std::panic::Location;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use loom::thread::{self, Thread};
@@ -17,13 +19,18 @@ pub struct Kernel {
     pub spurious_wake_ups: usize,
     /// Nothing promises that the longest sleeper is woken first.
     pub wakes_newest_first: bool,
+    /// Timed waits end only by a wake call, with all their time to spare. So a lost wake-up is a
+    /// deadlock, and any "timed out" is too early.
+    pub timeouts_never_come: bool,
     pub sleeps: usize,
     /// Calls of `sleep`, which needs no wake-up.
     pub short_sleeps: usize,
-    /// The sum of the timed waits that ran out.
+    /// The sum of the pauses, the yields, the sleeps and the timed waits that ran out.
     pub elapsed: Duration,
     pub wake_calls: usize,
     pub sleepers: Vec<(*const AtomicU32, Thread)>,
+    /// For each thread that is about to lock a mutex, whether that mutex is held.
+    pub(super) wanted_locks: Vec<Arc<AtomicBool>>,
 }
 
 // Loom runs all the threads of a model on one real thread.
@@ -39,9 +46,10 @@ pub fn wait(word: &AtomicU32, expected: u32) {
 }
 
 /// It runs out at once, unless loom puts a wake call first. Loom tries both.
+/// [`Kernel::timeouts_never_come`] gives the other extreme.
 #[track_caller]
 pub fn wait_timeout(word: &AtomicU32, expected: u32, timeout: Duration) {
-    sleep_on(word, expected, Some(timeout));
+    sleep_on(word, expected, kernel(|kernel| !kernel.timeouts_never_come).then_some(timeout));
 }
 
 #[track_caller]

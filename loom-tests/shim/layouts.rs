@@ -5,12 +5,13 @@ use super::trace::{Action, Object, Shape, Step};
 use super::{AtomicU32, AtomicU64};
 use crate::sync::claims::{State, Word};
 use crate::sync::event_count::Waiters;
-use crate::sync::pouches::Ledger;
+use crate::sync::list::EndWord;
 use crate::sync::ring::fast::{CLOSED, FULL};
 use crate::sync::ring::lock_free::Word as Slot;
 use crate::sync::ring::position::{INDEX_SHIFT, Laps, Position};
+use crate::sync::wakers::State as WakerState;
 use Contents::{Address, Decoded};
-use Format::{ArrayQueueEnd, ArrayQueueStamp, By, Pointer};
+use Format::{ArrayQueueEnd, ArrayQueueStamp, By, FastRingStamp, Pointer};
 use Label::{AsInSource, Fixed, InTurn, Numbered};
 
 /// A lock-free ring's positions keep their index where its slots keep a cell's number.
@@ -45,6 +46,7 @@ enum Format {
     By(fn(u64, Shape) -> String),
     ArrayQueueStamp,
     ArrayQueueEnd,
+    FastRingStamp,
 }
 
 const fn known(file: &'static str, name: &'static str, label: Label, format: Format) -> Known {
@@ -54,17 +56,24 @@ const fn known(file: &'static str, name: &'static str, label: Label, format: For
 /// The audit fails if an entry matches no word of any trace, so a rename can't go unnoticed.
 pub const KNOWN: &[Known] = &[
     known("event_count.rs", "waiters", AsInSource, By(waiters)),
-    known("pouches.rs", "word", AsInSource, By(ledger)),
     known("roster.rs", "members", AsInSource, By(list)),
     known("timed_sleepers.rs", "address", Fixed("entry"), Pointer),
     known("array_queue.rs", "stamp", Numbered("stamp"), ArrayQueueStamp),
     known("array_queue.rs", "head", AsInSource, ArrayQueueEnd),
     known("array_queue.rs", "tail", AsInSource, ArrayQueueEnd),
-    known("fast.rs", "stamp", AsInSource, By(stamp)),
+    known("fast.rs", "stamp", AsInSource, FastRingStamp),
     known("fast.rs", "head", AsInSource, By(end)),
     known("fast.rs", "tail", AsInSource, By(end)),
-    known("lock_free.rs", "slots", Numbered("slot"), By(slot)),
+    known("lock_free.rs", "word", Numbered("slot"), By(slot)),
     known("lock_free.rs", "hint", InTurn(&["head_hint", "tail_hint"]), By(hint)),
+    known("end.rs", "word", InTurn(&["head", "tail"]), By(list_end)),
+    known("end.rs", "block", InTurn(&["head_block", "tail_block"]), Pointer),
+    known("block.rs", "next", AsInSource, Pointer),
+    known("block.rs", "place", Fixed("spare"), Pointer),
+    known("block.rs", "debt", AsInSource, By(debt)),
+    known("once_box.rs", "pointer", Fixed("table"), Pointer),
+    known("slot.rs", "state", AsInSource, By(waker_slot)),
+    known("stack.rs", "top", InTurn(&["list_a", "list_b", "free_list"]), By(top)),
     known("item_cell.rs", "*", Numbered("cell"), By(plain)),
     known("ticket_lock.rs", "word", Numbered("lock"), By(lock)),
     known("history.rs", "generation", AsInSource, By(generation)),
@@ -103,6 +112,7 @@ impl Layout {
             By(decode) => Decoded(Box::new(move |word| decode(word, shape))),
             ArrayQueueStamp => in_array_queue(Some(index), place.file(), steps),
             ArrayQueueEnd => in_array_queue(None, place.file(), steps),
+            FastRingStamp => stamp(&steps[object.0..]),
         };
         Self { name, contents, entry }
     }
@@ -132,11 +142,6 @@ fn waiters(word: u64, _: Shape) -> String {
     format!("registered {registered}, signalled {signalled}")
 }
 
-fn ledger(word: u64, _: Shape) -> String {
-    let [first, second] = Ledger::unpack(word).balances;
-    format!("balances {first} and {second}")
-}
-
 /// The stand-in for arc-swap numbers the lists as they are built.
 fn list(number: u64, _: Shape) -> String {
     if number == 0 { "the empty list".into() } else { format!("list {number}") }
@@ -153,9 +158,16 @@ fn in_fast_ring(word: u64, shape: Shape) -> (u64, usize) {
     lap_and_index(Position(word), u64::BITS - shape.initial.leading_ones() - INDEX_SHIFT)
 }
 
-fn stamp(word: u64, shape: Shape) -> String {
-    let state = if word & FULL == 0 { "empty" } else { "full" };
-    format!("lap {}, {state}", in_fast_ring(word, shape).0)
+/// A stamp starts as zero, so the size of a lap comes from the ring's head, which is created next.
+fn stamp(later_steps: &[Step]) -> Contents {
+    let head = later_steps.iter().find_map(|step| match step.action {
+        Action::Create(Shape { initial: first @ 1.., .. }) => Some(first),
+        _ => None,
+    });
+    let lap_shift = head.expect("a ring has a head").trailing_zeros();
+    Decoded(Box::new(move |word| {
+        format!("lap {}, {}", word >> lap_shift, if word & FULL == 0 { "empty" } else { "full" })
+    }))
 }
 
 fn end(word: u64, shape: Shape) -> String {
@@ -168,12 +180,46 @@ fn slot(word: u64, _: Shape) -> String {
     let (lap, _) = lap_and_index(Position(word), CELL_BITS);
     let state = if slot.has(Slot::FULL) { "full" } else { "empty" };
     let closed = if slot.has(Slot::CLOSED) { ", closed" } else { "" };
-    format!("lap {lap}, {state}, cell {}{closed}", slot.cell())
+    let home = if slot.has(Slot::HOME) { " at home" } else { "" };
+    format!("lap {lap}, {state}{home}, cell {}{closed}", slot.cell())
 }
 
 fn hint(word: u64, _: Shape) -> String {
     let (lap, index) = lap_and_index(Position(word), CELL_BITS);
     format!("lap {lap}, slot {index}")
+}
+
+/// Positions are counted from the list's first.
+fn list_end(word: u64, shape: Shape) -> String {
+    let end = EndWord(word);
+    let visitors = match end.visitors() {
+        0 => String::new(),
+        1 => ", 1 visitor".into(),
+        count => format!(", {count} visitors"),
+    };
+    let crossing = if end.has(EndWord::CROSSING) { ", crossing" } else { "" };
+    let closed = if end.has(EndWord::CLOSED) { ", closed" } else { "" };
+    format!("position {}{visitors}{crossing}{closed}", EndWord(shape.initial).distance_to(end))
+}
+
+fn debt(word: u64, _: Shape) -> String {
+    (word as i32).to_string()
+}
+
+fn waker_slot(word: u64, _: Shape) -> String {
+    match [WakerState::ARMED, WakerState::LISTED].map(|flag| WakerState(word).has(flag)) {
+        [true, _] => "armed".into(),
+        [false, true] => "disarmed, still listed".into(),
+        [false, false] => "idle".into(),
+    }
+}
+
+/// The tag is left out.
+fn top(word: u64, _: Shape) -> String {
+    match word as u32 {
+        0 => "empty".into(),
+        number => format!("slot {number}"),
+    }
 }
 
 /// A territory's lock words have 32 bits, and their tags are the owners.

@@ -15,6 +15,7 @@ pub mod epoch;
 mod execution;
 pub mod futex;
 pub mod layouts;
+mod mutex;
 mod seq_cst;
 pub mod trace;
 pub mod weaken;
@@ -27,19 +28,27 @@ pub use cell::{Cell, UnsafeCell};
 #[cfg(crossbeam_loom)]
 pub use crossbeam_epoch as epoch;
 pub use execution::{begin_execution, thread_number};
-pub use loom::sync::{Mutex, RwLock};
-pub use loom::thread::{Thread, current as current_thread, yield_now};
+pub use loom::sync::RwLock;
+pub use loom::thread::{Thread, current as current_thread};
 pub use loom::thread_local as per_thread;
+pub use mutex::{Mutex, waiting_for_a_mutex};
 
 /// Another thread can't see a pause. It takes a microsecond, so that a spin on the clock soon ends.
 pub fn spin_loop() {
     futex::kernel(|kernel| kernel.elapsed += Duration::from_micros(1));
 }
 
+/// It takes time too, so that a loop that yields until a time on the clock ends.
+pub fn yield_now() {
+    futex::kernel(|kernel| kernel.elapsed += Duration::from_micros(2));
+    loom::thread::yield_now();
+}
+
 /// Loom's yield would force the other threads to run first, and so hide some executions.
 pub fn yield_once() {}
 
-/// Time passes only in a pause, a sleep, or a timed wait that runs out, so executions repeat exactly.
+/// Time passes only in a pause, a yield, a sleep, or a timed wait that runs out, so executions
+/// repeat exactly.
 pub fn now() -> Instant {
     static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
     *ORIGIN + futex::kernel(|kernel| kernel.elapsed)
@@ -51,7 +60,7 @@ pub fn sleep(time: Duration) {
         kernel.short_sleeps += 1;
         kernel.elapsed += time;
     });
-    yield_now();
+    loom::thread::yield_now();
 }
 
 /// It never times out, so a lost `unpark` shows as a deadlock.

@@ -85,7 +85,7 @@ pub struct Trace {
 #[derive(Clone, Copy)]
 pub enum Next {
     Access(Place),
-    /// It will sleep until another thread wakes it.
+    /// It may sleep until another thread wakes it.
     Sleep,
 }
 
