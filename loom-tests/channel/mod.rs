@@ -1,4 +1,4 @@
-//! Both channels. Every item cell is loom's, so any two accesses to one that are not ordered fail.
+//! The channels. Every item cell is loom's, so any two accesses to one that are not ordered fail.
 //!
 //! A ring starts in the last lap before its positions wrap, so each model that reuses a slot also
 //! crosses the wrap.
@@ -17,10 +17,18 @@ macro_rules! on_both {
 
 mod closing;
 mod delivery;
+mod force_send;
+mod futures;
+mod home_cells;
 mod one_order;
+mod rendezvous;
+mod select;
 mod timeouts;
+mod unbounded;
 
 use lockfree_games::sync::channel::{Flavor, Receiver, Sender, without_polling};
+
+use crate::tasks::Task;
 
 type Ends<F> = (Sender<u8, F>, Receiver<u8, F>);
 
@@ -43,6 +51,12 @@ fn with_clone<H: Clone + 'static, R: 'static, W: FnOnce(&H) -> R + 'static>(
     let handle = handle.clone();
     let thread = crate::explore::start(move || (work(&handle), handle));
     move || thread.join().unwrap().0
+}
+
+/// Runs `work` on `task` in a new thread. The task comes back from the join too.
+fn with_task<R: 'static>(mut task: Task, work: fn(&mut Task) -> R) -> impl FnOnce() -> (R, Task) {
+    let thread = crate::explore::start(move || (work(&mut task), task));
+    move || thread.join().unwrap()
 }
 
 fn sorted(items: impl IntoIterator<Item = u8>) -> Vec<u8> {
