@@ -1,5 +1,6 @@
 //! Checks each row of the table in `docs/progress.md` by suspending a thread.
 
+mod channel_scenes;
 mod scenes;
 mod suspend;
 mod table;
@@ -28,13 +29,41 @@ rows! {
     fast_send_and_recv: "`channel::bounded`", "`send`, `recv`",
         [fast_recv_beside_a_send, fast_send_beside_a_receive];
     fast_close: "`channel::bounded`", "`close`", [fast_close_beside_a_send];
+    fast_force_send: "`channel::bounded`", "`force_send`",
+        [fast_force_send_beside_another, fast_force_send_beside_a_receive];
     lock_free_tries: "`channel::lock_free`", "`try_send`, `try_recv`", [
         lock_free_tries_beside_a_send, lock_free_laps_beside_a_receive,
-        lock_free_tries_beside_a_close, lock_free_try_send_beside_a_sleeper
+        lock_free_tries_beside_a_close, lock_free_try_send_beside_a_sleeper,
+        lock_free_tries_beside_a_force_send
     ];
     lock_free_send_and_recv: "`channel::lock_free`", "`send`, `recv`",
         [lock_free_recv_beside_a_send, lock_free_send_beside_a_receive];
     lock_free_close: "`channel::lock_free`", "`close`", [lock_free_close_beside_a_send];
+    lock_free_force_send: "`channel::lock_free`", "`force_send`",
+        [lock_free_force_send_beside_another, lock_free_force_send_beside_a_receive];
+    lock_free_waking: "`channel::lock_free`", "a `try_send` that wakes a task",
+        [lock_free_try_send_beside_a_task, lock_free_try_send_beside_another_notifier];
+    unbounded_send: "`channel::unbounded`", "`send`, `try_send`", [unbounded_send_beside_a_send];
+    unbounded_recv: "`channel::unbounded`", "`try_recv`, `recv`", [
+        unbounded_try_recv_beside_a_send, unbounded_try_recv_beside_a_receive,
+        unbounded_recv_beside_a_send
+    ];
+    unbounded_close: "`channel::unbounded`", "`close`", [unbounded_close_beside_a_send];
+    rendezvous_calls: "`channel::bounded(0)`", "sends, receives, `close`", [
+        rendezvous_try_send_beside_a_receive, rendezvous_recv_beside_a_send,
+        rendezvous_close_beside_a_send
+    ];
+    rendezvous_futures: "`channel::bounded(0)`", "polling a future, dropping a pending send",
+        [rendezvous_poll_beside_a_send, rendezvous_drop_beside_a_send];
+    future_poll: "The other channels' futures", "one `poll`", [
+        fast_poll_beside_a_send, lock_free_poll_beside_a_send, unbounded_poll_beside_a_send,
+        poll_beside_another
+    ];
+    future_drop: "The other channels' futures", "dropping one",
+        [fast_drop_beside_a_send, lock_free_drop_beside_a_send, unbounded_drop_beside_a_send];
+    future_await: "The other channels' futures", "awaiting one", [await_beside_a_send];
+    select: "`select!`, `Selector`", "with or without a `default`",
+        [select_beside_a_send, select_with_a_default_beside_a_send];
     queue_try_push_and_try_pop: "`Queue`", "`try_push`, `try_pop`",
         [try_pop_beside_a_push, try_push_beside_a_pop];
     queue_push_and_pop: "`Queue`", "`push`, `pop`", [pop_beside_a_push, push_beside_a_pop];

@@ -4,7 +4,6 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use lockfree_games::sync::channel::{Flavor, Receiver, Sender, bounded, lock_free};
 use lockfree_games::sync::graph_lock::GraphLock;
 use lockfree_games::sync::pouches::Ledger;
 use lockfree_games::sync::pouches::Side::First;
@@ -13,6 +12,7 @@ use lockfree_games::sync::shim::AtomicBool;
 use lockfree_games::sync::territory::{Field, Graph, Illegal, Player, PlayerId, Scanner, Thief};
 use lockfree_games::sync::{CowCell, EventCount, Pouches, Queue, Roster, Territory};
 
+pub use super::channel_scenes::*;
 use super::suspend::Scene;
 
 /// A scene in which all the threads share one value.
@@ -155,102 +155,6 @@ pub fn theft_beside_a_move() -> Scene {
     let ([mut player, _], mut thief, _) = territory();
     Scene::suspending(move || _ = player.capture(Field(1)))
         .running(move || _ = thief.steal(Field(2)))
-}
-
-type Channel<F> = (Sender<u8, F>, Receiver<u8, F>);
-
-/// Each thread gets handles of its own.
-fn channel_scene<F: Flavor>(
-    channel: Channel<F>,
-    items: &[u8],
-    suspended: fn(&Channel<F>),
-    other: fn(&Channel<F>),
-) -> Scene {
-    items.iter().for_each(|&item| channel.0.try_send(item).unwrap());
-    let theirs = channel.clone();
-    Scene::suspending(move || suspended(&theirs)).running(move || other(&channel))
-}
-
-fn try_send<F: Flavor>((sender, _): &Channel<F>) {
-    let _ = sender.try_send(1);
-}
-
-fn try_recv<F: Flavor>((_, receiver): &Channel<F>) {
-    let _ = receiver.try_recv();
-}
-
-fn send<F: Flavor>((sender, _): &Channel<F>) {
-    let _ = sender.send(1);
-}
-
-fn recv<F: Flavor>((_, receiver): &Channel<F>) {
-    let _ = receiver.recv();
-}
-
-fn close<F: Flavor>((sender, _): &Channel<F>) {
-    sender.close();
-}
-
-fn try_send_and_recv<F: Flavor>((sender, receiver): &Channel<F>) {
-    sender.try_send(2).unwrap();
-    receiver.try_recv().unwrap();
-}
-
-pub fn fast_try_recv_beside_a_send() -> Scene {
-    channel_scene(bounded(2), &[], try_send, try_send_and_recv)
-}
-
-pub fn fast_try_send_beside_a_receive() -> Scene {
-    channel_scene(bounded(1), &[1], try_recv, try_send)
-}
-
-pub fn fast_recv_beside_a_send() -> Scene {
-    channel_scene(bounded(1), &[], send, recv)
-}
-
-pub fn fast_send_beside_a_receive() -> Scene {
-    channel_scene(bounded(1), &[1], recv, send)
-}
-
-pub fn fast_close_beside_a_send() -> Scene {
-    channel_scene(bounded(1), &[], try_send, close)
-}
-
-pub fn lock_free_tries_beside_a_send() -> Scene {
-    channel_scene(lock_free(2), &[], try_send, try_send_and_recv)
-}
-
-/// The other thread goes round the ring twice, past the suspended thread's slot.
-pub fn lock_free_laps_beside_a_receive() -> Scene {
-    channel_scene(lock_free(1), &[1], try_recv, |channel| {
-        for _ in 0..2 {
-            try_recv(channel);
-            channel.0.try_send(2).unwrap();
-        }
-    })
-}
-
-pub fn lock_free_tries_beside_a_close() -> Scene {
-    channel_scene(lock_free(2), &[1], close, |channel| {
-        try_send(channel);
-        channel.1.try_recv().unwrap();
-    })
-}
-
-pub fn lock_free_try_send_beside_a_sleeper() -> Scene {
-    channel_scene(lock_free(1), &[], recv, try_send)
-}
-
-pub fn lock_free_close_beside_a_send() -> Scene {
-    channel_scene(lock_free(1), &[], try_send, close)
-}
-
-pub fn lock_free_recv_beside_a_send() -> Scene {
-    channel_scene(lock_free(1), &[], send, recv)
-}
-
-pub fn lock_free_send_beside_a_receive() -> Scene {
-    channel_scene(lock_free(1), &[1], recv, send)
 }
 
 /// Three fields in a row.

@@ -5,8 +5,8 @@
 
 use std::cell::RefCell;
 
-use lockfree_games::sync::shim::thread_number;
 use lockfree_games::sync::shim::trace::{self, Action, Next};
+use lockfree_games::sync::shim::{thread_number, waiting_for_a_mutex};
 use loom::thread::{self, Thread};
 
 use crate::explore::Preemptions::UpTo;
@@ -140,7 +140,7 @@ fn judge() {
         if suspended && is_wanted() && has_changed_a_word() {
             show(|names| format!("The {} finishes all the same.", names.thread(SUSPENDED + 1)));
         }
-    } else if suspended && (asleep() == unfinished || steps > PATIENCE) {
+    } else if suspended && (asleep() + waiting_for_a_mutex() == unfinished || steps > PATIENCE) {
         let how = if steps > PATIENCE { "spins" } else { "sleeps" };
         let stuck = thread_number().max(SUSPENDED + 1);
         show(move |names| {

@@ -1,0 +1,258 @@
+//! For each operation on a channel, a thread that could be in its way.
+
+use lockfree_games::sync::channel::{
+    Bounded, Flavor, Receiver, Sender, bounded, lock_free, select, unbounded, without_polling,
+};
+
+use super::suspend::Scene;
+use crate::tasks::{Async, Task};
+
+type Channel<F> = (Sender<u8, F>, Receiver<u8, F>);
+
+/// Each thread gets handles of its own.
+fn channel_scene<F: Flavor>(
+    channel: Channel<F>,
+    items: &[u8],
+    suspended: fn(&Channel<F>),
+    other: fn(&Channel<F>),
+) -> Scene {
+    items.iter().for_each(|&item| channel.0.try_send(item).unwrap());
+    let theirs = channel.clone();
+    Scene::suspending(move || suspended(&theirs)).running(move || other(&channel))
+}
+
+fn try_send<F: Flavor>((sender, _): &Channel<F>) {
+    let _ = sender.try_send(1);
+}
+
+fn try_recv<F: Flavor>((_, receiver): &Channel<F>) {
+    let _ = receiver.try_recv();
+}
+
+fn send<F: Flavor>((sender, _): &Channel<F>) {
+    let _ = sender.send(1);
+}
+
+fn recv<F: Flavor>((_, receiver): &Channel<F>) {
+    let _ = receiver.recv();
+}
+
+fn close<F: Flavor>((sender, _): &Channel<F>) {
+    sender.close();
+}
+
+fn try_send_and_recv<F: Flavor>((sender, receiver): &Channel<F>) {
+    sender.try_send(2).unwrap();
+    receiver.try_recv().unwrap();
+}
+
+pub fn fast_try_recv_beside_a_send() -> Scene {
+    channel_scene(bounded(2), &[], try_send, try_send_and_recv)
+}
+
+pub fn fast_try_send_beside_a_receive() -> Scene {
+    channel_scene(bounded(1), &[1], try_recv, try_send)
+}
+
+pub fn fast_recv_beside_a_send() -> Scene {
+    channel_scene(bounded(1), &[], send, recv)
+}
+
+pub fn fast_send_beside_a_receive() -> Scene {
+    channel_scene(bounded(1), &[1], recv, send)
+}
+
+pub fn fast_close_beside_a_send() -> Scene {
+    channel_scene(bounded(1), &[], try_send, close)
+}
+
+pub fn lock_free_tries_beside_a_send() -> Scene {
+    channel_scene(lock_free(2), &[], try_send, try_send_and_recv)
+}
+
+/// The other thread goes round the ring twice, past the suspended thread's slot.
+pub fn lock_free_laps_beside_a_receive() -> Scene {
+    channel_scene(lock_free(1), &[1], try_recv, |channel| {
+        for _ in 0..2 {
+            try_recv(channel);
+            channel.0.try_send(2).unwrap();
+        }
+    })
+}
+
+pub fn lock_free_tries_beside_a_close() -> Scene {
+    channel_scene(lock_free(2), &[1], close, |channel| {
+        try_send(channel);
+        channel.1.try_recv().unwrap();
+    })
+}
+
+pub fn lock_free_try_send_beside_a_sleeper() -> Scene {
+    channel_scene(lock_free(1), &[], recv, try_send)
+}
+
+pub fn lock_free_close_beside_a_send() -> Scene {
+    channel_scene(lock_free(1), &[], try_send, close)
+}
+
+pub fn lock_free_recv_beside_a_send() -> Scene {
+    channel_scene(lock_free(1), &[], send, recv)
+}
+
+pub fn lock_free_send_beside_a_receive() -> Scene {
+    channel_scene(lock_free(1), &[1], recv, send)
+}
+
+fn force_send<F: Flavor>((sender, _): &Channel<F>) {
+    sender.force_send(2).unwrap();
+}
+
+pub fn fast_force_send_beside_another() -> Scene {
+    channel_scene(bounded(1), &[1], force_send, force_send)
+}
+
+pub fn fast_force_send_beside_a_receive() -> Scene {
+    channel_scene(bounded(1), &[1], try_recv, force_send)
+}
+
+pub fn lock_free_force_send_beside_another() -> Scene {
+    channel_scene(lock_free(1), &[1], force_send, force_send)
+}
+
+pub fn lock_free_force_send_beside_a_receive() -> Scene {
+    channel_scene(lock_free(1), &[1], try_recv, force_send)
+}
+
+pub fn lock_free_tries_beside_a_force_send() -> Scene {
+    channel_scene(lock_free(1), &[1], force_send, |channel| {
+        channel.1.try_recv().unwrap();
+        try_send(channel);
+    })
+}
+
+/// The task comes, waits and leaves.
+pub fn lock_free_try_send_beside_a_task() -> Scene {
+    let channel = lock_free(1);
+    let mut task = Task::receiving(&channel.1);
+    Scene::suspending(move || {
+        let _ = task.poll();
+        task.cancel();
+    })
+    .running(move || try_send(&channel))
+}
+
+pub fn lock_free_try_send_beside_another_notifier() -> Scene {
+    let channel = lock_free(2);
+    let (tasks, theirs) =
+        ([(); 2].map(|()| Task::receiving(&channel.1).waiting()), channel.clone());
+    Scene::suspending(move || try_send(&theirs)).running(move || {
+        try_send(&channel);
+        assert!(tasks.iter().any(|task| task.alarm.was_woken()));
+    })
+}
+
+pub fn unbounded_send_beside_a_send() -> Scene {
+    channel_scene(unbounded(), &[], send, send)
+}
+
+pub fn unbounded_try_recv_beside_a_send() -> Scene {
+    channel_scene(unbounded(), &[1], send, |channel| (0..2).for_each(|_| try_recv(channel)))
+}
+
+pub fn unbounded_try_recv_beside_a_receive() -> Scene {
+    channel_scene(unbounded(), &[1, 2], try_recv, try_recv)
+}
+
+pub fn unbounded_recv_beside_a_send() -> Scene {
+    channel_scene(unbounded(), &[], send, recv)
+}
+
+pub fn unbounded_close_beside_a_send() -> Scene {
+    channel_scene(unbounded(), &[], send, close)
+}
+
+pub fn rendezvous_try_send_beside_a_receive() -> Scene {
+    channel_scene(bounded(0), &[], try_recv, try_send)
+}
+
+pub fn rendezvous_recv_beside_a_send() -> Scene {
+    channel_scene(bounded(0), &[], send, recv)
+}
+
+pub fn rendezvous_close_beside_a_send() -> Scene {
+    channel_scene(bounded(0), &[], try_send, close)
+}
+
+/// The suspended thread sends, and the other does `work` with a receiving task.
+fn task_scene<F: Async>(channel: Channel<F>, is_waiting: bool, work: fn(&mut Task)) -> Scene {
+    let task = Task::receiving(&channel.1);
+    let mut task = if is_waiting { task.waiting() } else { task };
+    Scene::suspending(move || try_send(&channel)).running(move || work(&mut task))
+}
+
+fn poll(task: &mut Task) {
+    let _ = task.poll();
+}
+
+pub fn rendezvous_poll_beside_a_send() -> Scene {
+    task_scene(bounded(0), false, poll)
+}
+
+pub fn rendezvous_drop_beside_a_send() -> Scene {
+    let channel = bounded(0);
+    let mut task = Task::sending(&channel.0, 2).waiting();
+    Scene::suspending(move || try_send(&channel)).running(move || task.cancel())
+}
+
+pub fn fast_poll_beside_a_send() -> Scene {
+    task_scene(bounded(1), true, poll)
+}
+
+pub fn lock_free_poll_beside_a_send() -> Scene {
+    task_scene(lock_free(1), true, poll)
+}
+
+pub fn unbounded_poll_beside_a_send() -> Scene {
+    task_scene(unbounded(), true, poll)
+}
+
+/// Both need the table of wakers, which isn't there yet.
+pub fn poll_beside_another() -> Scene {
+    let channel = lock_free(1);
+    let [mut theirs, mut ours] = [(); 2].map(|()| Task::receiving(&channel.1));
+    Scene::suspending(move || poll(&mut theirs)).running(move || {
+        poll(&mut ours);
+        assert!(!channel.0.is_closed());
+    })
+}
+
+pub fn fast_drop_beside_a_send() -> Scene {
+    task_scene(bounded(1), true, Task::cancel)
+}
+
+pub fn lock_free_drop_beside_a_send() -> Scene {
+    task_scene(lock_free(1), true, Task::cancel)
+}
+
+pub fn unbounded_drop_beside_a_send() -> Scene {
+    task_scene(unbounded(), true, Task::cancel)
+}
+
+pub fn await_beside_a_send() -> Scene {
+    task_scene(bounded(1), false, |task| _ = task.run())
+}
+
+pub fn select_beside_a_send() -> Scene {
+    channel_scene::<Bounded>(without_polling(1), &[], try_send, |(_, receiver)| {
+        select! { recv(receiver) -> item => assert_eq!(item, Ok(1)) }
+    })
+}
+
+pub fn select_with_a_default_beside_a_send() -> Scene {
+    channel_scene(bounded(1), &[], try_send, |(_, receiver)| {
+        select! {
+            recv(receiver) -> item => assert_eq!(item, Ok(1)),
+            default => {}
+        }
+    })
+}
