@@ -1,15 +1,15 @@
-//! Models that use the structures wrongly. They fail on purpose, for `cargo explain` to show.
+//! Models that make classic mistakes. They fail on purpose, for `cargo explain` to show.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
 use lockfree_games::sync::graph_lock::{Field, Graph, GraphLock};
-use lockfree_games::sync::pouches::{Ledger, Pouches};
-use lockfree_games::sync::shim::AtomicBool;
-use lockfree_games::sync::{EventCount, Roster};
+use lockfree_games::sync::shim::{AtomicBool, AtomicU8};
+use lockfree_games::sync::{EventCount, Roster, channel};
 
 use crate::explore::Preemptions::UpTo;
-use crate::explore::{explore, spawn};
+use crate::explore::{explore, spawn, start};
+use crate::tasks::Task;
 
 #[test]
 #[ignore = "it fails on purpose: cargo explain mistake/no-last-look"]
@@ -47,19 +47,17 @@ fn locking_out_of_order() {
 #[ignore = "it fails on purpose: cargo explain mistake/check-then-pay"]
 fn checking_a_balance_and_paying_in_two_steps() {
     explore(UpTo(2), &[], || {
-        let pay_four = |pouches: &Pouches| {
-            if pouches.read().balances[0] >= 4 {
-                let subtract =
-                    |[a, b]: [u16; 2]| Ledger { balances: [a.wrapping_sub(4), b], winner: None };
-                pouches.tick(subtract).unwrap();
+        let pay_four = |balance: &AtomicU8| {
+            if balance.load(SeqCst) >= 4 {
+                balance.fetch_sub(4, SeqCst);
             }
         };
-        let pouches = Arc::new(Pouches::new([5, 5]));
-        let other = spawn(&pouches, pay_four);
+        let balance = Arc::new(AtomicU8::new(5));
+        let other = spawn(&balance, pay_four);
         loom::thread::yield_now();
-        pay_four(&pouches);
+        pay_four(&balance);
         other.join().unwrap();
-        let left = pouches.read().balances[0];
+        let left = balance.load(SeqCst);
         assert!(left <= 5, "the pouch had 5 pebbles, and now has {left}");
     });
 }
@@ -78,5 +76,17 @@ fn counting_the_members_and_joining_in_two_steps() {
         loom::thread::yield_now();
         let seat = log_in(&roster, 2);
         assert!(seat != other.join().unwrap(), "both players think that they have seat {seat}");
+    });
+}
+
+#[test]
+#[ignore = "it fails on purpose: cargo explain mistake/swallowed-wake-up"]
+fn cancelling_a_task_without_passing_its_wake_up_on() {
+    explore(UpTo(0), &[], || {
+        let (sender, receiver) = channel::bounded(1);
+        let [mut first, second] = [(); 2].map(|()| Task::receiving(&receiver).waiting());
+        let _sender = start(move || (sender.try_send(7), sender)).join();
+        first.forget();
+        second.sleep_until_woken();
     });
 }

@@ -34,7 +34,7 @@ fn each_quoted_line_stands_in_its_source_in_that_order() {
         }
         excerpts += 1;
     }
-    assert!(excerpts >= 14, "only {excerpts} excerpts name their source");
+    assert!(excerpts >= 21, "only {excerpts} excerpts name their source");
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn each_stop_shows_the_broken_code_and_links_to_the_explorer() {
     let tour = fs::read_to_string("docs/tour.md").unwrap();
     let stops = tour.split("\n## ").filter(|section| section.starts_with(char::is_numeric));
     let stops: Vec<_> = stops.collect();
-    assert!(stops.len() >= 7, "only {} stops were found", stops.len());
+    assert!(stops.len() >= 9, "only {} stops were found", stops.len());
     for stop in stops {
         let title = stop.lines().next().unwrap();
         let before_the_real_code = stop.split("**The real code**").next().unwrap();

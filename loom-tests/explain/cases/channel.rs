@@ -19,10 +19,14 @@ const DISCONNECT: Model = model(
 );
 const REFUSAL: Model =
     model("queue::a_refused_producer_sees_what_the_closer_did", "producer,closer");
-const THREADS: &str = "first thread,second thread";
+const HOME: Model = model(
+    "channel::home_cells::a_sender_takes_the_home_cell_only_after_its_receiver_has_read_it",
+    "receiver,sender",
+);
+pub const THREADS: &str = "first thread,second thread";
 
-const WHOLE_ITEMS: &str = "a receiver gets the whole item that was sent.";
-const EMPTY_WAS_TRUE: &str = "\
+pub const WHOLE_ITEMS: &str = "a receiver gets the whole item that was sent.";
+pub const EMPTY_WAS_TRUE: &str = "\
     \"empty\" was true at some instant of the call. Each thread sends on one channel and then tries \
     the other. One of the two sends is first, so at least one thread must find an item.";
 const SLOTS_IN_ORDER: &str = "\
@@ -46,7 +50,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "fast-ring/fill-release",
         summary: "A slot is marked full before its item is written.",
-        kind: Weakening("ring/fast.rs push store Release>Relaxed", HAND_OVER),
+        kind: Weakening("ring/fast.rs fill_slot store Release>Relaxed", HAND_OVER),
         promise: WHOLE_ITEMS,
         reason: "the receiver's Acquire load reads this Release store, so the writing of the item \
             happens before its reading. The sender's CAS is no help, because it comes before the \
@@ -150,6 +154,22 @@ pub const CASES: &[Case] = &[
         promise: SLOTS_IN_ORDER,
         reason: "a SeqCst CAS doesn't hold back a later Relaxed store. With Release, a thread that \
             acquires the hint also comes after the CAS.",
+    },
+    Case {
+        name: "lock-free-ring/home-release",
+        summary: "A home cell is given up before its item has been read.",
+        kind: Weakening("ring/lock_free.rs leave_home store Release>Relaxed", HOME),
+        promise: WHOLE_ITEMS,
+        reason: "the next sender's Acquire swap reads this Release store. The receiver's CAS on the \
+            slot is no help, because it comes before the item is read.",
+    },
+    Case {
+        name: "lock-free-ring/home-acquire",
+        summary: "A sender overwrites a home cell that a receiver is still reading.",
+        kind: Weakening("ring/lock_free.rs take_home swap Acquire>Relaxed", HOME),
+        promise: WHOLE_ITEMS,
+        reason: "the flag works as a lock that nobody waits for. This Acquire swap reads the \
+            receiver's Release store, so the old item is read before the new one is written.",
     },
     Case {
         name: "channel/drop-release",

@@ -48,7 +48,7 @@ pub const CASES: &[Case] = &[
         name: "event-count/notify-load",
         summary: "A channel's notify misses a receiver, which sleeps for ever.",
         kind: Weakening(
-            "event_count.rs notify_after_seq_cst load SeqCst>Acquire",
+            "event_count.rs needs_a_wake_call load SeqCst>Acquire",
             model("orderings::a_send_wakes_a_sleeping_receiver_without_a_fence", "receiver,sender"),
         ),
         promise: NO_LOST_WAKE_UP,

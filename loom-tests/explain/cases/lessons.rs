@@ -39,6 +39,18 @@ pub const CASES: &[Case] = &[
             closure really reads the condition each time that it is called.",
     },
     Case {
+        name: "mistake/swallowed-wake-up",
+        summary: "A cancelled task keeps its wake-up, and the next sleeps for ever.",
+        kind: Mistake(model(
+            "mistakes::cancelling_a_task_without_passing_its_wake_up_on",
+            "second task,sender",
+        )),
+        promise: "one item gives one wake-up. It went to the first task, which was then forgotten, \
+            so its future's destructor never ran. The second task sleeps beside the item.",
+        reason: "drop a future that is no longer wanted. Its destructor finds that it was woken, \
+            and wakes the next waiter in its place.",
+    },
+    Case {
         name: "mistake/lock-order",
         summary: "Two threads lock two fields in opposite orders, and deadlock.",
         kind: Mistake(model("mistakes::locking_out_of_order", "first mover,second mover")),
@@ -58,7 +70,7 @@ pub const CASES: &[Case] = &[
         promise: "`ArrayQueue` has no lock, but it is blocking. `channel::lock_free` goes on.",
         reason: "a push into `ArrayQueue` has two steps: a CAS reserves the slot, and a stamp \
             publishes the item. Between them nobody else can finish the push or skip the slot. The \
-            lock-free ring writes the item first, into a cell of the sender's own. One CAS then \
+            lock-free ring writes the item first, into a cell that only it can use. One CAS then \
             reserves the slot and publishes the item, so there is no half-written state.",
     },
 ];

@@ -5,6 +5,8 @@ mod claims;
 mod cow_cell;
 mod event_count;
 mod lessons;
+mod list;
+mod wakers;
 
 pub struct Case {
     /// Documents refer to it, so it stays the same when the code moves.
@@ -24,7 +26,7 @@ pub enum Kind {
     Weakening(&'static str, Model),
     /// The site with this key is needed, but the execution that shows it is beyond loom.
     Argued(&'static str),
-    /// The model uses the shipped code wrongly, and fails.
+    /// The model makes a classic mistake, and fails.
     Mistake(Model),
     /// Each model suspends a thread, and shows what becomes of the others.
     Progress(&'static [Model]),
@@ -63,7 +65,15 @@ impl Case {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Case> {
-    [cow_cell::CASES, event_count::CASES, channel::CASES, claims::CASES, lessons::CASES]
-        .into_iter()
-        .flatten()
+    [
+        cow_cell::CASES,
+        event_count::CASES,
+        channel::CASES,
+        list::CASES,
+        wakers::CASES,
+        claims::CASES,
+        lessons::CASES,
+    ]
+    .into_iter()
+    .flatten()
 }
