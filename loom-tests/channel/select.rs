@@ -20,6 +20,7 @@ on_both!(
     a_send_arm_sends_only_if_it_wins,
     a_select_that_times_out_takes_nothing,
     a_close_wakes_a_select,
+    the_default_does_not_run_when_readiness_moves_to_an_earlier_arm,
 );
 
 fn a_send_on_either_channel_wakes_a_select<F: Flavor>() {
@@ -126,5 +127,20 @@ fn a_close_wakes_a_select<F: Flavor>() {
             recv(quiet) -> item => panic!("{item:?}"),
         }
         assert!(closer());
+    });
+}
+
+fn the_default_does_not_run_when_readiness_moves_to_an_earlier_arm<F: Flavor>() {
+    explore(UpTo(2), &["first", "second"], || {
+        let ((fill, first), (_open, second)) = (channel::<_, F>(1, []), channel::<_, F>(1, [2]));
+        let other = with_clone(&(fill.clone(), second.clone()), |(fill, second)| {
+            (fill.try_send(1), second.try_recv()).0
+        });
+        select_biased! {
+            recv(first) -> _ => reach("first"),
+            recv(second) -> _ => reach("second"),
+            default => panic!("one of the two had an item at every moment"),
+        }
+        assert_eq!(other(), Ok(()));
     });
 }

@@ -313,6 +313,10 @@ impl<O: Operation> Call<'_, O> {
         }
     }
 
+    fn time_is_up(&self) -> bool {
+        self.time_left() == Some(Duration::ZERO)
+    }
+
     fn any_other_end(&self, test: fn(&WaitingEnd) -> bool) -> bool {
         let mut any = false;
         self.operation.other_ends(&mut |end| any |= test(end));
@@ -330,8 +334,8 @@ impl<O: Operation> Poller for Call<'_, O> {
         self.outcome != Err(WouldBlock)
     }
 
-    fn time_is_up(&self) -> bool {
-        time_left(self.deadline) == Some(Duration::ZERO)
+    fn time_left(&self) -> Option<Duration> {
+        time_left(self.deadline)
     }
 
     fn partner_is_waking(&self) -> bool {

@@ -11,7 +11,7 @@
 //! So [`poll`] spins, then yields, and then leaves the thread to sleep. The rest of this file finds
 //! out when to skip a step. `docs/performance.md` shows what each [`Part`] wins.
 //!
-//! Every limit is a time on the clock, because a pause takes from 6 to 42 ns on different
+//! A spin is limited by the clock, because a pause takes from 6 to 42 ns on different
 //! processors. All of it is advice. No result depends on it, so every access is Relaxed, and a lost
 //! update only misjudges one wait.
 
@@ -34,7 +34,8 @@ pub trait Poller {
     /// Looks once, and returns whether the wait is over.
     fn poll(&mut self) -> bool;
 
-    fn time_is_up(&self) -> bool;
+    /// `None` if it has no deadline.
+    fn time_left(&self) -> Option<Duration>;
 
     /// Whether a thread at the other end has been woken, and has not yet run.
     fn partner_is_waking(&self) -> bool;
@@ -46,9 +47,11 @@ pub trait Poller {
 
 const SPIN_TIME: Nanoseconds = MICROSECOND;
 const POLLS_IN_A_ROW: u32 = 8;
-/// A thread yields at least this often, and for at least this long.
+/// A thread yields at least this many times, and for at least this long.
 const YIELDS: u32 = 8;
 const YIELD_TIME: Nanoseconds = 10 * MICROSECOND;
+/// A yield to a busy thread can take this long, so a wait with less time left makes none.
+const TIME_SLICE: Duration = Duration::from_millis(8);
 
 /// Polls for a bounded time, or until the wait is over. `capacity` is the FIFO's.
 #[inline]
@@ -78,7 +81,7 @@ fn spin_on_credit(
     }
 }
 
-/// While yields are suspended, it spins in their place.
+/// When it must not yield, it spins instead.
 fn yield_for_a_while(
     poller: &mut impl Poller,
     gap: Nanoseconds,
@@ -86,15 +89,17 @@ fn yield_for_a_while(
     start: Nanoseconds,
 ) -> bool {
     let mut yields = 0;
-    while is_on(Part::Yielding) && !poller.time_is_up() {
+    while is_on(Part::Yielding) {
+        let left = poller.time_left().unwrap_or(Duration::MAX);
         let is_waking =
             is_on(Part::WakingPartner) && (expects_a_reply || poller.partner_is_waking());
         let patience = if is_waking { WAKE_UP_TIME } else { YIELD_TIME };
-        if yields >= YIELDS && nanoseconds() - start >= patience {
+        if left.is_zero() || (yields >= YIELDS && since(start) >= patience) {
             break;
         }
         yields += 1;
-        let is_over = if try_yield() { poller.poll() } else { spin(poller, gap, nanoseconds()).0 };
+        let has_yielded = left > TIME_SLICE && try_yield();
+        let is_over = if has_yielded { poller.poll() } else { spin(poller, gap, nanoseconds()).0 };
         if is_over {
             return true;
         }
@@ -111,15 +116,20 @@ fn spin(poller: &mut impl Poller, gap: Nanoseconds, start: Nanoseconds) -> (bool
         let next_poll = time + gap;
         while time < next_poll {
             spin_loop();
-            time = nanoseconds() - start;
+            time = since(start);
         }
         if (0..polls).any(|_| poller.poll()) {
             return (true, time);
         }
         spin_loop();
-        time = nanoseconds() - start;
+        time = since(start);
     }
     (false, time)
+}
+
+#[inline]
+fn since(start: Nanoseconds) -> Nanoseconds {
+    nanoseconds().saturating_sub(start)
 }
 
 // 2. A thread in a stream polls rarely.
@@ -219,20 +229,21 @@ pub fn count_a_wake_call() {
 /// It is false for a thread that waits only now and then, since that can afford to sleep.
 #[inline]
 fn expects_a_reply(start: Nanoseconds) -> bool {
-    let is_busy = start - LAST_WAIT_AT.with(|last| last.replace(start)) < WAKE_UP_TIME;
+    let is_busy = start < LAST_WAIT_AT.with(|last| last.replace(start)) + WAKE_UP_TIME;
     HAS_WOKEN_A_THREAD.with(Cell::take) && is_busy
 }
 
 // 5. A quiet FIFO isn't polled.
 
-/// How many waits in a row, at one end of a FIFO, have ended in a sleep. After a few, threads go to
+/// How many waits in a row, at one end of a FIFO, have ended in a sleep, polled or not. After a few, threads go to
 /// sleep at once, and poll only now and then. So a quiet FIFO costs what a condition variable does.
 #[derive(Debug, Default)]
 pub struct Misses(AtomicU32);
 
 impl Misses {
     const ALLOWED: u32 = 8;
-    const POLL_EVERY: u32 = 256;
+    /// A prime, so that a pattern of long and short waits can't hide the short ones.
+    const POLL_EVERY: u32 = 251;
 
     #[inline]
     fn allow_polling(&self) -> bool {
@@ -409,7 +420,32 @@ mod tests {
             };
             (0..waits).filter(poll).count()
         };
-        assert_eq!([polls(8, false), polls(2560, false), polls(256, true)], [8, 10, 8]);
+        assert_eq!([polls(8, false), polls(2510, false), polls(251, true)], [8, 10, 8]);
+    }
+
+    #[test]
+    fn a_wait_that_is_close_to_its_deadline_spins_in_place_of_its_yields() {
+        struct Soon(Misses, u32);
+        impl Poller for Soon {
+            fn poll(&mut self) -> bool {
+                self.1 += 1;
+                false
+            }
+            fn time_left(&self) -> Option<Duration> {
+                Some(TIME_SLICE)
+            }
+            fn partner_is_waking(&self) -> bool {
+                false
+            }
+            fn misses(&self) -> &Misses {
+                &self.0
+            }
+        }
+        let mut poller = Soon(Misses::default(), 0);
+        CREDIT.set(0);
+        assert!(!yield_for_a_while(&mut poller, 0, false, nanoseconds()));
+        // A yield is followed by one poll, and refills the credit if the core is free.
+        assert!(poller.1 >= YIELDS * POLLS_IN_A_ROW && CREDIT.get() == 0);
     }
 
     #[test]

@@ -41,7 +41,12 @@ pub fn choose<A: Steps + ?Sized>(
     }
     let mut choice = Choice { arms, order, is_sure_none_was_ready: refusal.is_some(), ended: None };
     if let Some(refusal) = refusal.or_else(|| choice.attempt(Check::Exact).err()) {
-        let _ = retry(&mut choice, wait, refusal);
+        let outcome = retry(&mut choice, wait, refusal);
+        // One arm may have become ready behind us while another stopped being so ahead of us. A
+        // call that waits makes a second pass anyway.
+        if matches!(wait, Wait::Never) && outcome == Err(WouldBlock) && choice.arms.len() > 1 {
+            let _ = choice.attempt(Check::Exact).or_else(|again| retry(&mut choice, wait, again));
+        }
         choice.arms.iter_mut().for_each(|arm| _ = arm.cancel());
     }
     choice.ended
@@ -136,8 +141,8 @@ impl Poller for Offering<'_> {
         self.signal.is_set()
     }
 
-    fn time_is_up(&self) -> bool {
-        time_left(self.deadline) == Some(Duration::ZERO)
+    fn time_left(&self) -> Option<Duration> {
+        time_left(self.deadline)
     }
 
     /// A partner sleeps on a signal of its own, which we can't see.

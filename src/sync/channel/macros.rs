@@ -21,7 +21,8 @@
 /// - Exactly one arm runs, and no other channel is changed.
 /// - Ready arms get equal turns. A disconnected channel counts as ready, and its arm gets an error.
 /// - `default(timeout)` runs if no arm is ready in time, and `default` if none is ready now. With
-///   neither, the thread sleeps until one is.
+///   neither, the thread sleeps until one is. The arms are not read at one instant: as in
+///   crossbeam-channel, a default runs after two passes have found none ready.
 /// - [`never`](crate::sync::channel::never) switches a `recv` arm off.
 ///
 /// **A send arm's value is evaluated even if the arm loses**, and is then dropped. That differs from
