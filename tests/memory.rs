@@ -103,6 +103,14 @@ fn a_slot_costs_little_more_than_its_item() {
     );
 }
 
+/// A home cell would double the memory, and setting up the slots' words would touch all of it.
+#[test]
+fn a_lock_free_channel_has_one_cell_for_each_large_item() {
+    let _alone = alone();
+    let (bytes, _ends) = growth(|| channel::lock_free::<[u8; 312]>(1024));
+    assert!((312 * 1024..330 * 1024).contains(&bytes));
+}
+
 #[test]
 fn the_table_of_wakers_is_small_and_is_freed_with_its_channel() {
     let _alone = alone();
@@ -137,6 +145,16 @@ fn an_unbounded_channel_gives_a_burst_back() {
     assert!(LIVE.load(Relaxed) < 32 << 10);
     growth(|| drop(tx));
     assert_eq!(LIVE.load(Relaxed), 0);
+}
+
+#[test]
+fn an_empty_unbounded_channel_keeps_few_large_slots() {
+    const ITEM: usize = 64 << 10;
+    let _alone = alone();
+    let (_, (tx, rx)) = growth(channel::unbounded);
+    growth(|| (0..100).for_each(|_| assert!(tx.send([0_u8; ITEM]).is_ok())));
+    growth(|| assert_eq!(rx.try_iter().count(), 100));
+    assert!(LIVE.load(Relaxed) < 5 * ITEM as isize);
 }
 
 /// Threads are preempted inside the channel all the time here, which makes epochs pile up garbage.

@@ -39,7 +39,7 @@ pub enum Refusal {
     /// Another thread has reserved the next slot and has not finished with it. No notify will say
     /// when it has.
     HalfFinished,
-    /// Another thread's operation took effect first, so a new attempt may succeed at once.
+    /// Another thread changed this end first, so a new attempt may succeed at once.
     LostRace,
     Closed,
 }

@@ -11,6 +11,7 @@ use crate::sync::shim::UnsafeCell;
 pub struct ItemCell<T>(UnsafeCell<MaybeUninit<T>>);
 
 // SAFETY: items only move through the cell. No thread ever gets a reference to one that is in it.
+// Several may copy its bytes at once, but only one of them goes on to use its copy.
 unsafe impl<T: Send> Sync for ItemCell<T> {}
 
 // No code of the user's runs while an item is being moved, so a panic can't leave half of one.
@@ -22,7 +23,7 @@ impl<T> ItemCell<T> {
         Self(UnsafeCell::new(MaybeUninit::uninit()))
     }
 
-    /// Copies the bytes of `item`. To complete the move, [`forget`] the original.
+    /// Copies the bytes of `item`. Then call [`finish_move`].
     ///
     /// # Safety
     /// No other thread may be using the cell.
@@ -32,10 +33,10 @@ impl<T> ItemCell<T> {
         self.0.with_mut(|cell| unsafe { cell.cast::<T>().copy_from_nonoverlapping(item, 1) });
     }
 
-    /// Copies the cell's bytes out. Of all such copies, at most one may be taken for the item.
+    /// Copies the cell's bytes out.
     ///
     /// # Safety
-    /// No other thread may be writing the cell.
+    /// No other thread may be writing the cell. Of all the copies, at most one may be used as a `T`.
     #[inline]
     pub unsafe fn copy_to(&self, room: &mut MaybeUninit<T>) {
         // SAFETY: nobody writes the cell, and `room` can't point into it.
@@ -53,7 +54,7 @@ impl<T> ItemCell<T> {
 
 /// Makes `item` `None` without dropping it, because its copy in a cell now stands for it.
 #[inline]
-pub fn forget<T>(item: &mut Option<T>) {
+pub fn finish_move<T>(item: &mut Option<T>) {
     // SAFETY: the pointer comes from a reference.
     unsafe { std::ptr::from_mut(item).write(None) };
 }

@@ -5,7 +5,7 @@ use super::flavor::Flavor;
 use super::handle::Handle;
 use super::transfer::Transfer;
 use crate::sync::blocking::{Failure, Wait};
-use crate::sync::fifo::{Check, Refusal, Role};
+use crate::sync::fifo::{Check, Fifo, Refusal, Role};
 use crate::sync::policy;
 
 type Outcome = Result<(), Failure>;
@@ -89,6 +89,13 @@ impl<T, F: Flavor> Handle<T, F> {
         if self.rendezvous().is_some() && !matches!(wait, Wait::Never) {
             return self.wait_for_a_partner(item, wait, refusal);
         }
+        // A list always has room, so a send to it never times out.
+        let has_room = self.role == Role::Sender && self.fifo().capacity() == usize::MAX;
+        let wait = if has_room && matches!(wait, Wait::For(_) | Wait::Until(_)) {
+            Wait::Never
+        } else {
+            wait
+        };
         let mut attempt = |check| self.attempt(self.role, item, check);
         self.blocking().retry(self.role, wait, refusal, &mut attempt)
     }

@@ -43,9 +43,10 @@
 //!   and for as long as another thread has the next slot half written. So a real-time executor should
 //!   use `lock_free`, which has no such slots.
 //! - A future that is dropped passes its wake-up on. One that is woken and then kept, but never
-//!   polled, holds its wake-up. The other side wakes another waiter before it waits itself.
+//!   polled, holds its wake-up. The other side wakes another waiter with each further item, and
+//!   before it waits itself.
 //! - A waker may use the channel. If it panics in somebody else's call, the panic is discarded, and
-//!   that call goes on.
+//!   that call goes on. If it panics in its own task's `poll`, the panic reaches that task.
 //!
 //! # A thread that is suspended in its wake call
 //!
@@ -140,7 +141,8 @@ pub fn bounded<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
 /// A channel with no limit, so a send never waits for room. Its handles are [`bounded`]'s.
 ///
 /// Its memory follows the items in it, and it doesn't allocate while their number is steady. Like
-/// `bounded`, it is not lock-free.
+/// `bounded`, it is not lock-free: any call, even `try_send`, may sleep until a suspended thread has
+/// finished with a slot or a block.
 ///
 /// ```
 /// let (tx, rx) = lockfree_games::sync::channel::unbounded();
@@ -196,6 +198,13 @@ pub fn never<T>() -> Receiver<T> {
 /// std::thread::scope(|scope| {
 ///     scope.spawn(|| tx.try_send("a shared handle"));
 /// });
+/// ```
+///
+/// For the same reason, a future borrows its handle exclusively:
+///
+/// ```compile_fail,E0596
+/// let (tx, _rx) = lockfree_games::sync::channel::lock_free(1);
+/// let _ = tx.send_async("needs `mut tx`");
 /// ```
 ///
 /// # Panics

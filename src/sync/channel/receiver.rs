@@ -67,8 +67,8 @@ impl<T, F: Flavor> Receiver<T, F> {
     }
 
     /// Takes the oldest item, waiting for one until `deadline`. If there is one now, it succeeds
-    /// even after the deadline, unless a [`bounded`](super::bounded) channel's sender is still
-    /// writing it.
+    /// even after the deadline, unless it is behind another thread's half-finished operation. A
+    /// [`lock_free`](super::lock_free) channel has none of those.
     ///
     /// # Errors
     /// If the time runs out, or as [`recv`](Self::recv) does.

@@ -17,6 +17,8 @@ const BLOCK_BYTES: usize = if cfg!(loom) { 0 } else { 2048 };
 const FEWEST_SLOTS: usize = 2;
 /// A list whose length swings by fewer blocks than this doesn't allocate.
 const SPARES: usize = if cfg!(loom) { 1 } else { 8 };
+/// Fewer are kept if they would take more than this, but always one.
+const SPARE_BYTES: usize = 64 * 1024;
 
 pub struct Block<T> {
     slots: Box<[Slot<T>]>,
@@ -57,7 +59,7 @@ impl<T> Block<T> {
     /// The slot is the caller's to fill, and the block stays alive until it is full.
     #[inline(always)]
     pub unsafe fn fill(block: *mut Self, index: usize, item: &T) {
-        // SAFETY: the slot isn't full yet.
+        // SAFETY: the head can't pass this slot before it is full, so the block is alive.
         let slot = &unsafe { &*block }.slots[index];
         // SAFETY: no receiver touches the cell before it is marked full.
         unsafe { slot.item.copy_from(item) };
@@ -131,8 +133,8 @@ impl<T> Spares<T> {
         // SAFETY: it is ours alone.
         let Block { slots, next, .. } = unsafe { &*block };
         next.store(ptr::null_mut(), Relaxed);
-        let is_usable = !slots.is_empty();
-        let mut empty = self.0.iter().filter(|place| is_usable && place.load(Relaxed).is_null());
+        let places = SPARE_BYTES.checked_div(size_of_val(&**slots)).map_or(0, |fit| fit.max(1));
+        let mut empty = self.0.iter().take(places).filter(|place| place.load(Relaxed).is_null());
         // Ordering: Release pairs with `take`.
         if !empty.any(|at| at.compare_exchange(ptr::null_mut(), block, Release, Relaxed).is_ok()) {
             // SAFETY: it is still ours alone, and has no next block.

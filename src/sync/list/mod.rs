@@ -1,7 +1,7 @@
 //! What is under `channel::unbounded`: a linked list of blocks of slots, freed without epochs.
 //!
 //! **Promise.** Its memory follows its items. Beside the blocks that hold them it keeps the last
-//! block, a few spare ones, and at most one for each receiver that is suspended inside a pop.
+//! block, a few spare ones, and at most one for each thread that is suspended inside an operation.
 //!
 //! **Prior work.** The blocks, and the CAS that reserves a slot, are as in crossbeam's `SegQueue`.
 //! They are freed by *split reference counting* (Williams, *C++ Concurrency in Action*, 7.2.4).
@@ -43,7 +43,7 @@ use std::slice;
 use crossbeam_utils::CachePadded;
 
 use super::fifo::{Attempt, Check, Refusal, Role};
-use super::item_cell::{ItemCell, forget};
+use super::item_cell::{ItemCell, finish_move};
 use block::{Block, Spares};
 #[cfg(loom)]
 pub(super) use end::Word as EndWord;
@@ -97,7 +97,7 @@ impl<T> List<T> {
         self.tail().replace(word, word.advanced(1)).map_err(|_| Refusal::LostRace)?;
         // SAFETY: the tail hadn't moved, so `block` is its block, and the slot is ours to fill.
         unsafe { Block::fill(block, Self::index(word), item.as_ref().expect("an item to push")) };
-        forget(item);
+        finish_move(item);
         Ok(())
     }
 
@@ -112,11 +112,12 @@ impl<T> List<T> {
         // SAFETY: no other thread knows of this block.
         unsafe { Block::fill(new, 0, value) };
         if self.tail().replace(word, word.crossing()).is_err() {
-            // SAFETY: the same.
+            // SAFETY: the block is still ours alone. The caller keeps the item, and its copy in
+            // the block is never read.
             unsafe { self.spares().give_back(new) };
             return Err(Refusal::LostRace);
         }
-        forget(item);
+        finish_move(item);
         self.tail().finish_crossing(word.crossing(), new);
         // SAFETY: the tail was at the end of `last`, and the head can't leave it before this.
         unsafe { Block::link(last, new) };
@@ -135,6 +136,8 @@ impl<T> List<T> {
 
     /// As [`Fifo::pop_many`](super::fifo::Fifo::pop_many). It makes one visit for each block.
     pub fn pop_many(&self, items: &mut Vec<T>, limit: usize, check: Check) -> Attempt {
+        // Senders may add items as fast as we take them, so stop at those that are there now.
+        let limit = if limit > Block::<T>::SLOTS { limit.min(self.len().max(1)) } else { limit };
         let mut taken = 0;
         while taken < limit {
             // If this fails, we use the room that there is.
@@ -154,7 +157,8 @@ impl<T> List<T> {
         Ok(())
     }
 
-    /// Moves the oldest items to the start of `room`, and returns how many: at least one.
+    /// Moves the oldest items to the start of `room`, and returns how many: at least one. With no
+    /// room, it refuses as it would with no item.
     #[inline(always)]
     fn take(&self, room: &mut [MaybeUninit<T>], check: Check) -> Result<usize, Refusal> {
         let visit = self.visit()?;
@@ -174,6 +178,7 @@ impl<T> List<T> {
         Ok(count)
     }
 
+    /// Here the head moves first, since only that keeps the next block alive for the copy.
     #[cold]
     fn take_from_the_next_block(
         &self,

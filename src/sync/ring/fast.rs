@@ -40,7 +40,7 @@ use super::memory::allocate_zeroed;
 use super::position::{Laps, Position};
 use super::prefetch::Prefetch;
 use crate::sync::fifo::{Attempt, Check, Fifo, Refusal, Role};
-use crate::sync::item_cell::{ItemCell, forget};
+use crate::sync::item_cell::{ItemCell, finish_move};
 use crate::sync::shim::AtomicU64;
 
 /// In a stamp.
@@ -207,7 +207,7 @@ impl<T> Fifo<T> for FastRing<T> {
         prefetch.beyond(slot);
         // SAFETY: the slot was empty for `tail`, and we alone reserved that position.
         unsafe { slot.fill_slot(value, stamp) };
-        forget(item);
+        finish_move(item);
         Ok(())
     }
 
@@ -233,7 +233,7 @@ impl<T> Fifo<T> for FastRing<T> {
         unsafe {
             let oldest = slot.item.take();
             slot.fill_slot(item.as_ref().expect("`push` found an item"), laps.stamp(tail));
-            forget(item);
+            finish_move(item);
             *item = Some(oldest);
         }
         Ok(())

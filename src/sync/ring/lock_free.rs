@@ -14,7 +14,8 @@
 //! That moves two cache lines for each item: the slot's and the cell's. So each slot also has a
 //! *home cell* beside its word, with a flag that one thread at a time can take. A sender that gets
 //! the flag writes there instead, and its CAS says so. The receiver clears the flag when it has read
-//! the item. A sender that finds the flag taken uses its spare, so nobody waits for it.
+//! the item. A sender that finds the flag taken uses its spare, so nobody waits for it. Items that
+//! are larger than a cache line would gain little, and have no home cells.
 //!
 //! **Invariant.** Positions are filled in order, and emptied in order. A thread tries a position
 //! only when it knows that the one before it is done, from a hint or from that slot. So the one
@@ -47,7 +48,7 @@ use super::memory::allocate;
 use super::position::{INDEX_SHIFT, Laps, Position};
 use super::prefetch::Prefetch;
 use crate::sync::fifo::{Attempt, Check, Fifo, Refusal, Role};
-use crate::sync::item_cell::{ItemCell, forget};
+use crate::sync::item_cell::{ItemCell, finish_move};
 use crate::sync::shim::{AtomicBool, AtomicU64};
 
 /// Half of the cell numbers. The other half is for handles.
@@ -98,28 +99,36 @@ impl Word {
     }
 }
 
-struct Slot<T> {
-    /// A packed [`Word`].
-    word: AtomicU64,
-    /// Set from before a sender writes `home` until the item there has been read or given up.
-    home_is_taken: AtomicBool,
-    home: ItemCell<T>,
+struct Home<T> {
+    /// Set from before a sender writes the cell until the item there has been read or given up.
+    is_taken: AtomicBool,
+    cell: ItemCell<T>,
 }
 
-impl<T> Slot<T> {
+impl<T> Home<T> {
+    const IS_USED: bool = size_of::<T>() <= 64;
+
     #[inline]
     fn take_home(&self) -> bool {
         // Ordering: Acquire pairs with `leave_home`. The slot's word doesn't give that order, since
         // a receiver reads the item after its CAS.
-        !self.home_is_taken.swap(true, Acquire)
+        !self.is_taken.swap(true, Acquire)
     }
 
     #[inline]
     fn leave_home(&self) {
         // Ordering: Release pairs with `take_home`, so the next sender writes after we have read.
-        self.home_is_taken.store(false, Release);
+        self.is_taken.store(false, Release);
     }
+}
 
+struct Slot<'a, T> {
+    /// A packed [`Word`].
+    word: &'a AtomicU64,
+    home: Option<&'a Home<T>>,
+}
+
+impl<T> Slot<'_, T> {
     #[inline]
     fn replace(&self, old: Word, new: Word) -> Attempt {
         // Ordering: it releases the cell that we give and acquires the one that we take. SeqCst
@@ -140,7 +149,9 @@ pub struct LockFreeRing<T> {
     head_hint: CachePadded<AtomicU64>,
     /// Every position before this one has been filled. It may go backwards.
     tail_hint: CachePadded<AtomicU64>,
-    slots: Box<[Slot<T>]>,
+    /// The slots are in one of these two, and the other is empty.
+    with_homes: Box<[(AtomicU64, Home<T>)]>,
+    without_homes: Box<[AtomicU64]>,
     laps: Laps,
     prefetch: Prefetch,
     cells: CellPool<T>,
@@ -148,8 +159,14 @@ pub struct LockFreeRing<T> {
 
 impl<T> LockFreeRing<T> {
     #[inline]
-    fn slot(&self, position: Position) -> &Slot<T> {
-        &self.slots[self.laps.index(position)]
+    fn slot(&self, position: Position) -> Slot<'_, T> {
+        let index = self.laps.index(position);
+        if Home::<T>::IS_USED {
+            let (word, home) = &self.with_homes[index];
+            Slot { word, home: Some(home) }
+        } else {
+            Slot { word: &self.without_homes[index], home: None }
+        }
     }
 
     /// The first position that has not been filled, and its slot's word.
@@ -196,36 +213,32 @@ impl<T> LockFreeRing<T> {
     #[inline(always)]
     fn fill(&self, spare: &Spare, tail: Position, word: Word, item: &mut Option<T>) -> Attempt {
         let (value, slot) = (item.as_ref().expect("an item to push"), self.slot(tail));
-        let is_home = slot.take_home();
-        let cell = if is_home { &slot.home } else { self.cells.cell(spare.0.get()) };
+        let home = slot.home.filter(|home| home.take_home());
+        let cell = home.map_or_else(|| self.cells.cell(spare.0.get()), |home| &home.cell);
         // SAFETY: the flag makes the home cell ours. The spare belongs to this handle, which only
         // one thread can use.
         unsafe { cell.copy_from(value) };
-        let flags = if is_home { Word::FULL | Word::HOME } else { Word::FULL };
+        let flags = if home.is_some() { Word::FULL | Word::HOME } else { Word::FULL };
         if let Err(refusal) = slot.replace(word, Word::new(tail, spare.0.get(), flags)) {
-            if is_home {
-                slot.leave_home();
-            }
+            home.inspect(|home| home.leave_home());
             return Err(refusal);
         }
         spare.0.set(word.cell());
-        forget(item);
+        finish_move(item);
         self.advance(&self.tail_hint, tail);
-        self.prefetch.beyond(slot);
+        self.prefetch.beyond(slot.word);
         Ok(())
     }
 
     /// # Safety
     /// The caller's CAS has just replaced `word`, which was full, and has taken its cell.
     #[inline(always)]
-    unsafe fn take_item(&self, slot: &Slot<T>, word: Word, item: &mut Option<T>) {
-        let is_home = word.has(Word::HOME);
-        let cell = if is_home { &slot.home } else { self.cells.cell(word.cell()) };
+    unsafe fn take_item(&self, slot: Slot<T>, word: Word, item: &mut Option<T>) {
+        let home = slot.home.filter(|_| word.has(Word::HOME));
+        let cell = home.map_or_else(|| self.cells.cell(word.cell()), |home| &home.cell);
         // SAFETY: the CAS made the item ours, and with it the flag if the item is at home.
         *item = Some(unsafe { cell.take() });
-        if is_home {
-            slot.leave_home();
-        }
+        home.inspect(|home| home.leave_home());
     }
 
     #[inline]
@@ -242,15 +255,14 @@ impl<T> Fifo<T> for LockFreeRing<T> {
         let laps = Laps::new(capacity, MOST_SLOTS, CELL_BITS);
         let hint = || CachePadded::new(AtomicU64::new(laps.first(0).0));
         let cells = CellPool::new(capacity);
-        let slots = allocate(capacity, |index| Slot {
-            word: AtomicU64::new(Word::new(laps.first(index), index, 0).0),
-            home_is_taken: AtomicBool::new(false),
-            home: ItemCell::empty(),
-        });
+        let word = |index| AtomicU64::new(Word::new(laps.first(index), index, 0).0);
+        let home = || Home { is_taken: AtomicBool::new(false), cell: ItemCell::empty() };
+        let homes = if Home::<T>::IS_USED { capacity } else { 0 };
         Self {
             head_hint: hint(),
             tail_hint: hint(),
-            slots,
+            with_homes: allocate(homes, |index| (word(index), home())),
+            without_homes: allocate(capacity - homes, word),
             laps,
             prefetch: Prefetch::for_capacity(capacity),
             cells,
@@ -300,7 +312,7 @@ impl<T> Fifo<T> for LockFreeRing<T> {
         slot.replace(word, emptied)?;
         spare.set(word.cell());
         self.advance(&self.head_hint, head);
-        self.prefetch.beyond(slot);
+        self.prefetch.beyond(slot.word);
         // SAFETY: our CAS replaced `word`, which was full.
         unsafe { self.take_item(slot, word, item) };
         Ok(())

@@ -17,7 +17,8 @@ pub fn allocate<E>(length: usize, element: impl FnMut(usize) -> E) -> Box<[E]> {
     elements.into_boxed_slice()
 }
 
-/// Like [`allocate`], but it writes nothing, so the pages of a large slice stay untouched.
+/// Like [`allocate`], but it writes nothing, so the pages of a large slice stay untouched. If `E`
+/// is aligned to more than 16 bytes, the system allocator clears them all the same.
 ///
 /// # Safety
 /// Outside loom, zeroed bytes must be a valid `E`, and mean the same as what `element` returns.

@@ -192,6 +192,16 @@ fn an_unbounded_channel_behaves_as_a_deque() {
 }
 
 #[test]
+fn a_batch_from_an_unbounded_channel_ends_although_the_sender_goes_on() {
+    let ((tx, rx), mut items) = (channel::unbounded(), Vec::new());
+    (0..100_000).for_each(|n| tx.send(n).unwrap());
+    let sender = std::thread::spawn(move || (100_000..).try_for_each(|n| tx.send(n)));
+    assert!(rx.recv_many(&mut items, usize::MAX).unwrap() >= 100_000 && items.is_sorted());
+    drop(rx);
+    assert!(sender.join().unwrap().is_err());
+}
+
+#[test]
 fn an_unbounded_channel_counts_items_of_no_size() {
     let (tx, rx) = channel::unbounded();
     (0..10_000).for_each(|_| tx.send(()).unwrap());

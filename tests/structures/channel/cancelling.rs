@@ -1,10 +1,12 @@
 //! A future that is dropped, cancelled or forgotten loses no item and no wake-up.
 
 use std::mem;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::task::Poll::{Pending, Ready};
+use std::task::{Context, Wake};
 
 use futures::FutureExt;
+use futures::future::BoxFuture;
 use lockfree_games::sync::channel::{RecvError, SendError, TryRecvError, select};
 
 use super::kinds::{Kind, Rx, Tx};
@@ -16,6 +18,7 @@ on!(all:
     a_woken_receive_that_is_dropped_wakes_the_next_task,
     a_woken_receive_that_is_dropped_leaves_the_item_to_a_thread,
     a_forgotten_receive_takes_nothing_and_its_waker_is_freed,
+    a_long_chain_of_dropped_receives_needs_little_stack,
 );
 on!(limited:
     a_waiting_send_that_is_dropped_drops_its_item_once,
@@ -81,6 +84,29 @@ fn a_forgotten_receive_takes_nothing_and_its_waker_is_freed<K: Kind>() {
     assert_eq!(rx.try_recv(), Ok(1));
     drop((sending, tx, rx));
     assert_eq!(Arc::strong_count(&flag), 1);
+}
+
+/// After its executor has shut down, a task is dropped by the call that wakes it. That passes the
+/// wake-up on to the next such task.
+fn a_long_chain_of_dropped_receives_needs_little_stack<K: Kind>() {
+    struct DropsItsTask(Mutex<Option<BoxFuture<'static, ()>>>);
+    impl Wake for DropsItsTask {
+        fn wake(self: Arc<Self>) {
+            drop(self.0.lock().unwrap().take());
+        }
+    }
+
+    let ((tx, rx), token) = (K::channel::<u32>(1), Arc::new(()));
+    for _ in 0..100_000 {
+        let (mut rx, token, owner) =
+            (rx.clone(), token.clone(), Arc::new(DropsItsTask(None.into())));
+        let mut task = async move { drop((K::recv_async(&mut rx).await, token)) }.boxed();
+        let waker = Arc::clone(&owner).into();
+        assert_eq!(task.poll_unpin(&mut Context::from_waker(&waker)), Pending);
+        *owner.0.lock().unwrap() = Some(task);
+    }
+    let _sending = Task::sending::<K>(&tx, 1).started();
+    assert_eq!((Arc::strong_count(&token), rx.try_recv()), (1, Ok(1)));
 }
 
 fn a_waiting_send_that_is_dropped_drops_its_item_once<K: Kind>() {

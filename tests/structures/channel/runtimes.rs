@@ -17,6 +17,7 @@ on!(all:
     a_task_and_a_thread_take_turns,
     a_task_that_never_has_to_wait_lets_its_siblings_run,
 );
+on!(buffered: a_task_that_selects_over_two_ready_channels_lets_its_siblings_run);
 
 fn runtimes() -> [Runtime; 2] {
     [Builder::new_current_thread(), Builder::new_multi_thread()]
@@ -115,4 +116,25 @@ fn a_task_that_never_has_to_wait_lets_its_siblings_run<K: Kind>() {
         });
         assert!(runtime.block_on(greedy).unwrap());
     }
+}
+
+fn a_task_that_selects_over_two_ready_channels_lets_its_siblings_run<K: Kind>() {
+    let runtime = Builder::new_current_thread().build().unwrap();
+    let greedy = runtime.spawn(async {
+        let [(tx0, mut rx0), (tx1, mut rx1)] = [(); 2].map(|()| K::channel(1));
+        let sibling = tokio::spawn(async {});
+        for _ in 0..1_000_000 {
+            let _ = (tx0.try_send(()), tx1.try_send(()));
+            tokio::select! {
+                biased;
+                item = K::recv_async(&mut rx0) => item.unwrap(),
+                _ = K::recv_async(&mut rx1) => panic!("the first channel had an item"),
+            }
+            if sibling.is_finished() {
+                return true;
+            }
+        }
+        false
+    });
+    assert!(runtime.block_on(greedy).unwrap());
 }

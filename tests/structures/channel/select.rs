@@ -213,3 +213,23 @@ fn a_handler_may_select_again_or_panic() {
     assert!(catch_unwind(AssertUnwindSafe(|| panics.wait())).is_err());
     assert!(rx.iter().eq([4]));
 }
+
+#[test]
+fn a_biased_select_takes_a_closed_arm_before_a_later_ready_one() {
+    for (_, closed) in [channel::bounded::<u8>(1), channel::unbounded(), channel::bounded(0)] {
+        closed.close();
+        let (tx, _rx) = channel::unbounded();
+        select_biased! {
+            recv(closed) -> item => assert_eq!(item, Err(RecvError)),
+            send(tx, ()) -> _ => panic!("the closed arm was passed over"),
+        }
+    }
+}
+
+#[test]
+fn new_threads_do_not_all_choose_the_same_arm_first() {
+    let (tx, _rx) = channel::unbounded();
+    let choose = || select! { send(tx, ()) -> _ => 0, send(tx, ()) -> _ => 1 };
+    let on_a_new_thread = |_| thread::scope(|scope| scope.spawn(choose).join().unwrap());
+    assert!((1..100).contains(&(0..100).map(on_a_new_thread).sum()));
+}

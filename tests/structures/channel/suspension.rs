@@ -147,6 +147,26 @@ fn no_suspended_thread_stops_a_forced_send_on_a_lock_free_channel() {
     );
 }
 
+#[test]
+fn a_timed_send_to_an_unbounded_channel_outwaits_a_suspended_sender() {
+    // With items this large, every second send moves on to a new block.
+    let (tx, rx) = channel::unbounded::<[u8; 1024]>();
+    let (theirs, mut rounds) = (tx.clone(), 0..20 * crate::seeds().count());
+    let (requests, requested) = mpsc::channel();
+    let (results, result) = mpsc::channel();
+    let send = move |()| results.send(tx.send_timeout([1; 1024], Duration::ZERO).is_ok());
+    thread::spawn(move || requested.into_iter().try_for_each(send));
+    let go_round = move || _ = (theirs.send([0; 1024]), rx.try_recv(), rx.try_recv());
+    while_suspended(go_round, |resume| {
+        requests.send(()).unwrap();
+        // If it is held up, it can end only after the other sender has gone on.
+        let early = result.recv_timeout(Duration::from_millis(1));
+        resume();
+        assert_eq!(early.or_else(|_| result.recv()), Ok(true));
+        rounds.next().is_some()
+    });
+}
+
 /// The handler runs on the selecting thread itself, at any point from its first attempt to its sleep.
 #[test]
 fn a_signal_handlers_send_wakes_the_select_that_it_interrupted() {
