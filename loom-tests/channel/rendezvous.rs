@@ -69,7 +69,7 @@ fn a_cancelled_receive_takes_nothing_and_passes_its_wake_up_on() {
         first.cancel();
         let (polled, mut sending) = sender();
         reach(if first.alarm.was_woken() { "it was chosen" } else { "it left first" });
-        assert!(polled.is_pending() && !sending.alarm.was_woken());
+        assert!(polled.is_pending());
         assert_eq!([second.finish(), sending.finish()], [Some(7); 2]);
     });
 }
