@@ -31,7 +31,6 @@
 
 #![allow(unsafe_code)]
 
-use std::iter;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 use crossbeam_utils::CachePadded;
@@ -164,6 +163,32 @@ impl<T> FastRing<T> {
         }
     }
 
+    /// Takes the run of full slots at the head by one CAS, as far as the end of the lap. Returns its
+    /// length, and the position after it.
+    #[inline]
+    fn pop_run(
+        &self,
+        items: &mut Vec<T>,
+        limit: usize,
+        check: Check,
+    ) -> Result<(usize, Position), Refusal> {
+        let (head, laps, prefetch) = (self.head(), self.laps, self.prefetch);
+        let (slots, full) = (&self.slots[laps.index(head)..], laps.stamp(head) | FULL);
+        let count = match slots.iter().take(limit).take_while(|slot| slot.stamp() == full).count() {
+            0 => return Err(self.why_no_item(head, check)),
+            ready if items.try_reserve(ready).is_ok() => ready,
+            ready => ready.min(items.capacity() - items.len()),
+        };
+        let (next, empty) = (laps.advanced(head, count), laps.next_stamp(head));
+        reserve(&self.head, head, next)?;
+        items.extend(slots[..count].iter().map(|slot| {
+            prefetch.beyond(slot);
+            // SAFETY: each slot was full for its position, and we reserved them all.
+            unsafe { slot.empty_slot(empty) }
+        }));
+        Ok((count, next))
+    }
+
     /// Clears [`FORCING`], which the caller has set, and moves the tail. A close may race this.
     fn stop_forcing(&self, to: Position) {
         let attempt = |(tail, flags): (Position, u64)| {
@@ -253,23 +278,12 @@ impl<T> Fifo<T> for FastRing<T> {
         Ok(())
     }
 
-    /// One CAS reserves the whole run of full slots.
+    #[inline]
     fn pop_many(&self, (): &(), items: &mut Vec<T>, limit: usize, check: Check) -> Attempt {
-        let head = self.head();
-        let positions = iter::successors(Some(head), |&at| Some(self.laps.next(at)));
-        let is_full = |at: &Position| self.slot(*at).stamp() == self.laps.stamp(*at) | FULL;
-        let count =
-            match positions.clone().take(limit.min(self.capacity())).take_while(is_full).count() {
-                0 => return Err(self.why_no_item(head, check)),
-                ready if items.try_reserve(ready).is_ok() => ready,
-                _ => 1,
-            };
-        reserve(&self.head, head, positions.clone().nth(count).expect("positions never end"))?;
-        for at in positions.take(count) {
-            self.prefetch.beyond(self.slot(at));
-            let next = self.laps.next_stamp(at);
-            // SAFETY: each slot was full for its position, and we reserved them all.
-            items.push(unsafe { self.slot(at).empty_slot(next) });
+        let (count, next) = self.pop_run(items, limit, check)?;
+        let left = limit.min(self.capacity()) - count;
+        if left > 0 && self.laps.index(next) == 0 {
+            let _ = self.pop_run(items, left, Check::Quick);
         }
         Ok(())
     }

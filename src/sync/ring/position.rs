@@ -51,8 +51,14 @@ impl Laps {
 
     #[inline]
     pub fn next(self, position: Position) -> Position {
-        if self.index(position) + 1 < self.capacity {
-            Position(position.0 + (1 << INDEX_SHIFT))
+        self.advanced(position, 1)
+    }
+
+    /// `steps` may reach the start of the next lap, but not go past it.
+    #[inline]
+    pub fn advanced(self, position: Position, steps: usize) -> Position {
+        if self.index(position) + steps < self.capacity {
+            Position(position.0 + ((steps as u64) << INDEX_SHIFT))
         } else {
             Position(self.stamp(position))
         }
