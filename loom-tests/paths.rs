@@ -1,6 +1,6 @@
 //! Tells a model which paths of the shipped code an execution took, where results don't show it.
 //!
-//! A function is named as in a site's key: `list/block.rs settle`.
+//! A function is named as in a site's key: `fifo/list/block.rs settle`.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;

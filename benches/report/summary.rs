@@ -40,7 +40,7 @@ rival, the ranges, the noise floor, and the comparisons that have no aim.
 {aims}
 ### What each part of the waiting policy wins
 
-`bounded` (or `unbounded`) with one part of `src/sync/policy.rs` taken out, against the whole policy. Each
+`bounded` (or `unbounded`) with one part of `src/sync/wait/policy.rs` taken out, against the whole policy. Each
 cell is a geometric mean, and below 1 the part is missed. The first row changes nothing, and so shows the
 noise. In the last row, both sides have 40 µs added to each wake-up.
 

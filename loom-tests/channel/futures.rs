@@ -55,7 +55,7 @@ fn a_send_wakes_a_task_on_a_list<F: Async>() {
         let sender = with_clone(&tx, |tx| (1..=2).try_for_each(|n| tx.try_send(n)));
         let polled = task.poll();
         sender().unwrap();
-        reach_if(accesses_in("wakers/stack.rs pop") > 0, "listed");
+        reach_if(accesses_in("wait/wakers/stack.rs pop") > 0, "listed");
         assert_eq!([task.finish_after(polled), front.finish()], [Some(1), Some(2)]);
     });
 }
@@ -128,7 +128,7 @@ fn a_task_that_succeeds_at_its_recheck_swallows_no_wake_up<F: Async>() {
         let sender = with_clone(&tx, |tx| (1..=2).try_for_each(|n| tx.try_send(n)));
         let polled = late.poll();
         sender().unwrap();
-        if polled.is_ready() && accesses_in("wakers/slot.rs arm") > 0 {
+        if polled.is_ready() && accesses_in("wait/wakers/slot.rs arm") > 0 {
             reach(if late.alarm.was_woken() { "woken as well" } else { "ready at the recheck" });
         }
         assert_eq!([late.finish_after(polled), early.finish()], [Some(1), Some(2)]);
@@ -143,7 +143,7 @@ fn two_items_wake_two_tasks<F: Async>() {
         let other = with_clone(&tx, |tx| tx.try_send(2));
         assert_eq!((tx.try_send(1), other()), (Ok(()), Ok(())));
         // Each visit to a slot is a load and a CAS.
-        reach_if(accesses_in("wakers/slot.rs change") > 4, "both came to the front slot");
+        reach_if(accesses_in("wait/wakers/slot.rs change") > 4, "both came to the front slot");
         assert_eq!(sorted(tasks.iter_mut().filter_map(Task::finish)), [1, 2]);
     });
 }
@@ -183,7 +183,7 @@ fn race_to_allocate<F: Async, const EARLY: usize>() {
         let other = with_task(Task::receiving(&rx), Task::poll);
         let (mine, (polled, theirs)) = (mine.waiting(), other());
         assert_eq!(polled, Poll::Pending);
-        reach(["one allocated", "both allocated"][accesses_in("wakers/once_box.rs fill") - 1]);
+        reach(["one allocated", "both allocated"][accesses_in("wait/wakers/once_box.rs fill") - 1]);
         tx.close();
         assert!(early.iter().chain([&mine, &theirs]).all(|task| task.alarm.was_woken()));
     });
@@ -206,7 +206,7 @@ fn a_notifier_finds_a_task_in_a_new_segment<F: Async>() {
         let closer = with_clone(&tx, |tx| tx.close());
         let polled = late.poll();
         assert_eq!((closer(), late.finish_after(polled)), (true, None));
-        let has_grown = accesses_in("wakers/once_box.rs fill") > 0;
+        let has_grown = accesses_in("wait/wakers/once_box.rs fill") > 0;
         reach_if(has_grown && polled.is_pending(), "woken in a new segment");
     });
 }
@@ -221,7 +221,7 @@ fn a_slot_that_is_still_listed_is_armed_again<F: Async>() {
         let polled = task.poll();
         sender().unwrap();
         // A push is a load, a store and a CAS. Freeing the slot makes one, and listing it another.
-        match accesses_in("wakers/stack.rs push") {
+        match accesses_in("wait/wakers/stack.rs push") {
             3 => reach("armed where it was"),
             6.. => reach("dropped from the list first"),
             _ => {}
@@ -240,7 +240,7 @@ fn a_slot_passes_on<F: Async, const EARLY: usize>() {
         let coming = with_task(Task::receiving(&rx), Task::poll);
         leaving.cancel();
         let (polled, mut task) = coming();
-        let is_new = accesses_in("wakers/mod.rs take_another_slot") > 0;
+        let is_new = accesses_in("wait/wakers/mod.rs take_another_slot") > 0;
         reach(if is_new { "a new slot" } else { "the same slot" });
         assert_eq!((polled, tx.close(), task.finish()), (Poll::Pending, true, None));
         assert!(!leaving.alarm.was_woken());

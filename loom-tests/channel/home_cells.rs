@@ -7,7 +7,7 @@ use crate::explore::Preemptions::UpTo;
 use crate::explore::{explore, reach, reach_if};
 use crate::paths::{accesses_in, count_accesses, while_suspended_in};
 
-const LEAVE_HOME: &str = "ring/lock_free.rs leave_home";
+const LEAVE_HOME: &str = "fifo/ring/lock_free.rs leave_home";
 
 #[test]
 fn a_sender_takes_the_home_cell_only_after_its_receiver_has_read_it() {

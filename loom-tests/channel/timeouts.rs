@@ -83,7 +83,7 @@ fn a_timed_receive_behind_a_half_written_slot_times_out_on_time() {
     explore(UpTo(1), &[], || {
         let (tx, rx) = channel::<_, Bounded>(1, []);
         let sender = with_clone(&tx, |tx| tx.try_send(1));
-        while_suspended_in("ring/fast.rs fill_slot", || {
+        while_suspended_in("fifo/ring/fast.rs fill_slot", || {
             let (start, timeout) = (now(), Duration::from_micros(200));
             assert_eq!(rx.recv_timeout(timeout), Err(RecvTimeoutError::Timeout));
             assert_eq!(now() - start, timeout);

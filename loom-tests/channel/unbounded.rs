@@ -26,7 +26,7 @@ fn list(items: RangeInclusive<u8>, taken: usize) -> Ends<Bounded> {
 
 /// Taking a spare block clears its slots. Finding none is one load.
 fn has_reused_a_block() -> bool {
-    accesses_in("list/block.rs take") >= 4
+    accesses_in("fifo/list/block.rs take") >= 4
 }
 
 fn hand_over(make: fn() -> Ends<Bounded>) {
@@ -69,7 +69,7 @@ fn two_senders_race_for_a_new_block() {
         count_accesses();
         let other = with_clone(&tx, |tx| tx.send(2));
         tx.send(1).unwrap();
-        reach_if(accesses_in("list/block.rs give_back") > 0, "a block was given back");
+        reach_if(accesses_in("fifo/list/block.rs give_back") > 0, "a block was given back");
         // Our own send has returned, so the channel can't be empty.
         let first = rx.try_recv().unwrap();
         other().unwrap();
@@ -89,7 +89,7 @@ fn a_block_waits_for_a_visitor_that_the_head_has_left_behind() {
             taken
         });
         let (mine, theirs) = (rx.try_recv().unwrap(), other());
-        if accesses_in("list/block.rs settle") == 2 {
+        if accesses_in("fifo/list/block.rs settle") == 2 {
             let is_reused = has_reused_a_block();
             reach(if is_reused { "left behind, and then reused" } else { "left behind" });
         }
@@ -131,7 +131,7 @@ fn a_close_in_the_middle_of_a_crossing_keeps_the_item_and_stays_closed() {
     explore(UpTo(2), &[], || {
         let (tx, rx) = unbounded_without_polling();
         let sender = with_clone(&tx, |tx| tx.send(1));
-        assert!(while_suspended_in("list/end.rs finish_crossing", || rx.close()));
+        assert!(while_suspended_in("fifo/list/end.rs finish_crossing", || rx.close()));
         assert_eq!(([rx.recv(), rx.recv()], sender()), ([Ok(1), Err(RecvError)], Ok(())));
         assert_eq!(tx.send(2), Err(SendError(2)));
     });

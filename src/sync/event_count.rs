@@ -29,9 +29,9 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::time::{Duration, Instant};
 
-use super::ablation;
 use super::shim::{AtomicU32, AtomicU64, fence, now};
-use super::timed_futex as futex;
+use super::wait::ablation;
+use super::wait::futex;
 
 /// A condition variable for code that has no mutex.
 ///

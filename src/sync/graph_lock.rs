@@ -25,8 +25,8 @@ use std::ops::{Deref, DerefMut};
 use std::slice;
 use std::sync::Arc;
 
+pub use super::claims::graph::{Field, Graph, GraphError};
 use super::claims::{Claim, Claims, Fields};
-pub use super::graph::{Field, Graph, GraphError};
 use super::shim::{AtomicU64, UnsafeCell};
 
 /// A value for each field of a [`Graph`], shared by reference among any number of threads.

@@ -39,20 +39,10 @@ pub mod queue;
 pub mod roster;
 pub mod territory;
 
-mod ablation;
-mod blocking;
 mod claims;
 mod fifo;
-mod graph;
-mod item_cell;
-mod list;
 mod panics;
-mod policy;
-mod rendezvous;
-mod ring;
-mod signal;
-mod timed_futex;
-mod wakers;
+mod wait;
 
 #[cfg(not(loom))]
 mod shim;
@@ -70,10 +60,10 @@ pub use roster::Roster;
 pub use territory::Territory;
 #[cfg(loom)]
 #[doc(hidden)]
-pub use timed_futex::TimedSleepers;
+pub use wait::futex::TimedSleepers;
 #[cfg(feature = "ablation")]
 #[doc(hidden)]
-pub use {
+pub use wait::{
     ablation::{Part, Variant},
     policy::resume_yields,
 };

@@ -43,8 +43,8 @@ use std::ops::{Index, IndexMut};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::policy;
 use super::shim::AtomicU64;
+use super::wait::policy;
 
 /// In this time the faster thread can make more changes with the word in its cache.
 const PAUSE_AFTER_A_LOST_RACE: Duration = Duration::from_micros(1);

@@ -28,9 +28,9 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::time::{Duration, Instant};
 
-use super::blocking::{Blocking, Failure, Wait};
 use super::fifo::{Refusal, Role};
 use super::shim::{ArrayQueue, AtomicBool};
+use super::wait::blocking::{Blocking, Failure, Wait};
 
 /// Each of `ArrayQueue`'s polls reads the other end's position. So even a small one is faster with
 /// the gaps between polls that the policy leaves for this capacity.

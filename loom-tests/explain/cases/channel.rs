@@ -41,7 +41,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "fast-ring/stamp-acquire",
         summary: "A receiver sees a full slot, but not the item in it.",
-        kind: Weakening("ring/fast.rs stamp load Acquire>Relaxed", HAND_OVER),
+        kind: Weakening("fifo/ring/fast.rs stamp load Acquire>Relaxed", HAND_OVER),
         promise: WHOLE_ITEMS,
         reason: "the Acquire load reads the sender's Release store of the stamp, so the writing of \
             the item happens before its reading. The CASes are no help: the sender's is on the tail \
@@ -50,7 +50,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "fast-ring/fill-release",
         summary: "A slot is marked full before its item is written.",
-        kind: Weakening("ring/fast.rs fill_slot store Release>Relaxed", HAND_OVER),
+        kind: Weakening("fifo/ring/fast.rs fill_slot store Release>Relaxed", HAND_OVER),
         promise: WHOLE_ITEMS,
         reason: "the receiver's Acquire load reads this Release store, so the writing of the item \
             happens before its reading. The sender's CAS is no help, because it comes before the \
@@ -60,7 +60,7 @@ pub const CASES: &[Case] = &[
         name: "fast-ring/empty-release",
         summary: "A sender overwrites an item that a receiver is still reading.",
         kind: Weakening(
-            "ring/fast.rs empty_slot store Release>Relaxed",
+            "fifo/ring/fast.rs empty_slot store Release>Relaxed",
             model(
                 "orderings::a_sender_reuses_a_slot_after_its_receiver_emptied_it",
                 "receiver,sender",
@@ -74,7 +74,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "fast-ring/reserve",
         summary: "Two threads each send, and each finds the other's channel empty.",
-        kind: Weakening("ring/fast.rs reserve compare_exchange SeqCst>AcqRel", BOTH_EMPTY),
+        kind: Weakening("fifo/ring/fast.rs reserve compare_exchange SeqCst>AcqRel", BOTH_EMPTY),
         promise: EMPTY_WAS_TRUE,
         reason: "both CASes and both loads of a tail are SeqCst, so they have one order. Whichever \
             CAS is first in it is seen by the other thread's load. The same order lets a sender \
@@ -83,7 +83,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "fast-ring/tail-load",
         summary: "A receiver reads an old tail, and says \"empty\" after a send.",
-        kind: Weakening("ring/fast.rs tail load SeqCst>Acquire", BOTH_EMPTY),
+        kind: Weakening("fifo/ring/fast.rs tail load SeqCst>Acquire", BOTH_EMPTY),
         promise: EMPTY_WAS_TRUE,
         reason: "an old stamp alone never gives \"empty\": the receiver also reads the tail. That \
             load and both CASes are SeqCst, so one of the threads sees that the tail has moved, and \
@@ -93,7 +93,7 @@ pub const CASES: &[Case] = &[
         name: "fast-ring/head-load",
         summary: "A sender reads an old head, and says \"full\" after a receive.",
         kind: Weakening(
-            "ring/fast.rs head load SeqCst>Acquire",
+            "fifo/ring/fast.rs head load SeqCst>Acquire",
             model("channel::one_order::bounded::two_channels_are_not_both_found_full", THREADS),
         ),
         promise: "\"full\" was true at some instant of the call. Each thread receives from one full \
@@ -107,7 +107,7 @@ pub const CASES: &[Case] = &[
         name: "fast-ring/close",
         summary: "Two threads disagree on whether a close came before a send.",
         kind: Weakening(
-            "ring/fast.rs close fetch_or SeqCst>AcqRel",
+            "fifo/ring/fast.rs close fetch_or SeqCst>AcqRel",
             model(
                 "orderings::all_threads_agree_on_whether_a_close_came_before_a_send",
                 "closer,observer,sender",
@@ -123,7 +123,7 @@ pub const CASES: &[Case] = &[
         name: "lock-free-ring/slot-cas",
         summary: "Two threads each send, and each finds the other's channel empty.",
         kind: Weakening(
-            "ring/lock_free.rs replace compare_exchange SeqCst>AcqRel",
+            "fifo/ring/lock_free.rs replace compare_exchange SeqCst>AcqRel",
             BOTH_EMPTY_LOCK_FREE,
         ),
         promise: EMPTY_WAS_TRUE,
@@ -134,7 +134,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "lock-free-ring/slot-load",
         summary: "A receiver reads an old slot, and says \"empty\" after a send.",
-        kind: Weakening("ring/lock_free.rs find load SeqCst>Acquire", BOTH_EMPTY_LOCK_FREE),
+        kind: Weakening("fifo/ring/lock_free.rs find load SeqCst>Acquire", BOTH_EMPTY_LOCK_FREE),
         promise: EMPTY_WAS_TRUE,
         reason: "this one load decides \"empty\", with no CAS to check it afterwards. As SeqCst, it \
             sees every CAS that is before it in the order of all SeqCst operations.",
@@ -142,7 +142,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "lock-free-ring/hint-acquire",
         summary: "A sender's CAS overtakes its reading of the hint.",
-        kind: Weakening("ring/lock_free.rs find load Acquire>Relaxed", HINT),
+        kind: Weakening("fifo/ring/lock_free.rs find load Acquire>Relaxed", HINT),
         promise: SLOTS_IN_ORDER,
         reason: "the second sender never reads the first slot, so the hint is all that links the two \
             sends. Its Acquire load reads the first sender's Release store.",
@@ -150,7 +150,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "lock-free-ring/hint-release",
         summary: "A hint overtakes the send that it reports.",
-        kind: Weakening("ring/lock_free.rs advance store Release>Relaxed", HINT),
+        kind: Weakening("fifo/ring/lock_free.rs advance store Release>Relaxed", HINT),
         promise: SLOTS_IN_ORDER,
         reason: "a SeqCst CAS doesn't hold back a later Relaxed store. With Release, a thread that \
             acquires the hint also comes after the CAS.",
@@ -158,7 +158,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "lock-free-ring/home-release",
         summary: "A home cell is given up before its item has been read.",
-        kind: Weakening("ring/lock_free.rs leave_home store Release>Relaxed", HOME),
+        kind: Weakening("fifo/ring/lock_free.rs leave_home store Release>Relaxed", HOME),
         promise: WHOLE_ITEMS,
         reason: "the next sender's Acquire swap reads this Release store. The receiver's CAS on the \
             slot is no help, because it comes before the item is read.",
@@ -166,7 +166,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "lock-free-ring/home-acquire",
         summary: "A sender overwrites a home cell that a receiver is still reading.",
-        kind: Weakening("ring/lock_free.rs take_home swap Acquire>Relaxed", HOME),
+        kind: Weakening("fifo/ring/lock_free.rs take_home swap Acquire>Relaxed", HOME),
         promise: WHOLE_ITEMS,
         reason: "the flag works as a lock that nobody waits for. This Acquire swap reads the \
             receiver's Release store, so the old item is read before the new one is written.",

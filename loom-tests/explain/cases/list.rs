@@ -28,7 +28,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "list/fill-release",
         summary: "A slot is marked full before its item is written.",
-        kind: Weakening("list/block.rs fill store Release>Relaxed", INSIDE_A_BLOCK),
+        kind: Weakening("fifo/list/block.rs fill store Release>Relaxed", INSIDE_A_BLOCK),
         promise: WHOLE_ITEMS,
         reason: "the receiver's Acquire load reads this Release store. The sender's CAS is no help, \
             because it comes before the item is written.",
@@ -36,7 +36,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "list/full-acquire",
         summary: "A receiver sees a full slot, but not the item in it.",
-        kind: Weakening("list/block.rs copy_if_full load Acquire>Relaxed", INSIDE_A_BLOCK),
+        kind: Weakening("fifo/list/block.rs copy_if_full load Acquire>Relaxed", INSIDE_A_BLOCK),
         promise: WHOLE_ITEMS,
         reason: "this Acquire load reads the sender's Release store, so the writing of the item \
             happens before its reading. A receiver that finds an item never reads the tail.",
@@ -44,7 +44,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "list/link-release",
         summary: "A block is linked before it has been built.",
-        kind: Weakening("list/block.rs link store Release>Relaxed", NEW_BLOCK),
+        kind: Weakening("fifo/list/block.rs link store Release>Relaxed", NEW_BLOCK),
         promise: WHOLE_BLOCKS,
         reason: "the receiver's Acquire load reads this Release store. The slot's own flag can't \
             give that order, since the flag is part of the new block.",
@@ -52,7 +52,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "list/next-acquire",
         summary: "A receiver finds the next block, but not what is in it.",
-        kind: Weakening("list/block.rs next load Acquire>Relaxed", NEW_BLOCK),
+        kind: Weakening("fifo/list/block.rs next load Acquire>Relaxed", NEW_BLOCK),
         promise: WHOLE_BLOCKS,
         reason: "this Acquire load reads the sender's Release store of the link, so the building of \
             the block happens before the receiver looks into it.",
@@ -60,7 +60,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "list/debt-release",
         summary: "A block is used again while a late visitor is still reading it.",
-        kind: Weakening("list/block.rs settle fetch_add AcqRel>Acquire", LEFT_BEHIND),
+        kind: Weakening("fifo/list/block.rs settle fetch_add AcqRel>Acquire", LEFT_BEHIND),
         promise: NO_EARLY_REUSE,
         reason: "a visitor that the head has left behind writes nothing to the head on leaving. So \
             only the debt can release its reads to the thread that settles it, as in `Arc`.",
@@ -68,7 +68,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "list/debt-acquire",
         summary: "The thread that settles a debt doesn't wait for a visitor's reads.",
-        kind: Weakening("list/block.rs settle fetch_add AcqRel>Release", LEFT_BEHIND),
+        kind: Weakening("fifo/list/block.rs settle fetch_add AcqRel>Release", LEFT_BEHIND),
         promise: NO_EARLY_REUSE,
         reason: "whoever brings the debt to zero acquires what every visitor released there, and \
             only then gives the block back.",
@@ -76,7 +76,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "list/spare-release",
         summary: "A block becomes a spare before its last item has been read.",
-        kind: Weakening("list/block.rs give_back compare_exchange Release>Relaxed", REUSE),
+        kind: Weakening("fifo/list/block.rs give_back compare_exchange Release>Relaxed", REUSE),
         promise: NO_EARLY_REUSE,
         reason: "the sender's Acquire swap reads this Release CAS. A sender never reads the head, \
             so nothing else orders the old reads before its writes.",
@@ -84,7 +84,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "list/spare-acquire",
         summary: "A sender fills a spare block that a receiver is still reading.",
-        kind: Weakening("list/block.rs take swap Acquire>Relaxed", REUSE),
+        kind: Weakening("fifo/list/block.rs take swap Acquire>Relaxed", REUSE),
         promise: NO_EARLY_REUSE,
         reason: "this Acquire swap reads the Release CAS that made the block a spare, so all the \
             reads of its last life happen before the writes of its next.",
@@ -92,7 +92,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "list/end-cas",
         summary: "Two threads each send, and each finds the other's channel empty.",
-        kind: Weakening("list/end.rs replace compare_exchange SeqCst>AcqRel", BOTH_EMPTY),
+        kind: Weakening("fifo/list/end.rs replace compare_exchange SeqCst>AcqRel", BOTH_EMPTY),
         promise: EMPTY_WAS_TRUE,
         reason: "both CASes and both loads of a tail are SeqCst, so they have one order. Whichever \
             CAS is first in it is seen by the other thread's load. AcqRel would be enough to count \
@@ -101,7 +101,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "list/end-load",
         summary: "A receiver reads an old tail, and says \"empty\" after a send.",
-        kind: Weakening("list/end.rs word load SeqCst>Acquire", BOTH_EMPTY),
+        kind: Weakening("fifo/list/end.rs word load SeqCst>Acquire", BOTH_EMPTY),
         promise: EMPTY_WAS_TRUE,
         reason: "an empty slot alone never gives \"empty\": the receiver also reads the tail. As \
             SeqCst, that load sees every CAS that is before it in the order of all SeqCst operations.",

@@ -9,8 +9,8 @@ use super::handle::Handle;
 use super::transfer::{Steps, Transfer};
 use super::turn;
 use crate::sync::fifo::{Attempt, Check, Refusal, Role};
-use crate::sync::policy;
-use crate::sync::signal::Waiter;
+use crate::sync::wait::policy;
+use crate::sync::wait::signal::Waiter;
 
 /// After this many attempts that settle nothing, the task lets its executor run others first.
 const ATTEMPTS_PER_POLL: usize = if cfg!(loom) { 2 } else { 8 };

@@ -4,9 +4,9 @@ use super::choose::{Order, choose};
 use super::flavor::Flavor;
 use super::handle::Handle;
 use super::transfer::Transfer;
-use crate::sync::blocking::{Failure, Wait};
 use crate::sync::fifo::{Check, Fifo, Refusal, Role};
-use crate::sync::policy;
+use crate::sync::wait::blocking::{Failure, Wait};
+use crate::sync::wait::policy;
 
 type Outcome = Result<(), Failure>;
 

@@ -10,13 +10,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::transfer::Steps;
-use crate::sync::blocking::{Operation, Wait, WaitingEnd, retry};
 use crate::sync::event_count::time_left;
 use crate::sync::fifo::Refusal::{HalfFinished, LostRace, WouldBlock};
 use crate::sync::fifo::{Attempt, Check, Refusal};
-use crate::sync::policy::{self, Misses, Poller};
 use crate::sync::shim::{now, per_thread};
-use crate::sync::signal::{Signal, Waiter};
+use crate::sync::wait::blocking::{Operation, Wait, WaitingEnd, retry};
+use crate::sync::wait::policy::{self, Misses, Poller};
+use crate::sync::wait::signal::{Signal, Waiter};
 
 /// The order in which the transfers are tried.
 #[derive(Clone, Copy, PartialEq, Eq)]

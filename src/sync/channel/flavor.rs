@@ -1,9 +1,9 @@
 //! The types that say what a channel runs on.
 
-use super::kind::Kind;
 use crate::sync::fifo::Fifo;
-use crate::sync::rendezvous::Rendezvous;
-use crate::sync::ring::LockFreeRing;
+use crate::sync::fifo::kind::Kind;
+use crate::sync::fifo::rendezvous::Rendezvous;
+use crate::sync::fifo::ring::LockFreeRing;
 
 /// [`Bounded`] or [`LockFree`], for code that works with both. It can't be implemented elsewhere.
 pub trait Flavor: sealed::Sealed + 'static {

@@ -6,11 +6,11 @@ use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::{fmt, thread};
 
 use super::flavor::Flavor;
-use crate::sync::blocking::{Blocking, Failure, Wait};
+use crate::sync::fifo::rendezvous::Rendezvous;
 use crate::sync::fifo::{Attempt, Check, Fifo, Role};
 use crate::sync::panics;
-use crate::sync::rendezvous::Rendezvous;
 use crate::sync::shim::AtomicU64;
+use crate::sync::wait::blocking::{Blocking, Failure, Wait};
 
 pub struct Handle<T, F: Flavor> {
     shared: Arc<Shared<F::Fifo<T>>>,

@@ -79,7 +79,6 @@ mod error;
 mod flavor;
 mod future;
 mod handle;
-mod kind;
 mod macros;
 mod receiver;
 mod select;
@@ -91,16 +90,16 @@ mod turn;
 
 pub use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, TrySendError};
 
-use super::blocking::Blocking;
 use super::fifo::Fifo;
-use super::list::List;
+use super::fifo::kind::Kind;
+use super::fifo::list::List;
+use super::wait::blocking::Blocking;
 #[doc(inline)]
 pub use crate::{__select as select, __select_biased as select_biased};
 pub use error::SendTimeoutError;
 pub use flavor::{Bounded, Flavor, LockFree};
 pub use future::{RecvFuture, SendFuture};
 use handle::Handle;
-use kind::Kind;
 pub use receiver::{IntoIter, Iter, Receiver, TryIter};
 pub use select::Selector;
 pub use sender::Sender;

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use super::either_end::either_end;
 use super::flavor::{Bounded, Flavor};
 use super::handle::Handle;
-use crate::sync::blocking::{Failure, Wait};
 use crate::sync::fifo::{Fifo, Role};
+use crate::sync::wait::blocking::{Failure, Wait};
 
 /// The receiving end of a channel. Clone it for each thread; each item goes to one of them.
 ///

@@ -11,10 +11,10 @@ use super::handle::Handle;
 use super::receiver::Receiver;
 use super::sender::Sender;
 use super::transfer::{Steps, Transfer};
-pub use crate::sync::blocking::Wait;
-use crate::sync::blocking::WaitingEnd;
 use crate::sync::fifo::{Attempt, Check};
-use crate::sync::signal::Waiter;
+pub use crate::sync::wait::blocking::Wait;
+use crate::sync::wait::blocking::WaitingEnd;
+use crate::sync::wait::signal::Waiter;
 
 /// A transfer, and what to do if it is the one that ends.
 pub trait Arm<R>: Steps {

@@ -7,8 +7,8 @@ use super::either_end::either_end;
 use super::error::SendTimeoutError;
 use super::flavor::{Bounded, Flavor};
 use super::handle::Handle;
-use crate::sync::blocking::{Failure, Wait};
 use crate::sync::fifo::{Fifo, Role};
+use crate::sync::wait::blocking::{Failure, Wait};
 
 /// The sending end of a channel. Clone it for each thread. Dropping the last one closes the
 /// channel.

@@ -15,11 +15,11 @@ use std::mem;
 
 use super::flavor::Flavor;
 use super::handle::Handle;
-use crate::sync::blocking::WaitingEnd;
+use crate::sync::fifo::rendezvous::Key;
 use crate::sync::fifo::{Attempt, Check, Fifo, Refusal, Role};
-use crate::sync::rendezvous::Key;
-use crate::sync::signal::Waiter;
-use crate::sync::wakers::Ticket;
+use crate::sync::wait::blocking::WaitingEnd;
+use crate::sync::wait::signal::Waiter;
+use crate::sync::wait::wakers::Ticket;
 
 /// `H` is a handle, or a reference to one.
 pub struct Transfer<T, F: Flavor, H: Borrow<Handle<T, F>>> {
@@ -57,7 +57,7 @@ pub trait Steps {
 
     fn other_end(&self) -> &WaitingEnd;
 
-    /// As [`Blocking::polled_capacity`](crate::sync::blocking::Blocking::polled_capacity).
+    /// As [`Blocking::polled_capacity`](crate::sync::wait::blocking::Blocking::polled_capacity).
     fn polled_capacity(&self) -> Option<usize>;
 }
 

@@ -3,7 +3,7 @@
 use super::Word;
 use super::ticket_lock::TicketLock;
 use super::waiting_array::WaitingArray;
-use crate::sync::graph::Field;
+use crate::sync::claims::graph::Field;
 
 /// The data is next to the lock, so that one cache miss usually fetches both.
 #[derive(Debug)]

@@ -65,6 +65,7 @@
 
 mod claim;
 mod fields;
+pub mod graph;
 mod state;
 mod ticket_lock;
 mod waiting_array;
@@ -73,11 +74,11 @@ mod word;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
-use super::graph::{Field, Graph};
 use super::shim::yield_once;
 pub use claim::Claim;
 use fields::Entry;
 pub use fields::Fields;
+use graph::{Field, Graph};
 use state::Mode;
 pub(super) use state::State;
 use ticket_lock::TicketLock;

@@ -19,7 +19,7 @@ use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use super::Word;
 use super::state::{Mode, State};
 use super::waiting_array::WaitingArray;
-use crate::sync::graph::Field;
+use crate::sync::claims::graph::Field;
 use crate::sync::shim::spin_loop;
 
 /// The length of the one spin before the first sleep. It outlasts a claim that does no work.

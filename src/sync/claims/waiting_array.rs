@@ -16,7 +16,7 @@
 use std::fmt;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use crate::sync::graph::Field;
+use crate::sync::claims::graph::Field;
 use crate::sync::shim::{AtomicU32, futex};
 
 /// Waiters that share a counter wake each other needlessly, which is harmless. Loom builds the

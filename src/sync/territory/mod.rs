@@ -37,7 +37,7 @@ use crossbeam_utils::CachePadded;
 
 use super::claims::Claims;
 pub use super::claims::Path;
-pub use super::graph::{Field, Graph, GraphError};
+pub use super::claims::graph::{Field, Graph, GraphError};
 use super::shim::{AtomicU32, AtomicU64};
 #[cfg(not(loom))]
 use history::History;

@@ -6,7 +6,7 @@
 //! portable path on every platform.
 
 #[cfg(all(test, not(loom)))]
-#[path = "../../../tests/structures/timeouts.rs"]
+#[path = "../../../../tests/structures/timeouts.rs"]
 mod on_the_portable_path;
 mod timed_sleepers;
 
@@ -14,8 +14,8 @@ use std::time::Duration;
 
 pub use timed_sleepers::TimedSleepers;
 
-pub use super::shim::futex::wait;
-use super::shim::{AtomicU32, futex};
+pub use crate::sync::shim::futex::wait;
+use crate::sync::shim::{AtomicU32, futex};
 
 /// The process's one list of timed waiters, on the portable path.
 #[inline]

@@ -11,8 +11,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Wake, Waker};
 use std::time::Duration;
 
-use super::shim::AtomicBool;
-use super::{EventCount, panics};
+use crate::sync::shim::AtomicBool;
+use crate::sync::{EventCount, panics};
 
 #[derive(Default)]
 pub struct Signal {

@@ -1,10 +1,10 @@
 //! The two bounded FIFOs under the channels. Neither ever waits: that is left to `blocking`.
 
 mod cell_pool;
-pub(super) mod fast;
-pub(super) mod lock_free;
+pub mod fast;
+pub mod lock_free;
 mod memory;
-pub(super) mod position;
+pub mod position;
 mod prefetch;
 
 pub use fast::FastRing;

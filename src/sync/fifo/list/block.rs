@@ -9,7 +9,7 @@ use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::{array, ptr};
 
-use crate::sync::item_cell::ItemCell;
+use crate::sync::fifo::item_cell::ItemCell;
 use crate::sync::shim::{AtomicBool, AtomicPtr, AtomicU32};
 
 /// About how large a block is, unless its items are large. A model needs to fill several.

@@ -175,13 +175,13 @@ impl Graph {
     }
 
     /// A number that stands for the link from `from` to `to`, if they are neighbours.
-    pub(super) fn link_number(&self, from: Field, to: Field) -> Option<u32> {
+    pub(in crate::sync) fn link_number(&self, from: Field, to: Field) -> Option<u32> {
         let position = self.neighbours(from).binary_search(&to).ok()?;
         Some(self.starts[from.index()] + position as u32)
     }
 
     /// The inverse of [`link_number`](Self::link_number).
-    pub(super) fn link(&self, number: u32) -> (Field, Field) {
+    pub(in crate::sync) fn link(&self, number: u32) -> (Field, Field) {
         let from = self.starts.partition_point(|&start| start <= number) - 1;
         (Field(from as u32), self.links[number as usize])
     }

@@ -22,8 +22,8 @@ use std::time::Duration;
 
 use crossbeam_utils::CachePadded;
 
-use super::ablation::{Part, is_on, spin_loop};
-use super::shim::{AtomicU32, current_core, nanoseconds, now, per_thread, yield_now};
+use crate::sync::shim::{AtomicU32, current_core, nanoseconds, now, per_thread, yield_now};
+use crate::sync::wait::ablation::{Part, is_on, spin_loop};
 
 type Nanoseconds = u64;
 const MICROSECOND: Nanoseconds = 1000;

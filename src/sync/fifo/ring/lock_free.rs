@@ -47,8 +47,8 @@ use super::cell_pool::{CELL_BITS, CellPool};
 use super::memory::allocate;
 use super::position::{INDEX_SHIFT, Laps, Position};
 use super::prefetch::Prefetch;
+use crate::sync::fifo::item_cell::{ItemCell, finish_move};
 use crate::sync::fifo::{Attempt, Check, Fifo, Refusal, Role};
-use crate::sync::item_cell::{ItemCell, finish_move};
 use crate::sync::shim::{AtomicBool, AtomicU64};
 
 /// Half of the cell numbers. The other half is for handles.

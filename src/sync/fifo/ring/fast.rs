@@ -38,8 +38,8 @@ use crossbeam_utils::CachePadded;
 use super::memory::allocate_zeroed;
 use super::position::{Laps, Position};
 use super::prefetch::Prefetch;
+use crate::sync::fifo::item_cell::{ItemCell, finish_move};
 use crate::sync::fifo::{Attempt, Check, Fifo, Refusal, Role};
-use crate::sync::item_cell::{ItemCell, finish_move};
 use crate::sync::shim::AtomicU64;
 
 /// In a stamp.

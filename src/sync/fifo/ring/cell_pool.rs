@@ -7,7 +7,7 @@
 use std::sync::{OnceLock, PoisonError};
 
 use super::memory::allocate;
-use crate::sync::item_cell::ItemCell;
+use crate::sync::fifo::item_cell::ItemCell;
 use crate::sync::shim::Mutex;
 
 /// The bits of a cell's number.

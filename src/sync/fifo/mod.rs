@@ -1,5 +1,11 @@
 //! What the channels ask of the FIFO under them, and how one attempt on it can end.
 
+pub mod item_cell;
+pub mod kind;
+pub mod list;
+pub mod rendezvous;
+pub mod ring;
+
 /// Which end of a FIFO a thread or a task is at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {

@@ -1,9 +1,9 @@
 //! The three kinds of channel that share the plain handles.
 
+use crate::sync::fifo::list::List;
+use crate::sync::fifo::rendezvous::Rendezvous;
+use crate::sync::fifo::ring::FastRing;
 use crate::sync::fifo::{Attempt, Check, Fifo, Refusal, Role};
-use crate::sync::list::List;
-use crate::sync::rendezvous::Rendezvous;
-use crate::sync::ring::FastRing;
 
 pub enum Kind<T> {
     Ring(FastRing<T>),

@@ -41,11 +41,11 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::task::Waker;
 use std::{array, fmt, ptr};
 
-use super::panics;
-use super::shim::{AtomicBool, AtomicU32, fence, per_thread};
+use crate::sync::panics;
+use crate::sync::shim::{AtomicBool, AtomicU32, fence, per_thread};
 use once_box::OnceBox;
 #[cfg(loom)]
-pub(super) use slot::State;
+pub use slot::State;
 use slot::{Generation, Slot};
 use stack::Stack;
 

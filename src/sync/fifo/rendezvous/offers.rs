@@ -3,7 +3,7 @@
 
 use std::iter;
 
-use crate::sync::signal::Waiter;
+use crate::sync::wait::signal::Waiter;
 
 /// Names an entry until it is freed.
 #[derive(Debug)]

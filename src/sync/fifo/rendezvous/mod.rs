@@ -26,10 +26,10 @@ use std::mem;
 use std::ops::DerefMut;
 use std::sync::PoisonError;
 
-use super::fifo::{Attempt, Refusal, Role};
-use super::panics;
-use super::shim::Mutex;
-use super::signal::Waiter;
+use crate::sync::fifo::{Attempt, Refusal, Role};
+use crate::sync::panics;
+use crate::sync::shim::Mutex;
+use crate::sync::wait::signal::Waiter;
 pub use offers::Key;
 use offers::Offers;
 
@@ -74,7 +74,7 @@ impl<T> Rendezvous<T> {
         Ok(())
     }
 
-    /// As [`Fifo::pop_many`](super::fifo::Fifo::pop_many), for the senders that are waiting.
+    /// As [`Fifo::pop_many`](crate::sync::fifo::Fifo::pop_many), for the senders that are waiting.
     pub fn meet_senders(&self, items: &mut Vec<T>, limit: usize) -> Attempt {
         let (mut item, end) = (None, items.len().saturating_add(limit));
         self.meet(Role::Receiver, &mut item)?;

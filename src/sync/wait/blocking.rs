@@ -28,12 +28,12 @@
 
 use std::time::{Duration, Instant};
 
-use super::event_count::{EventCount, time_left};
-use super::fifo::Refusal::{Closed, HalfFinished, LostRace, WouldBlock};
-use super::fifo::{Attempt, Check, Refusal, Role};
-use super::policy::{self, Misses, Poller};
-use super::shim::{now, sleep};
-use super::wakers::Wakers;
+use crate::sync::event_count::{EventCount, time_left};
+use crate::sync::fifo::Refusal::{Closed, HalfFinished, LostRace, WouldBlock};
+use crate::sync::fifo::{Attempt, Check, Refusal, Role};
+use crate::sync::shim::{now, sleep};
+use crate::sync::wait::policy::{self, Misses, Poller};
+use crate::sync::wait::wakers::Wakers;
 
 /// Long enough for a running thread to finish with a slot.
 const TIME_TO_FINISH: Duration = Duration::from_nanos(400);

@@ -42,11 +42,11 @@ use std::slice;
 
 use crossbeam_utils::CachePadded;
 
-use super::fifo::{Attempt, Check, Refusal, Role};
-use super::item_cell::{ItemCell, finish_move};
+use crate::sync::fifo::item_cell::{ItemCell, finish_move};
+use crate::sync::fifo::{Attempt, Check, Refusal, Role};
 use block::{Block, Spares};
 #[cfg(loom)]
-pub(super) use end::Word as EndWord;
+pub use end::Word as EndWord;
 use end::{End, Word};
 
 pub struct List<T> {
@@ -87,7 +87,7 @@ impl<T> List<T> {
         (word.position() % Self::SLOTS) as usize
     }
 
-    /// As [`Fifo::push`](super::fifo::Fifo::push).
+    /// As [`Fifo::push`](crate::sync::fifo::Fifo::push).
     #[inline(always)]
     pub fn push(&self, item: &mut Option<T>) -> Attempt {
         let (word, block) = self.tail().read()?;
@@ -124,7 +124,7 @@ impl<T> List<T> {
         Ok(())
     }
 
-    /// As [`Fifo::pop`](super::fifo::Fifo::pop).
+    /// As [`Fifo::pop`](crate::sync::fifo::Fifo::pop).
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn pop(&self, item: &mut Option<T>, check: Check) -> Attempt {
         let mut room = MaybeUninit::uninit();
@@ -134,7 +134,7 @@ impl<T> List<T> {
         Ok(())
     }
 
-    /// As [`Fifo::pop_many`](super::fifo::Fifo::pop_many). It makes one visit for each block.
+    /// As [`Fifo::pop_many`](crate::sync::fifo::Fifo::pop_many). It makes one visit for each block.
     pub fn pop_many(&self, items: &mut Vec<T>, limit: usize, check: Check) -> Attempt {
         // Senders may add items as fast as we take them, so stop at those that are there now.
         let limit = if limit > Block::<T>::SLOTS { limit.min(self.len().max(1)) } else { limit };
@@ -260,7 +260,7 @@ impl<T> List<T> {
         }
     }
 
-    /// As [`Fifo::would_block`](super::fifo::Fifo::would_block).
+    /// As [`Fifo::would_block`](crate::sync::fifo::Fifo::would_block).
     pub fn would_block(&self, role: Role) -> bool {
         role == Role::Receiver
             && self.why_no_item(self.head.word(), Check::Exact) == Refusal::WouldBlock
