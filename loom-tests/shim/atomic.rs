@@ -146,6 +146,13 @@ integers!(AtomicU8(u8), AtomicU32(u32), AtomicU64(u64), AtomicUsize(usize));
 #[derive(Debug)]
 pub struct AtomicPtr<T>(AtomicUsize, PhantomData<std::sync::atomic::AtomicPtr<T>>);
 
+impl<T> Default for AtomicPtr<T> {
+    #[track_caller]
+    fn default() -> Self {
+        Self::new(ptr::null_mut())
+    }
+}
+
 impl<T> AtomicPtr<T> {
     #[track_caller]
     pub fn new(pointer: *mut T) -> Self {

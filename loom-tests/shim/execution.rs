@@ -2,13 +2,18 @@
 //!
 //! The shim notices a new execution by itself, so it works under a plain `loom::model`.
 
-use std::cell::Cell;
+use std::any::Any;
+use std::cell::{Cell, RefCell};
 use std::hash::{Hash, Hasher};
+use std::rc::Rc;
 
 use super::{futex, seq_cst, trace};
 
 // Loom runs all the threads of a model on one real thread.
-std::thread_local!(static EXECUTION: Cell<usize> = const { Cell::new(0) });
+std::thread_local! {
+    static EXECUTION: Cell<usize> = const { Cell::new(0) };
+    static KEPT: RefCell<Vec<Rc<dyn Any>>> = RefCell::default();
+}
 
 /// The running thread: 0 is the model's own, and the others follow in the order of spawning.
 pub fn thread_number() -> usize {
@@ -19,6 +24,7 @@ pub fn thread_number() -> usize {
         futex::kernel(|kernel| *kernel = futex::Kernel::default());
         seq_cst::reset();
         trace::reset();
+        KEPT.take();
     }
     thread
 }
@@ -26,6 +32,16 @@ pub fn thread_number() -> usize {
 /// Forgets the last execution now, so that a model's own settings of the kernel are kept.
 pub fn begin_execution() {
     thread_number();
+}
+
+/// Stands in for a static. The reference dangles once the next execution has begun, but so does
+/// everything else of loom's.
+pub fn keep_for_this_execution<T: Any>(value: T) -> &'static T {
+    thread_number();
+    let value = Rc::new(value);
+    KEPT.with_borrow_mut(|kept| kept.push(value.clone()));
+    // SAFETY: `KEPT` holds the value for as long as any thread of this execution runs.
+    unsafe { &*Rc::as_ptr(&value) }
 }
 
 /// A `ThreadId` holds the numbers of its execution and its thread, and shows both only to a hasher.

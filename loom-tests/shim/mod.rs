@@ -27,11 +27,23 @@ pub use atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicU32, AtomicU64, AtomicUs
 pub use cell::{Cell, UnsafeCell};
 #[cfg(crossbeam_loom)]
 pub use crossbeam_epoch as epoch;
-pub use execution::{begin_execution, thread_number};
+pub use execution::{begin_execution, keep_for_this_execution, thread_number};
 pub use loom::sync::RwLock;
 pub use loom::thread::{Thread, current as current_thread};
 pub use loom::thread_local as per_thread;
 pub use mutex::{Mutex, waiting_for_a_mutex};
+
+/// Loom's atomics can't outlive an execution, and a thread may use only those whose creation it has
+/// seen. So each thread gets a value of its own.
+macro_rules! per_process {
+    ($type:ty = $value:expr) => {{
+        loom::thread_local!(
+            static VALUE: &'static $type = $crate::sync::shim::keep_for_this_execution($value)
+        );
+        VALUE.with(|value| *value)
+    }};
+}
+pub(super) use per_process;
 
 /// Another thread can't see a pause. It takes a microsecond, so that a spin on the clock soon ends.
 pub fn spin_loop() {

@@ -163,7 +163,7 @@ impl EventCount {
 
     /// Like `count` calls of `notify_one`, but with no fence. The caller must have changed an
     /// atomic by a SeqCst read-modify-write, and the waiter's poll must read that atomic. A waiter
-    /// that sees an unfinished operation must not wait for a notify: see `blocking`.
+    /// that sees an unfinished operation must not wait for a notify: see `wait::thread`.
     ///
     /// Returns whether it found a waiter to wake.
     #[inline]

@@ -23,8 +23,8 @@
 //! | Layer | Modules |
 //! |---|---|
 //! | What users hold | `channel`, `queue`, `graph_lock`, `territory`, `cow_cell`, `roster`, `pouches` |
-//! | Mechanisms | `ring`, `list` and `rendezvous` (what a channel runs on, behind `fifo`), `blocking` (the phases of a wait), `claims` (a vertex and its neighbours), `graph` |
-//! | Waiting | `policy` (spinning and yielding), `event_count` and `timed_futex` (sleeping threads), `wakers` (tasks), `signal` (selects) |
+//! | Mechanisms | `fifo` (one attempt to move an item, never a wait), `claims` (a vertex and its neighbours) |
+//! | Waiting | `wait` (how to wait for the next attempt), `event_count` |
 //!
 //! Atomics, cells and the futex come from `shim`, so that loom can replace them. A comment that
 //! starts with `Ordering:` says why a memory ordering is needed, and `cargo explain` shows what
@@ -39,9 +39,12 @@ pub mod queue;
 pub mod roster;
 pub mod territory;
 
+mod attempt;
 mod claims;
 mod fifo;
+mod once_box;
 mod panics;
+mod segments;
 mod wait;
 
 #[cfg(not(loom))]

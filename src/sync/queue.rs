@@ -28,9 +28,10 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::time::{Duration, Instant};
 
-use super::fifo::{Refusal, Role};
+use super::attempt::{Readiness, Refusal, Role};
 use super::shim::{ArrayQueue, AtomicBool};
-use super::wait::blocking::{Blocking, Failure, Wait};
+use super::wait::thread::{Failure, Wait, block_on};
+use super::wait::{End, WaitLists};
 
 /// Each of `ArrayQueue`'s polls reads the other end's position. So even a small one is faster with
 /// the gaps between polls that the policy leaves for this capacity.
@@ -67,7 +68,7 @@ pub struct Queue<T> {
     items: ArrayQueue<T>,
     closed: AtomicBool,
     waiting: Waiting,
-    blocking: Blocking,
+    lists: WaitLists,
 }
 
 /// What [`Queue::push`] and [`Queue::pop`] do when the queue is full or empty.
@@ -94,12 +95,10 @@ impl<T> Queue<T> {
     /// # Panics
     /// As [`new`](Self::new).
     pub fn with_waiting(capacity: NonZeroUsize, waiting: Waiting) -> Self {
-        let blocking = match waiting {
-            Waiting::Park => Blocking::parking(),
-            Waiting::SpinThenPark => Blocking::polling(capacity.get().max(SMALLEST_POLLED)),
-        };
+        let polls = waiting == Waiting::SpinThenPark;
+        let lists = WaitLists::new(capacity.get().max(SMALLEST_POLLED), polls);
         let (items, closed) = (ArrayQueue::new(capacity.get()), AtomicBool::new(false));
-        Self { items, closed, waiting, blocking }
+        Self { items, closed, waiting, lists }
     }
 
     /// Appends `item` if there is room now.
@@ -114,7 +113,7 @@ impl<T> Queue<T> {
         self.items.push(item).map_err(TryPushError::Full)?;
         // Ordering: unlike the channels' notify, this one has a fence, because `ArrayQueue` doesn't
         // promise that its CAS is SeqCst. The same goes for `try_pop`.
-        self.blocking.waiters(Role::Receiver).threads.notify_one();
+        self.lists.of(Role::Receiver).threads.notify_one();
         Ok(())
     }
 
@@ -155,7 +154,7 @@ impl<T> Queue<T> {
             None if self.is_closed() => self.items.pop().ok_or(TryPopError::Closed)?,
             None => return Err(TryPopError::Empty),
         };
-        self.blocking.waiters(Role::Sender).threads.notify_one();
+        self.lists.of(Role::Sender).threads.notify_one();
         Ok(item)
     }
 
@@ -205,7 +204,7 @@ impl<T> Queue<T> {
     pub fn close(&self) {
         // Ordering: Release pairs with `is_closed`.
         self.closed.store(true, Release);
-        self.blocking.wake_everyone();
+        self.lists.wake_everyone();
     }
 
     /// Whether [`close`](Self::close) has been called. The queue may still hold items.
@@ -230,6 +229,10 @@ impl<T> Queue<T> {
         self.items.capacity()
     }
 
+    fn end(&self, role: Role) -> End<'_> {
+        End { fifo: self, lists: &self.lists, role }
+    }
+
     #[inline(always)]
     fn push_within(&self, item: T, wait: Wait) -> Result<(), TryPushError<T>> {
         wait.count_items(1);
@@ -241,7 +244,7 @@ impl<T> Queue<T> {
 
     #[cold]
     fn push_again(&self, pending: &mut Option<T>, wait: Wait) -> Result<(), TryPushError<T>> {
-        let result = self.blocking.retry(Role::Sender, wait, Refusal::WouldBlock, &mut |_| {
+        let result = block_on(self.end(Role::Sender), wait, Some(Refusal::WouldBlock), |_| {
             let (item, refusal) = match self.try_push(pending.take().expect("an item to push")) {
                 Ok(()) => return Ok(()),
                 Err(TryPushError::Full(item)) => (item, Refusal::WouldBlock),
@@ -269,7 +272,7 @@ impl<T> Queue<T> {
     #[cold]
     fn pop_again(&self, wait: Wait) -> Result<T, TryPopError> {
         let mut last = Err(TryPopError::Empty);
-        let _ = self.blocking.retry(Role::Receiver, wait, Refusal::WouldBlock, &mut |_| {
+        let _ = block_on(self.end(Role::Receiver), wait, Some(Refusal::WouldBlock), |_| {
             last = self.try_pop();
             match last {
                 Ok(_) => Ok(()),
@@ -278,6 +281,13 @@ impl<T> Queue<T> {
             }
         });
         last
+    }
+}
+
+impl<T> Readiness for Queue<T> {
+    fn would_block(&self, role: Role) -> bool {
+        let is_stuck = if role == Role::Sender { self.items.is_full() } else { self.is_empty() };
+        is_stuck && !self.is_closed()
     }
 }
 

@@ -15,6 +15,15 @@ macro_rules! per_thread {
 }
 pub(super) use per_thread;
 
+/// A reference to a static. Loom's atomics can't be statics.
+macro_rules! per_process {
+    ($type:ty = $value:expr) => {{
+        static VALUE: $type = $value;
+        &VALUE
+    }};
+}
+pub(super) use per_process;
+
 /// A yield outside a waiting loop, which no other thread could notice.
 pub use std::thread::yield_now as yield_once;
 
@@ -60,9 +69,13 @@ pub fn nanoseconds() -> u64 {
 
 /// The core that this thread is running on. Where that is unknown, all count as one.
 pub fn current_core() -> Option<usize> {
-    #[cfg(any(target_os = "linux", target_os = "android"))]
-    return Some(rustix::thread::sched_getcpu());
-    #[cfg(not(any(target_os = "linux", target_os = "android")))]
+    // The C library's call needs no system call where the kernel allows that. If a sandbox refuses
+    // the system call, it returns −1. Miri can't run it.
+    #[cfg(all(any(target_os = "linux", target_os = "android"), not(miri)))]
+    #[allow(unsafe_code)]
+    // SAFETY: it has no arguments and no conditions.
+    return Some(usize::try_from(unsafe { libc::sched_getcpu() }).unwrap_or(0));
+    #[cfg(not(all(any(target_os = "linux", target_os = "android"), not(miri))))]
     Some(0)
 }
 

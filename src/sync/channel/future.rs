@@ -5,13 +5,13 @@ use std::pin::Pin;
 use std::sync::mpsc::{RecvError, SendError};
 use std::task::{Context, Poll, ready};
 
-use super::async_transfer::AsyncTransfer;
 use super::flavor::{Bounded, Flavor, LockFree};
-use super::handle::Handle;
 use super::receiver::Receiver;
 use super::sender::Sender;
-use super::transfer::Steps;
-use crate::sync::fifo::Role;
+use super::shared::Handle;
+use super::transfer::Polled;
+use crate::sync::attempt::Role;
+use crate::sync::wait::wakers::Kind;
 
 impl<T> Sender<T> {
     /// Sends `item` from a task, waiting for room. It works with any executor.
@@ -86,10 +86,7 @@ impl<T> Receiver<T, LockFree> {
     }
 }
 
-struct Borrowing<'a, T, F: Flavor> {
-    inner: AsyncTransfer<T, F, &'a Handle<T, F>>,
-    has_ended: bool,
-}
+struct Borrowing<'a, T, F: Flavor>(Polled<T, F, &'a Handle<T, F>>);
 
 // SAFETY: the handle is `Sync`, or else this was made from an exclusive borrow of it.
 #[allow(unsafe_code)]
@@ -98,17 +95,21 @@ unsafe impl<T: Send, F: Flavor> Send for Borrowing<'_, T, F> {}
 impl<'a, T, F: Flavor> Borrowing<'a, T, F> {
     #[inline(always)]
     fn new(handle: &'a Handle<T, F>, item: Option<T>) -> Self {
-        Self { inner: AsyncTransfer::new(handle, item), has_ended: false }
+        Self(Polled::new(handle, item))
+    }
+
+    #[inline(always)]
+    fn has_ended(&self) -> bool {
+        self.0.transfer.progress.has_ended()
     }
 
     /// Gives what is left of a send, or what a receive has got. It stays in place, since a debug
     /// build would copy a large item at each step.
     #[inline(always)]
     fn poll(&mut self, role: Role, context: &Context<'_>) -> Poll<&mut Option<T>> {
-        assert!(!self.has_ended, "a future was polled after it was ready");
-        ready!(self.inner.poll(role, context));
-        self.has_ended = true;
-        Poll::Ready(&mut self.inner.transfer.item)
+        assert!(!self.has_ended(), "a future was polled after it was ready");
+        ready!(self.0.poll(role, Kind::Exclusive, context));
+        Poll::Ready(&mut self.0.transfer.item)
     }
 }
 
@@ -136,8 +137,9 @@ impl<T, F: Flavor> SendFuture<'_, T, F> {
     /// assert_eq!(sending.cancel(), Some("waits"));
     /// ```
     pub fn cancel(mut self) -> Option<T> {
-        self.0.inner.transfer.cancel();
-        self.0.inner.transfer.item.take()
+        let Borrowing(polled) = &mut self.0;
+        polled.cancel();
+        polled.transfer.item.take()
     }
 }
 
@@ -168,13 +170,13 @@ macro_rules! either_future {
         #[cfg(feature = "futures")]
         impl<T, F: Flavor> futures_core::FusedFuture for $name<'_, T, F> {
             fn is_terminated(&self) -> bool {
-                self.0.has_ended
+                self.0.has_ended()
             }
         }
 
         impl<T, F: Flavor> fmt::Debug for $name<'_, T, F> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.0.inner.transfer.handle().describe(stringify!($name), f)
+                self.0.0.handle.describe(stringify!($name), f)
             }
         }
     };

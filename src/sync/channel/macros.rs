@@ -33,7 +33,7 @@
 #[macro_export]
 macro_rules! __select {
     ($($arms:tt)+) => {
-        $crate::__select_arms!(Shuffled [] [] $($arms)+)
+        $crate::__select_arms!(Any [] [] $($arms)+)
     };
 }
 
@@ -55,7 +55,7 @@ macro_rules! __select {
 #[macro_export]
 macro_rules! __select_biased {
     ($($arms:tt)+) => {
-        $crate::__select_arms!(AsGiven [] [] $($arms)+)
+        $crate::__select_arms!(Biased [] [] $($arms)+)
     };
 }
 
@@ -69,12 +69,12 @@ macro_rules! __select_biased {
 macro_rules! __select_arms {
     (@add $order:tt [$($arms:tt)*] $default:tt recv($receiver:expr $(,)?) ($pattern:pat) $body:tt
         $($rest:tt)*) => {
-        $crate::__select_arms!($order [$($arms)* (result recv(&*&$receiver) $pattern => $body)]
+        $crate::__select_arms!($order [$($arms)* (arm recv(&*&$receiver) received $pattern => $body)]
             $default $($rest)*)
     };
     (@add $order:tt [$($arms:tt)*] $default:tt send($sender:expr, $item:expr $(,)?) ($pattern:pat)
         $body:tt $($rest:tt)*) => {
-        $crate::__select_arms!($order [$($arms)* (result send(&*&$sender, $item) $pattern => $body)]
+        $crate::__select_arms!($order [$($arms)* (arm send(&*&$sender, $item) sent $pattern => $body)]
             $default $($rest)*)
     };
     (@add $order:tt $arms:tt [] default() () $body:tt $($rest:tt)*) => {
@@ -94,19 +94,17 @@ macro_rules! __select_arms {
     ($order:ident $arms:tt []) => {
         $crate::__select_arms!($order $arms [(Forever) (::core::unreachable!())])
     };
-    ($order:ident [$(($result:ident $call:ident($($argument:expr),+) $pattern:pat => ($body:expr)))*]
+    ($order:ident
+        [$(($arm:ident $call:ident($($argument:expr),+) $result:ident $pattern:pat => ($body:expr)))*]
         [($($wait:tt)+) ($default:expr)]) => {{
-        $(let mut $result = ::core::option::Option::None;)*
-        $crate::sync::channel::__private::run::<()>(
-            &mut [$(&mut $crate::sync::channel::__private::$call(
-                $($argument),+,
-                |result| $result = ::core::option::Option::Some(result),
-            )),*],
-            $crate::sync::channel::__private::Wait::$($wait)+,
+        $(let mut $arm = $crate::sync::channel::__private::Arm::default();)*
+        $crate::sync::channel::__private::run(
+            &mut [$(&mut $arm.$call($($argument),+)),*],
             $crate::sync::channel::__private::Order::$order,
+            $crate::sync::channel::__private::Wait::$($wait)+,
         );
-        $(if let ::core::option::Option::Some(result) = $result {
-            match result {
+        $(if $arm.has_won() {
+            match $arm.$result() {
                 $pattern => $body,
             }
         } else)* {

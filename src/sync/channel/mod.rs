@@ -71,45 +71,40 @@
 //! `ring`, `list`, `rendezvous` and `wakers`, in `src/sync`, have the algorithms, with their prior
 //! work and their central races. `loom-tests/channel` checks them.
 
-mod async_transfer;
-mod calls;
-mod choose;
 mod either_end;
 mod error;
 mod flavor;
 mod future;
-mod handle;
 mod macros;
 mod receiver;
 mod select;
 mod sender;
+mod shared;
 #[cfg(feature = "futures")]
 mod stream;
 mod transfer;
-mod turn;
 
 pub use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, TrySendError};
 
 use super::fifo::Fifo;
-use super::fifo::kind::Kind;
+use super::fifo::Kind;
 use super::fifo::list::List;
-use super::wait::blocking::Blocking;
 #[doc(inline)]
 pub use crate::{__select as select, __select_biased as select_biased};
 pub use error::SendTimeoutError;
 pub use flavor::{Bounded, Flavor, LockFree};
 pub use future::{RecvFuture, SendFuture};
-use handle::Handle;
 pub use receiver::{IntoIter, Iter, Receiver, TryIter};
 pub use select::Selector;
 pub use sender::Sender;
+use shared::Handle;
 #[cfg(feature = "futures")]
 pub use stream::{RecvStream, SendSink};
 
 /// What the macros call.
 #[doc(hidden)]
 pub mod __private {
-    pub use super::select::{Order, Wait, recv, run, send};
+    pub use super::select::{Arm, Order, Wait, run};
 }
 
 /// A channel that holds exactly `capacity` items. Its handles are `Sync`.
@@ -134,7 +129,7 @@ pub mod __private {
 /// If there is no memory for that many items.
 #[track_caller]
 pub fn bounded<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
-    pair(Kind::new(capacity), Blocking::polling)
+    pair(Kind::new(capacity), true)
 }
 
 /// A channel with no limit, so a send never waits for room. Its handles are [`bounded`]'s.
@@ -149,7 +144,7 @@ pub fn bounded<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
 /// assert_eq!((rx.len(), rx.capacity()), (10_000, usize::MAX));
 /// ```
 pub fn unbounded<T>() -> (Sender<T>, Receiver<T>) {
-    pair(Kind::List(List::new()), Blocking::polling)
+    pair(Kind::List(List::new()), true)
 }
 
 /// A receiver that gets no item and never disconnects. It switches off an arm of a [`select!`].
@@ -167,7 +162,7 @@ pub fn unbounded<T>() -> (Sender<T>, Receiver<T>) {
 /// ```
 #[must_use]
 pub fn never<T>() -> Receiver<T> {
-    Receiver(Handle::receiver_alone(Kind::new(0), Blocking::polling))
+    Receiver(Handle::receiver_alone(Kind::new(0), true))
 }
 
 /// A channel whose `try_send` and `try_recv` are lock-free: no suspended thread can stop them. It
@@ -212,27 +207,24 @@ pub fn never<T>() -> Receiver<T> {
 #[track_caller]
 pub fn lock_free<T>(capacity: usize) -> (Sender<T, LockFree>, Receiver<T, LockFree>) {
     assert!(capacity > 0, "a lock-free channel's capacity must not be zero: use `bounded(0)`");
-    pair(Fifo::<T>::new(capacity), Blocking::polling)
+    pair(Fifo::<T>::new(capacity), true)
 }
 
 /// A channel whose threads sleep without polling first, which keeps a model small.
 #[cfg(loom)]
 #[doc(hidden)]
 pub fn without_polling<T, F: Flavor>(capacity: usize) -> (Sender<T, F>, Receiver<T, F>) {
-    pair(Fifo::<T>::new(capacity), |_| Blocking::parking())
+    pair(Fifo::<T>::new(capacity), false)
 }
 
 /// The same, with no limit.
 #[cfg(loom)]
 #[doc(hidden)]
 pub fn unbounded_without_polling<T>() -> (Sender<T>, Receiver<T>) {
-    pair(Kind::List(List::new()), |_| Blocking::parking())
+    pair(Kind::List(List::new()), false)
 }
 
-fn pair<T, F: Flavor>(
-    fifo: F::Fifo<T>,
-    blocking: fn(usize) -> Blocking,
-) -> (Sender<T, F>, Receiver<T, F>) {
-    let (sender, receiver) = Handle::pair(fifo, blocking);
+fn pair<T, F: Flavor>(fifo: F::Fifo<T>, polls: bool) -> (Sender<T, F>, Receiver<T, F>) {
+    let (sender, receiver) = Handle::pair(fifo, polls);
     (Sender(sender), Receiver(receiver))
 }

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 use super::either_end::either_end;
 use super::flavor::{Bounded, Flavor};
-use super::handle::Handle;
-use crate::sync::fifo::{Fifo, Role};
-use crate::sync::wait::blocking::{Failure, Wait};
+use super::shared::Handle;
+use crate::sync::attempt::Role;
+use crate::sync::fifo::Fifo;
+use crate::sync::wait::thread::{Failure, Wait};
 
 /// The receiving end of a channel. Clone it for each thread; each item goes to one of them.
 ///

@@ -1,93 +1,117 @@
-//! The arms of a select, and [`Selector`]. The macros are a thin layer on the same functions.
+//! The arms of a select, and [`Selector`]. The macros are a thin layer on the same code.
 
+use std::cell::Cell;
 use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::mpsc::{RecvError, SendError};
 use std::time::{Duration, Instant};
 
-pub use super::choose::Order;
-use super::choose::choose;
 use super::flavor::Flavor;
-use super::handle::Handle;
 use super::receiver::Receiver;
 use super::sender::Sender;
-use super::transfer::{Steps, Transfer};
-use crate::sync::fifo::{Attempt, Check};
-pub use crate::sync::wait::blocking::Wait;
-use crate::sync::wait::blocking::WaitingEnd;
-use crate::sync::wait::signal::Waiter;
+use super::shared::Handle;
+use super::transfer::{Move, Transfer};
+use crate::sync::shim::per_thread;
+use crate::sync::wait::Waiter;
+use crate::sync::wait::thread::{Failure, block};
+pub use crate::sync::wait::thread::{Order, Wait};
 
-/// A transfer, and what to do if it is the one that ends.
-pub trait Arm<R>: Steps {
-    fn finish(&mut self) -> R;
+/// What one arm of the macro keeps. It borrows nothing, so the arm's body may move the channel.
+pub struct Arm<T>(Transfer<T>);
+
+impl<T> Default for Arm<T> {
+    #[inline]
+    fn default() -> Self {
+        Self(Transfer::default())
+    }
 }
 
-struct WithHandler<'a, T, F: Flavor, C> {
-    transfer: Transfer<T, F, &'a Handle<T, F>>,
-    handler: Option<C>,
+#[allow(missing_docs)]
+impl<T> Arm<T> {
+    #[inline]
+    pub fn recv<'a, F: Flavor>(&'a mut self, on: &'a Receiver<T, F>) -> Waiter<'a, Move<'a, T, F>> {
+        self.0.on(&on.0)
+    }
+
+    #[inline]
+    pub fn send<'a, F: Flavor>(
+        &'a mut self,
+        on: &'a Sender<T, F>,
+        item: T,
+    ) -> Waiter<'a, Move<'a, T, F>> {
+        self.0.item = Some(item);
+        self.0.on(&on.0)
+    }
+
+    #[inline]
+    pub fn has_won(&mut self) -> bool {
+        if !self.0.progress.has_ended() {
+            self.0.item = None;
+        }
+        self.0.progress.has_ended()
+    }
+
+    #[inline]
+    pub fn received(&mut self) -> Result<T, RecvError> {
+        self.0.item.take().ok_or(RecvError)
+    }
+
+    #[inline]
+    pub fn sent(&mut self) -> Result<(), SendError<T>> {
+        self.0.item.take().map(SendError).map_or(Ok(()), Err)
+    }
 }
 
-/// An arm that receives.
-#[inline]
-pub fn recv<T, F: Flavor, R>(
-    receiver: &Receiver<T, F>,
-    then: impl FnOnce(Result<T, RecvError>) -> R,
-) -> impl Arm<R> {
-    let handler = move |item: Option<T>| then(item.ok_or(RecvError));
-    WithHandler { transfer: Transfer::new(&receiver.0, None), handler: Some(handler) }
-}
-
-/// An arm that sends.
-#[inline]
-pub fn send<T, F: Flavor, R>(
-    sender: &Sender<T, F>,
-    item: T,
-    then: impl FnOnce(Result<(), SendError<T>>) -> R,
-) -> impl Arm<R> {
-    let handler = move |left: Option<T>| then(left.map(SendError).map_or(Ok(()), Err));
-    WithHandler { transfer: Transfer::new(&sender.0, Some(item)), handler: Some(handler) }
-}
-
-/// Waits for one arm, and returns what its handler does. `None` means that the time ran out.
-#[inline]
-pub fn run<R>(arms: &mut [&mut (dyn Arm<R> + '_)], wait: Wait, order: Order) -> Option<R> {
+/// Waits until one arm has ended, or the time has run out.
+pub fn run(arms: &mut [&mut Waiter<'_>], order: Order, wait: Wait) {
     wait.count_items(1);
-    let chosen = choose(arms, wait, order, None)?;
-    Some(arms[chosen].finish())
-}
-
-impl<T, F: Flavor, R, C: FnOnce(Option<T>) -> R> Arm<R> for WithHandler<'_, T, F, C> {
-    fn finish(&mut self) -> R {
-        self.handler.take().expect("an arm ends once")(self.transfer.item.take())
+    if order == Order::Any {
+        // A random start would not do: it favours an arm that follows others that aren't ready.
+        shuffle(arms);
+    }
+    let none_was_ready = block(arms, order, wait, None) == Err(Failure::NotReady);
+    // One arm may have become ready behind us while another stopped being so ahead of us. A call
+    // that waits has made a second pass anyway.
+    if none_was_ready && matches!(wait, Wait::Never) && arms.len() > 1 {
+        let _ = block(arms, order, wait, None);
     }
 }
 
-impl<T, F: Flavor, C> Steps for WithHandler<'_, T, F, C> {
-    fn attempt(&mut self, check: Check) -> Attempt {
-        self.transfer.attempt(check)
+/// The generator is our own, so that a program that seeds fastrand's gets its usual numbers.
+fn shuffle(arms: &mut [&mut Waiter<'_>]) {
+    per_thread!(static SEED: Cell<u64> = Cell::new(0));
+    SEED.with(|seed| {
+        // Each execution of a model must make the same choices.
+        if seed.get() == 0 && !cfg!(loom) {
+            seed.set(RandomState::new().hash_one(()));
+        }
+        let mut generator = fastrand::Rng::with_seed(seed.get());
+        generator.shuffle(arms);
+        seed.set(generator.get_seed());
+    });
+}
+
+/// An arm of a [`Selector`], whatever its item and its channel.
+trait AnyArm<R> {
+    fn waiter(&mut self) -> Box<Waiter<'_>>;
+
+    /// Runs the handler, if this is the arm that has won.
+    fn finish(self: Box<Self>) -> Option<R>;
+}
+
+struct WithHandler<'a, T, F: Flavor, H> {
+    handle: &'a Handle<T, F>,
+    arm: Arm<T>,
+    handler: H,
+}
+
+impl<T, F: Flavor, R, H: FnOnce(&mut Arm<T>) -> R> AnyArm<R> for WithHandler<'_, T, F, H> {
+    fn waiter(&mut self) -> Box<Waiter<'_>> {
+        Box::new(self.arm.0.on(self.handle))
     }
 
-    fn register(&mut self, waiter: Waiter) -> bool {
-        self.transfer.register(waiter)
-    }
-
-    fn unregister(&mut self) -> bool {
-        self.transfer.unregister()
-    }
-
-    fn cancel(&mut self) -> bool {
-        self.transfer.cancel()
-    }
-
-    fn own_end(&self) -> &WaitingEnd {
-        self.transfer.own_end()
-    }
-
-    fn other_end(&self) -> &WaitingEnd {
-        self.transfer.other_end()
-    }
-
-    fn polled_capacity(&self) -> Option<usize> {
-        self.transfer.polled_capacity()
+    fn finish(mut self: Box<Self>) -> Option<R> {
+        if self.arm.has_won() { Some((self.handler)(&mut self.arm)) } else { None }
     }
 }
 
@@ -109,7 +133,7 @@ impl<T, F: Flavor, C> Steps for WithHandler<'_, T, F, C> {
 /// assert_eq!(selector.wait(), (3, Ok("ready")));
 /// ```
 #[must_use = "a selector does nothing until it waits"]
-pub struct Selector<'a, R>(Vec<Box<dyn Arm<R> + 'a>>);
+pub struct Selector<'a, R>(Vec<Box<dyn AnyArm<R> + 'a>>);
 
 impl<'a, R: 'a> Selector<'a, R> {
     /// A selector with no arms.
@@ -123,7 +147,8 @@ impl<'a, R: 'a> Selector<'a, R> {
         receiver: &'a Receiver<T, F>,
         handler: impl FnOnce(Result<T, RecvError>) -> R + 'a,
     ) -> Self {
-        self.0.push(Box::new(recv(receiver, handler)));
+        let handler = |arm: &mut Arm<T>| handler(arm.received());
+        self.0.push(Box::new(WithHandler { handle: &receiver.0, arm: Arm::default(), handler }));
         self
     }
 
@@ -134,7 +159,10 @@ impl<'a, R: 'a> Selector<'a, R> {
         item: T,
         handler: impl FnOnce(Result<(), SendError<T>>) -> R + 'a,
     ) -> Self {
-        self.0.push(Box::new(send(sender, item, handler)));
+        let handler = |arm: &mut Arm<T>| handler(arm.sent());
+        let mut entry = Box::new(WithHandler { handle: &sender.0, arm: Arm::default(), handler });
+        entry.arm.0.item = Some(item);
+        self.0.push(entry);
         self
     }
 
@@ -160,7 +188,10 @@ impl<'a, R: 'a> Selector<'a, R> {
     }
 
     fn run(mut self, wait: Wait) -> Option<R> {
-        run(&mut Vec::from_iter(self.0.iter_mut().map(Box::as_mut)), wait, Order::Shuffled)
+        let mut waiters = Vec::from_iter(self.0.iter_mut().map(|arm| arm.waiter()));
+        run(&mut Vec::from_iter(waiters.iter_mut().map(Box::as_mut)), Order::Any, wait);
+        drop(waiters);
+        self.0.into_iter().find_map(AnyArm::finish)
     }
 }
 

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 use super::either_end::either_end;
 use super::error::SendTimeoutError;
 use super::flavor::{Bounded, Flavor};
-use super::handle::Handle;
-use crate::sync::fifo::{Fifo, Role};
-use crate::sync::wait::blocking::{Failure, Wait};
+use super::shared::Handle;
+use crate::sync::attempt::Role;
+use crate::sync::fifo::Fifo;
+use crate::sync::wait::thread::{Failure, Wait};
 
 /// The sending end of a channel. Clone it for each thread. Dropping the last one closes the
 /// channel.

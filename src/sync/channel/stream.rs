@@ -8,20 +8,22 @@ use std::task::{Context, Poll, ready};
 use futures_core::{FusedStream, Stream};
 use futures_sink::Sink;
 
-use super::async_transfer::AsyncTransfer;
 use super::flavor::{Bounded, Flavor};
-use super::handle::Handle;
 use super::receiver::Receiver;
 use super::sender::Sender;
-use crate::sync::fifo::{Check, Role};
+use super::shared::Handle;
+use super::transfer::Polled;
+use crate::sync::attempt::{Check, Refusal, Role};
+use crate::sync::fifo::Fifo;
+use crate::sync::wait::wakers::Kind::NonExclusive;
+use crate::sync::wait::{Waiter, task};
 
 impl<T, F: Flavor> Receiver<T, F> {
     /// A stream of the items, which ends when [`recv`](Self::recv) would fail. It needs the feature
     /// `futures`.
     ///
-    /// Once it has returned `Pending`, the stream itself is waiting, even if the future of `next` is
-    /// dropped. It may then be the one that a send wakes. So beside other receivers, go on polling it
-    /// or drop it, or use [`recv_async`](Self::recv_async).
+    /// A stream can't tell whether anybody still wants its next item, so a send may wake every
+    /// stream that is waiting. For a large pool of workers, [`recv_async`](Self::recv_async) is cheaper.
     ///
     /// ```
     /// # use futures::StreamExt;
@@ -32,7 +34,7 @@ impl<T, F: Flavor> Receiver<T, F> {
     /// # });
     /// ```
     pub fn into_stream(self) -> RecvStream<T, F> {
-        RecvStream { inner: AsyncTransfer::new(self.0, None), has_ended: false }
+        RecvStream { inner: Polled::new(self.0, None), has_ended: false }
     }
 }
 
@@ -52,14 +54,14 @@ impl<T, F: Flavor> Sender<T, F> {
     /// # });
     /// ```
     pub fn into_sink(self) -> SendSink<T, F> {
-        SendSink { inner: Some(AsyncTransfer::new(self.0, None)), is_sending: false }
+        SendSink { inner: Some(Polled::new(self.0, None)), is_sending: false }
     }
 }
 
 /// See [`Receiver::into_stream`].
 #[must_use = "a stream does nothing until it is polled"]
 pub struct RecvStream<T, F: Flavor = Bounded> {
-    inner: AsyncTransfer<T, F, Handle<T, F>>,
+    inner: Polled<T, F, Handle<T, F>>,
     has_ended: bool,
 }
 
@@ -68,7 +70,7 @@ impl<T, F: Flavor> Stream for RecvStream<T, F> {
 
     #[inline]
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<T>> {
-        ready!(self.inner.poll(Role::Receiver, context));
+        ready!(self.inner.poll(Role::Receiver, NonExclusive, context));
         self.has_ended = self.inner.transfer.item.is_none();
         Poll::Ready(self.inner.transfer.item.take())
     }
@@ -84,7 +86,7 @@ impl<T, F: Flavor> FusedStream for RecvStream<T, F> {
 #[must_use = "a sink does nothing until it is polled"]
 pub struct SendSink<T, F: Flavor = Bounded> {
     /// `None` once the sink is closed.
-    inner: Option<AsyncTransfer<T, F, Handle<T, F>>>,
+    inner: Option<Polled<T, F, Handle<T, F>>>,
     /// Whether it has accepted an item that is not yet known to be sent.
     is_sending: bool,
 }
@@ -98,19 +100,26 @@ impl<T, F: Flavor> Sink<T> for SendSink<T, F> {
         context: &mut Context<'_>,
     ) -> Poll<Result<(), Self::Error>> {
         ready!(self.as_mut().poll_flush(context))?;
-        if let Some(inner) = &mut self.inner {
-            ready!(inner.poll_for_room(context));
+        // With a capacity of zero there is no room to wait for.
+        if let Some(Polled { handle, transfer, .. }) = &mut self.inner
+            && handle.fifo().capacity() > 0
+        {
+            let end = handle.end(Role::Sender);
+            let operation = |_| if end.would_block() { Err(Refusal::WouldBlock) } else { Ok(()) };
+            let mut waiter = Waiter { end, progress: &mut transfer.progress, operation };
+            ready!(task::poll(&mut waiter, context.waker(), NonExclusive, None));
         }
         Poll::Ready(Ok(()))
     }
 
     fn start_send(mut self: Pin<&mut Self>, item: T) -> Result<(), Self::Error> {
-        let Self { inner: Some(AsyncTransfer { transfer, .. }), is_sending } = &mut *self else {
+        let Self { inner: Some(Polled { handle, transfer, .. }), is_sending } = &mut *self else {
             return Err(SendError(item));
         };
         assert!(!*is_sending, "`start_send` was called before `poll_ready` was ready");
         transfer.item = Some(item);
-        *is_sending = transfer.attempt_as(Role::Sender, Check::Exact).is_err();
+        let attempt = handle.attempt(Role::Sender, &mut transfer.item, Check::Exact);
+        *is_sending = !matches!(attempt, Ok(_) | Err(Refusal::Closed));
         if *is_sending {
             return Ok(());
         }
@@ -124,7 +133,7 @@ impl<T, F: Flavor> Sink<T> for SendSink<T, F> {
         let Self { inner: Some(inner), is_sending: is_sending @ true } = &mut *self else {
             return Poll::Ready(Ok(()));
         };
-        ready!(inner.poll(Role::Sender, context));
+        ready!(inner.poll(Role::Sender, NonExclusive, context));
         *is_sending = false;
         Poll::Ready(inner.transfer.item.take().map(SendError).map_or(Ok(()), Err))
     }
@@ -141,7 +150,7 @@ impl<T, F: Flavor> Sink<T> for SendSink<T, F> {
 
 impl<T, F: Flavor> fmt::Debug for RecvStream<T, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.inner.transfer.handle().describe("RecvStream", f)
+        self.inner.handle.describe("RecvStream", f)
     }
 }
 

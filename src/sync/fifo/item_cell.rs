@@ -58,3 +58,18 @@ pub fn finish_move<T>(item: &mut Option<T>) {
     // SAFETY: the pointer comes from a reference.
     unsafe { std::ptr::from_mut(item).write(None) };
 }
+
+/// Lends `item` to a call that is not inlined. In an optimised build it lends a copy. Only the copy
+/// then needs an address, so on the caller's other paths a small item stays in registers.
+#[inline(always)]
+pub fn by_address<T, R>(item: &mut Option<T>, call: impl FnOnce(&mut Option<T>) -> R) -> R {
+    #[cfg(debug_assertions)]
+    return call(item);
+    #[cfg(not(debug_assertions))]
+    {
+        let mut copy = item.take();
+        let result = call(&mut copy);
+        *item = copy;
+        result
+    }
+}

@@ -1,9 +1,13 @@
-//! The three kinds of channel that share the plain handles.
+//! The three kinds of FIFO that share the plain handles.
 
-use crate::sync::fifo::list::List;
-use crate::sync::fifo::rendezvous::Rendezvous;
-use crate::sync::fifo::ring::FastRing;
-use crate::sync::fifo::{Attempt, Check, Fifo, Refusal, Role};
+#![allow(unsafe_code)]
+
+use super::Fifo;
+use super::item_cell::by_address;
+use super::list::List;
+use super::rendezvous::Rendezvous;
+use super::ring::FastRing;
+use crate::sync::attempt::{Attempt, Check, Readiness, Refusal, Role};
 
 pub enum Kind<T> {
     Ring(FastRing<T>),
@@ -11,6 +15,20 @@ pub enum Kind<T> {
     Rendezvous(Rendezvous<T>),
 }
 
+impl<T> Kind<T> {
+    /// Only a ring's attempt is inlined into each caller, so the other kinds cost it one branch.
+    #[inline(never)]
+    fn attempt_out_of_line(&self, role: Role, item: &mut Option<T>, check: Check) -> Attempt {
+        match (self, role) {
+            (Self::Ring(_), _) => unreachable!("a ring's attempt is inlined"),
+            (Self::List(list), Role::Sender) => list.push(item),
+            (Self::List(list), Role::Receiver) => list.pop(item, check),
+            (Self::Rendezvous(rendezvous), _) => rendezvous.meet(role, item),
+        }
+    }
+}
+
+/// None of these has a `local`, so they have no condition.
 impl<T> Fifo<T> for Kind<T> {
     type Local = ();
 
@@ -23,49 +41,43 @@ impl<T> Fifo<T> for Kind<T> {
 
     fn attach(&self) {}
 
-    #[inline(always)]
-    fn push(&self, (): &(), item: &mut Option<T>, check: Check) -> Attempt {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn push(&self, (): &(), item: &mut Option<T>, check: Check) -> Attempt {
         match self {
-            Self::Ring(ring) => ring.push(&(), item, check),
-            Self::List(list) => list.push(item),
-            Self::Rendezvous(rendezvous) => rendezvous.meet(Role::Sender, item),
+            Self::Ring(ring) => ring.push(item, check),
+            _ => by_address(item, |item| self.attempt_out_of_line(Role::Sender, item, check)),
         }
     }
 
-    fn force_push(&self, (): &(), item: &mut Option<T>) -> Attempt {
+    unsafe fn force_push(&self, (): &(), item: &mut Option<T>) -> Attempt {
         match self {
-            Self::Ring(ring) => ring.force_push(&(), item),
+            Self::Ring(ring) => ring.force_push(item),
             // With no room at all, the new item is the oldest one too.
-            _ => match self.push(&(), item, Check::Exact) {
+            _ => match self.attempt_out_of_line(Role::Sender, item, Check::Exact) {
                 Err(Refusal::WouldBlock) => Ok(()),
                 other => other,
             },
         }
     }
 
-    #[inline(always)]
-    fn pop(&self, (): &(), item: &mut Option<T>, check: Check) -> Attempt {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn pop(&self, (): &(), item: &mut Option<T>, check: Check) -> Attempt {
         match self {
-            Self::Ring(ring) => ring.pop(&(), item, check),
-            Self::List(list) => list.pop(item, check),
-            Self::Rendezvous(rendezvous) => rendezvous.meet(Role::Receiver, item),
+            Self::Ring(ring) => ring.pop(item, check),
+            _ => by_address(item, |item| self.attempt_out_of_line(Role::Receiver, item, check)),
         }
     }
 
-    fn pop_many(&self, (): &(), items: &mut Vec<T>, limit: usize, check: Check) -> Attempt {
+    unsafe fn pop_many(&self, (): &(), items: &mut Vec<T>, limit: usize, check: Check) -> Attempt {
         match self {
-            Self::Ring(ring) => ring.pop_many(&(), items, limit, check),
+            Self::Ring(ring) => ring.pop_many(items, limit, check),
             Self::List(list) => list.pop_many(items, limit, check),
             Self::Rendezvous(rendezvous) => rendezvous.meet_senders(items, limit),
         }
     }
 
-    fn would_block(&self, role: Role) -> bool {
-        match self {
-            Self::Ring(ring) => ring.would_block(role),
-            Self::List(list) => list.would_block(role),
-            Self::Rendezvous(rendezvous) => rendezvous.would_block(role),
-        }
+    fn rendezvous(&self) -> Option<&Rendezvous<T>> {
+        if let Self::Rendezvous(rendezvous) = self { Some(rendezvous) } else { None }
     }
 
     fn close(&self) -> bool {
@@ -97,6 +109,16 @@ impl<T> Fifo<T> for Kind<T> {
             Self::Ring(ring) => ring.capacity(),
             Self::List(_) => usize::MAX,
             Self::Rendezvous(_) => 0,
+        }
+    }
+}
+
+impl<T> Readiness for Kind<T> {
+    fn would_block(&self, role: Role) -> bool {
+        match self {
+            Self::Ring(ring) => ring.would_block(role),
+            Self::List(list) => list.would_block(role),
+            Self::Rendezvous(rendezvous) => rendezvous.would_block(role),
         }
     }
 }

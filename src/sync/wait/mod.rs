@@ -1,8 +1,26 @@
-//! How to wait for the next attempt.
+//! How to wait for the next attempt. Nothing here knows the type of the items, so a program has one
+//! copy of this code.
+//!
+//! | File | Its job |
+//! |---|---|
+//! | `lists` | Who waits at each end of a FIFO, and whom an operation wakes. |
+//! | `waiter` | The steps of one operation: attempt, register, unregister, cancel. |
+//! | `thread` | Takes a thread through those steps, and puts it to sleep between them. |
+//! | `task` | Takes a task through them, one `poll` at a time. |
+//! | `policy` | How long a thread spins and yields first. It changes no result. |
+//! | `wakers`, `signal`, `futex` | What tasks, selects and threads wait on. |
+//!
+//! The top of [`channel`](super::channel) states the contract. `lists` and `waiter` keep it.
 
 pub mod ablation;
-pub mod blocking;
 pub mod futex;
+mod lists;
 pub mod policy;
 pub mod signal;
+pub mod task;
+pub mod thread;
+mod waiter;
 pub mod wakers;
+
+pub use lists::{End, WaitLists};
+pub use waiter::{Caller, Offer, OfferKey, Operation, Progress, Waiter};

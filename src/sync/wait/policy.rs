@@ -8,7 +8,7 @@
 //! | yields | a microsecond or two | the partner, or some worker, wants this core |
 //! | sleeps | ten microseconds, half of them the partner's | the wait is long |
 //!
-//! So [`poll`] spins, then yields, and then leaves the thread to sleep. The rest of this file finds
+//! So [`Polling::until`] spins, then yields, and then leaves the thread to sleep. The rest of this file finds
 //! out when to skip a step. `docs/performance.md` shows what each [`Part`] wins.
 //!
 //! A spin is limited by the clock, because a pause takes from 6 to 42 ns on different
@@ -18,10 +18,12 @@
 use std::cell::Cell;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crossbeam_utils::CachePadded;
 
+use crate::sync::EventCount;
+use crate::sync::event_count::time_left;
 use crate::sync::shim::{AtomicU32, current_core, nanoseconds, now, per_thread, yield_now};
 use crate::sync::wait::ablation::{Part, is_on, spin_loop};
 
@@ -29,18 +31,16 @@ type Nanoseconds = u64;
 const MICROSECOND: Nanoseconds = 1000;
 const MILLISECOND: Nanoseconds = 1000 * MICROSECOND;
 
-/// A thread that is waiting, as the policy sees it.
-pub trait Poller {
-    /// Looks once, and returns whether the wait is over.
-    fn poll(&mut self) -> bool;
-
-    /// `None` if it has no deadline.
-    fn time_left(&self) -> Option<Duration>;
-
-    /// Whether a thread at the other end has been woken, and has not yet run.
-    fn partner_is_waking(&self) -> bool;
-
-    fn misses(&self) -> &Misses;
+/// What the policy needs to know of one wait.
+#[derive(Clone, Copy)]
+pub struct Polling<'a> {
+    /// The FIFO's.
+    pub capacity: usize,
+    pub deadline: Option<Instant>,
+    /// The counter at this end of the FIFO.
+    pub misses: &'a Misses,
+    /// The threads that sleep at the other end.
+    pub partners: &'a EventCount,
 }
 
 // 1. The three steps.
@@ -53,63 +53,70 @@ const YIELD_TIME: Nanoseconds = 10 * MICROSECOND;
 /// A yield to a busy thread can take this long, so a wait with less time left makes none.
 const TIME_SLICE: Duration = Duration::from_millis(8);
 
-/// Polls for a bounded time, or until the wait is over. `capacity` is the FIFO's.
-#[inline]
-pub fn poll(poller: &mut impl Poller, capacity: usize) {
-    let start = nanoseconds();
-    let expects_a_reply = expects_a_reply(start);
-    let is_over = poller.misses().allow_polling() && {
-        let streak = take_streak();
-        let gap = gap_between_polls(streak, capacity);
-        spin_on_credit(poller, gap, streak, start)
-            || yield_for_a_while(poller, gap, expects_a_reply, start)
-    };
-    poller.misses().record(is_over);
+impl Polling<'_> {
+    /// Calls `poll` until it says that the wait is over, but only for a bounded time.
+    #[inline]
+    pub fn until(self, mut poll: impl FnMut() -> bool) {
+        let start = nanoseconds();
+        let expects_a_reply = expects_a_reply(start);
+        let is_over = self.misses.allow_polling() && {
+            let streak = take_streak();
+            let gap = gap_between_polls(streak, self.capacity);
+            spin_on_credit(&mut poll, gap, streak, start)
+                || self.yield_for_a_while(&mut poll, gap, expects_a_reply, start)
+        };
+        self.misses.record(is_over);
+    }
+
+    /// When it must not yield, it spins instead.
+    fn yield_for_a_while(
+        self,
+        poll: &mut impl FnMut() -> bool,
+        gap: Nanoseconds,
+        expects_a_reply: bool,
+        start: Nanoseconds,
+    ) -> bool {
+        let mut yields = 0;
+        while is_on(Part::Yielding) {
+            let left = time_left(self.deadline).unwrap_or(Duration::MAX);
+            let is_waking =
+                is_on(Part::WakingPartner) && (expects_a_reply || self.partners.is_waking());
+            let patience = if is_waking { WAKE_UP_TIME } else { YIELD_TIME };
+            if left.is_zero() || (yields >= YIELDS && since(start) >= patience) {
+                break;
+            }
+            yields += 1;
+            let has_yielded = left > TIME_SLICE && try_yield();
+            let is_over = if has_yielded { poll() } else { spin(poll, gap, nanoseconds()).0 };
+            if is_over {
+                return true;
+            }
+        }
+        false
+    }
 }
 
 #[inline]
 fn spin_on_credit(
-    poller: &mut impl Poller,
+    poll: &mut impl FnMut() -> bool,
     gap: Nanoseconds,
     streak: u64,
     start: Nanoseconds,
 ) -> bool {
     is_on(Part::Spinning) && earn_credit(streak) && {
-        let (is_over, time) = spin(poller, gap, start);
+        let (is_over, time) = spin(poll, gap, start);
         spend_credit(time, is_over);
         is_over
     }
 }
 
-/// When it must not yield, it spins instead.
-fn yield_for_a_while(
-    poller: &mut impl Poller,
-    gap: Nanoseconds,
-    expects_a_reply: bool,
-    start: Nanoseconds,
-) -> bool {
-    let mut yields = 0;
-    while is_on(Part::Yielding) {
-        let left = poller.time_left().unwrap_or(Duration::MAX);
-        let is_waking =
-            is_on(Part::WakingPartner) && (expects_a_reply || poller.partner_is_waking());
-        let patience = if is_waking { WAKE_UP_TIME } else { YIELD_TIME };
-        if left.is_zero() || (yields >= YIELDS && since(start) >= patience) {
-            break;
-        }
-        yields += 1;
-        let has_yielded = left > TIME_SLICE && try_yield();
-        let is_over = if has_yielded { poller.poll() } else { spin(poller, gap, nanoseconds()).0 };
-        if is_over {
-            return true;
-        }
-    }
-    false
-}
-
 /// Returns whether the wait is over, and about how long it spun.
 #[inline]
-fn spin(poller: &mut impl Poller, gap: Nanoseconds, start: Nanoseconds) -> (bool, Nanoseconds) {
+fn spin(
+    poll: &mut impl FnMut() -> bool,
+    gap: Nanoseconds,
+    start: Nanoseconds,
+) -> (bool, Nanoseconds) {
     // A pause or a look at the clock can take longer than a poll, so they don't follow each one.
     let (polls, mut time) = (if gap == 0 { POLLS_IN_A_ROW } else { 1 }, 0);
     while time < SPIN_TIME {
@@ -118,7 +125,7 @@ fn spin(poller: &mut impl Poller, gap: Nanoseconds, start: Nanoseconds) -> (bool
             spin_loop();
             time = since(start);
         }
-        if (0..polls).any(|_| poller.poll()) {
+        if (0..polls).any(|_| poll()) {
             return (true, time);
         }
         spin_loop();
@@ -157,7 +164,7 @@ pub fn count_items(items: usize) {
         total.get()
     });
     if total % ITEMS_PER_NOTE < items as u64 && is_on(Part::NotesWhileBusy) {
-        leave_a_note();
+        record_activity_on_core();
     }
 }
 
@@ -287,7 +294,7 @@ fn note_of_this_core() -> Option<&'static AtomicU64> {
 
 /// Call this before the thread sleeps.
 #[cold]
-pub fn leave_a_note() {
+pub fn record_activity_on_core() {
     note_of_this_core().inspect(|note| note.store(nanoseconds(), Relaxed));
 }
 
@@ -425,27 +432,18 @@ mod tests {
 
     #[test]
     fn a_wait_that_is_close_to_its_deadline_spins_in_place_of_its_yields() {
-        struct Soon(Misses, u32);
-        impl Poller for Soon {
-            fn poll(&mut self) -> bool {
-                self.1 += 1;
-                false
-            }
-            fn time_left(&self) -> Option<Duration> {
-                Some(TIME_SLICE)
-            }
-            fn partner_is_waking(&self) -> bool {
-                false
-            }
-            fn misses(&self) -> &Misses {
-                &self.0
-            }
-        }
-        let mut poller = Soon(Misses::default(), 0);
+        let (misses, partners) = (&Misses::default(), &EventCount::new());
+        let deadline = Some(now() + TIME_SLICE);
+        let polling = Polling { capacity: 1, deadline, misses, partners };
         CREDIT.set(0);
-        assert!(!yield_for_a_while(&mut poller, 0, false, nanoseconds()));
+        let mut polls = 0;
+        let mut poll = || {
+            polls += 1;
+            false
+        };
+        assert!(!polling.yield_for_a_while(&mut poll, 0, false, nanoseconds()));
         // A yield is followed by one poll, and refills the credit if the core is free.
-        assert!(poller.1 >= YIELDS * POLLS_IN_A_ROW && CREDIT.get() == 0);
+        assert_eq!((polls % POLLS_IN_A_ROW, CREDIT.get()), (0, 0));
     }
 
     #[test]

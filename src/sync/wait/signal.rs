@@ -3,41 +3,80 @@
 //! Setting the flag ends the wait. A rendezvous may complete a thread's offer only if it is the one
 //! that sets the flag, so a select that offers on two channels completes at most one of them.
 //!
+//! A thread borrows a signal for one wait, from a list that belongs to the process. The list grows
+//! only when more threads use one at once than ever before. A signal is never freed, so a waker may
+//! come late, and waking needs no reference count. A late waker only makes some thread look again.
+//!
 //! The flag carries no data, so it is Relaxed. Items pass under the rendezvous's lock or through a
 //! FIFO, and the event count's fences make sure that a sleeper sees the flag.
 
-use std::sync::Arc;
+use std::cell::Cell;
+use std::ptr;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
-use std::task::{Wake, Waker};
+use std::task::{RawWaker, RawWakerVTable, Waker};
 use std::time::Duration;
 
-use crate::sync::shim::AtomicBool;
-use crate::sync::{EventCount, panics};
+use crate::sync::EventCount;
+use crate::sync::shim::{AtomicU32, per_process, per_thread};
 
+const UNUSED: u32 = 0;
+const CLEAR: u32 = 1;
+const SET: u32 = 2;
+
+/// Each is polled by a different thread, so no two share a cache line.
 #[derive(Default)]
+#[repr(align(128))]
 pub struct Signal {
-    is_set: AtomicBool,
+    /// [`UNUSED`], or the flag of the thread that has borrowed it: [`CLEAR`] or [`SET`].
+    state: AtomicU32,
     sleeper: EventCount,
+    next: OnceLock<Box<Self>>,
 }
 
 impl Signal {
-    /// Lends this thread's signal. A waker from an earlier loan may still set it, so a thread that
-    /// wakes must find out why.
-    pub fn with<R>(work: impl FnOnce(&Arc<Self>) -> R) -> R {
-        kept::with(|signal| {
-            // A store would do, but loom can't order one against the swap of a late waker.
-            signal.is_set.swap(false, Relaxed);
-            work(signal)
-        })
+    /// Lends a signal that is not set.
+    pub fn with<R>(work: impl FnOnce(&'static Self) -> R) -> R {
+        per_thread!(static LAST_USED: Cell<Option<&'static Signal>> = Cell::new(None));
+        let last_used = LAST_USED.with(Cell::get).filter(|last| last.change(UNUSED, CLEAR));
+        let signal = last_used.unwrap_or_else(Self::borrow_any);
+        LAST_USED.with(|last| last.set(Some(signal)));
+        let result = work(signal);
+        // A store would do, but loom can't order one against the CAS of a late waker.
+        signal.state.swap(UNUSED, Relaxed);
+        result
+    }
+
+    #[cold]
+    fn borrow_any() -> &'static Self {
+        let mut signal = per_process!(
+            Signal = Signal {
+                state: AtomicU32::new(UNUSED),
+                sleeper: EventCount::new(),
+                next: OnceLock::new(),
+            }
+        );
+        while !signal.change(UNUSED, CLEAR) {
+            signal = signal.next.get_or_init(Box::default);
+        }
+        signal
     }
 
     pub fn is_set(&self) -> bool {
-        self.is_set.load(Relaxed)
+        self.state.load(Relaxed) == SET
     }
 
-    /// Returns whether this call set it.
-    fn set(&self) -> bool {
-        !self.is_set.swap(true, Relaxed)
+    /// Returns whether this call set it. The caller must then call [`end_sleep`](Self::end_sleep).
+    pub fn set(&self) -> bool {
+        self.change(CLEAR, SET)
+    }
+
+    pub fn end_sleep(&self) {
+        self.sleeper.notify_one();
+    }
+
+    fn change(&self, from: u32, to: u32) -> bool {
+        self.state.compare_exchange(from, to, Relaxed, Relaxed).is_ok()
     }
 
     /// Sleeps until it is set, or the timeout has passed. It may return early.
@@ -46,94 +85,21 @@ impl Signal {
             self.sleeper.sleep_once(timeout, || self.is_set().then_some(()));
         }
     }
-}
 
-impl Wake for Signal {
-    fn wake(self: Arc<Self>) {
-        self.set();
-        self.sleeper.notify_one();
-    }
-}
+    /// A waker that sets the signal, and ends its thread's sleep.
+    #[allow(unsafe_code)]
+    pub fn waker(&'static self) -> Waker {
+        static FUNCTIONS: RawWakerVTable =
+            RawWakerVTable::new(|signal| RawWaker::new(signal, &FUNCTIONS), wake, wake, |_| {});
 
-/// Whom a channel wakes.
-pub enum Waiter {
-    Thread(Arc<Signal>),
-    Task(Waker),
-}
-
-impl Waiter {
-    /// Whether `other` could still meet this waiter. A thread can't meet itself.
-    pub fn is_free_for(&self, other: Option<&Self>) -> bool {
-        match (self, other) {
-            (Self::Thread(one), Some(Self::Thread(other))) if Arc::ptr_eq(one, other) => false,
-            (Self::Thread(signal), _) => !signal.is_set(),
-            (Self::Task(_), _) => true,
+        unsafe fn wake(signal: *const ()) {
+            // SAFETY: the data of each of these wakers is a `&'static Signal`.
+            let signal = unsafe { &*signal.cast::<Signal>() };
+            signal.set();
+            signal.end_sleep();
         }
-    }
 
-    /// Returns whether the caller may complete this waiter's offer. A task has only one.
-    pub fn choose(&self) -> bool {
-        match self {
-            Self::Thread(signal) => signal.set(),
-            Self::Task(_) => true,
-        }
-    }
-
-    #[inline]
-    pub fn into_waker(self) -> Waker {
-        match self {
-            Self::Thread(signal) => signal.into(),
-            Self::Task(waker) => waker,
-        }
-    }
-
-    pub fn wake(self) {
-        panics::contain(|| self.into_waker().wake());
-    }
-}
-
-/// A signal is never freed: when its thread ends, it is kept for another. So waking one frees no
-/// memory, and a signal handler may do that.
-#[cfg(not(loom))]
-mod kept {
-    use std::cell::Cell;
-    use std::sync::{Arc, Mutex, PoisonError};
-
-    use super::Signal;
-
-    static UNUSED: Mutex<Vec<Arc<Signal>>> = Mutex::new(Vec::new());
-
-    thread_local!(static OURS: Cell<Option<Loan>> = const { Cell::new(None) });
-
-    struct Loan(Arc<Signal>);
-
-    impl Drop for Loan {
-        fn drop(&mut self) {
-            UNUSED.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::clone(&self.0));
-        }
-    }
-
-    /// The thread's own is missing in a nested call, and in a thread-local's destructor.
-    pub fn with<R>(work: impl FnOnce(&Arc<Signal>) -> R) -> R {
-        let loan = OURS.try_with(Cell::take).ok().flatten().unwrap_or_else(|| {
-            Loan(UNUSED.lock().unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default())
-        });
-        let result = work(&loan.0);
-        let _ = OURS.try_with(|ours| ours.set(Some(loan)));
-        result
-    }
-}
-
-/// Loom's atomics can't outlive an execution, so each of its threads has a signal of its own.
-#[cfg(loom)]
-mod kept {
-    use std::sync::Arc;
-
-    use super::Signal;
-
-    loom::thread_local!(static OURS: Arc<Signal> = Arc::default());
-
-    pub fn with<R>(work: impl FnOnce(&Arc<Signal>) -> R) -> R {
-        work(&OURS.with(Arc::clone))
+        // SAFETY: the functions own nothing, and a signal is `Sync`.
+        unsafe { Waker::new(ptr::from_ref(self).cast(), &FUNCTIONS) }
     }
 }

@@ -52,13 +52,13 @@ fn a_receive_that_is_dropped_before_a_send_takes_no_wake_up<K: Kind>() {
 
 fn a_woken_receive_that_is_dropped_wakes_the_next_task<K: Kind>() {
     let (tx, rx) = K::channel(1);
-    let tasks = [(); 2].map(|()| Task::receiving::<K>(&rx).waiting());
-    let mut sending = Task::sending::<K>(&tx, 1);
-    // One poll, since each further one may wake another receiver.
-    while sending.poll_once().is_pending() && !tasks.iter().any(Task::is_woken) {}
-    let [woken, mut next] = woken_first(tasks);
+    let tasks = [(); 3].map(|()| Task::receiving::<K>(&rx).waiting());
+    let _sending = Task::sending::<K>(&tx, 1).started();
+    // A send that has to wait wakes two.
+    let (woken, mut asleep): (Vec<_>, Vec<_>) = tasks.into_iter().partition(Task::is_woken);
+    assert_eq!(woken.len(), if tx.capacity() == 0 { 2 } else { 1 });
     drop(woken);
-    assert_eq!(next.finish(), Ok(1));
+    assert_eq!(asleep.iter_mut().find(|task| task.is_woken()).unwrap().finish(), Ok(1));
 }
 
 fn a_woken_receive_that_is_dropped_leaves_the_item_to_a_thread<K: Kind>() {

@@ -26,6 +26,8 @@ macro_rules! on {
 
 mod basics;
 mod cancelling;
+#[cfg(feature = "futures")]
+mod contract;
 mod force_send;
 mod kinds;
 mod large_items;

@@ -6,18 +6,29 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::thread;
 use std::time::Duration;
 
+#[cfg(feature = "futures")]
+use futures::StreamExt;
 use futures::future::join_all;
 use tokio::runtime::{Builder, Runtime};
+use tokio::task::coop::cooperative;
+use tokio::task::yield_now;
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::kinds::Kind;
+use super::kinds::{Kind, Tx};
 
 on!(all:
     many_tasks_pass_each_item_once,
     a_receive_under_a_timeout_loses_nothing,
     a_task_and_a_thread_take_turns,
-    a_task_that_never_has_to_wait_lets_its_siblings_run,
+    a_cooperative_task_that_never_has_to_wait_lets_its_siblings_run,
 );
-on!(buffered: a_task_that_selects_over_two_ready_channels_lets_its_siblings_run);
+#[cfg(feature = "futures")]
+on!(all: a_worker_gets_the_item_that_an_idle_stream_leaves, a_run_on_paused_time_repeats);
+on!(buffered:
+    a_biased_select_takes_every_queued_item_before_its_stop_signal,
+    an_expired_timeout_gives_a_queued_item,
+);
+on!(limited: a_pinned_send_beside_a_heartbeat_gets_its_turn, greedy_senders_all_get_turns);
 
 fn runtimes() -> [Runtime; 2] {
     [Builder::new_current_thread(), Builder::new_multi_thread()]
@@ -68,7 +79,7 @@ fn a_receive_under_a_timeout_loses_nothing<K: Kind>() {
             loop {
                 tokio::select! {
                     biased;
-                    () = tokio::time::sleep(Duration::from_millis(1)) => {}
+                    () = sleep(Duration::from_millis(1)) => {}
                     item = K::recv_async(&mut rx) => match item {
                         Ok(item) => items.push(item),
                         Err(_) => break,
@@ -94,7 +105,7 @@ fn a_task_and_a_thread_take_turns<K: Kind>() {
     }
 }
 
-fn a_task_that_never_has_to_wait_lets_its_siblings_run<K: Kind>() {
+fn a_cooperative_task_that_never_has_to_wait_lets_its_siblings_run<K: Kind>() {
     let runtime = Builder::new_current_thread().build().unwrap();
     // A rendezvous is always ready only when it is closed.
     for is_closed in [K::capacity(1) == 0, true] {
@@ -106,8 +117,8 @@ fn a_task_that_never_has_to_wait_lets_its_siblings_run<K: Kind>() {
             let theirs = Arc::clone(&has_run);
             tokio::spawn(async move { theirs.store(true, SeqCst) });
             for _ in 0..10_000_000 {
-                assert_eq!(K::send_async(&mut tx, ()).await.is_err(), is_closed);
-                assert_eq!(K::recv_async(&mut rx).await.is_err(), is_closed);
+                assert_eq!(cooperative(K::send_async(&mut tx, ())).await.is_err(), is_closed);
+                assert_eq!(cooperative(K::recv_async(&mut rx)).await.is_err(), is_closed);
                 if has_run.load(SeqCst) {
                     return true;
                 }
@@ -118,23 +129,113 @@ fn a_task_that_never_has_to_wait_lets_its_siblings_run<K: Kind>() {
     }
 }
 
-fn a_task_that_selects_over_two_ready_channels_lets_its_siblings_run<K: Kind>() {
-    let runtime = Builder::new_current_thread().build().unwrap();
-    let greedy = runtime.spawn(async {
-        let [(tx0, mut rx0), (tx1, mut rx1)] = [(); 2].map(|()| K::channel(1));
-        let sibling = tokio::spawn(async {});
-        for _ in 0..1_000_000 {
-            let _ = (tx0.try_send(()), tx1.try_send(()));
+/// One thread, whose clock jumps ahead whenever every task waits.
+fn on_paused_time<R>(work: impl Future<Output = R>) -> R {
+    Builder::new_current_thread().enable_time().start_paused(true).build().unwrap().block_on(work)
+}
+
+fn a_biased_select_takes_every_queued_item_before_its_stop_signal<K: Kind>() {
+    let ((tx, mut rx), mut taken) = (K::channel(10_000), 0);
+    (0..10_000).for_each(|n| tx.send(n).unwrap());
+    on_paused_time(async {
+        loop {
             tokio::select! {
                 biased;
-                item = K::recv_async(&mut rx0) => item.unwrap(),
-                _ = K::recv_async(&mut rx1) => panic!("the first channel had an item"),
-            }
-            if sibling.is_finished() {
-                return true;
+                _ = K::recv_async(&mut rx) => taken += 1,
+                () = async {} => break,
             }
         }
-        false
     });
-    assert!(runtime.block_on(greedy).unwrap());
+    assert_eq!(taken, 10_000);
+}
+
+fn an_expired_timeout_gives_a_queued_item<K: Kind>() {
+    let (tx, mut rx) = K::channel(1);
+    on_paused_time(async {
+        let deadline = Instant::now();
+        sleep(Duration::from_secs(1)).await;
+        for n in 0..10_000 {
+            tx.send(n).unwrap();
+            assert_eq!(timeout_at(deadline, K::recv_async(&mut rx)).await, Ok(Ok(n)));
+        }
+    });
+}
+
+#[cfg(feature = "futures")]
+fn a_worker_gets_the_item_that_an_idle_stream_leaves<K: Kind>() {
+    let (mut tx, mut rx) = K::channel(1);
+    on_paused_time(async {
+        let mut streams = [(); 3].map(|()| rx.clone().into_stream());
+        for stream in &mut streams {
+            assert!(timeout(Duration::from_secs(1), stream.next()).await.is_err());
+        }
+        let worker = tokio::spawn(async move { K::recv_async(&mut rx).await });
+        yield_now().await;
+        let both = futures::future::join(K::send_async(&mut tx, 7), worker);
+        let (sent, received) = timeout(Duration::from_secs(1), both).await.unwrap();
+        assert_eq!((sent, received.unwrap()), (Ok(()), Ok(7)));
+    });
+}
+
+#[cfg(feature = "futures")]
+fn a_run_on_paused_time_repeats<K: Kind>() {
+    let run = || {
+        let (tx, rx) = K::channel(4);
+        on_paused_time(async {
+            for (id, mut tx) in vec![tx; 3].into_iter().enumerate() {
+                tokio::spawn(async move {
+                    for n in 0..3000 {
+                        K::send_async(&mut tx, (id, n)).await.unwrap();
+                    }
+                });
+            }
+            let receivers = vec![rx; 2].into_iter().map(|rx| rx.into_stream().collect::<Vec<_>>());
+            let received = join_all(receivers.map(tokio::spawn)).await;
+            Vec::from_iter(received.into_iter().map(Result::unwrap))
+        })
+    };
+    let first = run();
+    assert!(first.concat().len() == 9000 && (0..3).all(|_| run() == first));
+}
+
+/// Each of these sends its number for as long as the channel is open.
+fn spawn_greedy_senders<K: Kind>(tx: &Tx<usize, K>, count: usize) {
+    for (id, mut tx) in vec![tx.clone(); count].into_iter().enumerate() {
+        tokio::spawn(async move { while K::send_async(&mut tx, id).await.is_ok() {} });
+    }
+}
+
+fn a_pinned_send_beside_a_heartbeat_gets_its_turn<K: Kind>() {
+    let (mut tx, mut rx) = K::channel(1);
+    on_paused_time(async {
+        spawn_greedy_senders::<K>(&tx, 3);
+        tokio::spawn(async move {
+            loop {
+                let mut sending = K::send_async(&mut tx, 3);
+                while timeout(Duration::from_millis(1), &mut sending).await.is_err() {}
+            }
+        });
+        let mut turns = 0;
+        for _ in 0..1000 {
+            sleep(Duration::from_millis(5)).await;
+            // The heartbeat is due at the same instant. This lets it run first.
+            yield_now().await;
+            turns += usize::from(K::recv_async(&mut rx).await == Ok(3));
+        }
+        assert!((240..=260).contains(&turns), "{turns}");
+    });
+}
+
+/// The sender that runs first takes all the room, so the others are woken in vain.
+fn greedy_senders_all_get_turns<K: Kind>() {
+    for (capacity, senders) in [(1, 2), (1, 5), (2, 3), (4, 9), (16, 4), (16, 9)] {
+        let ((tx, mut rx), mut turns) = (K::channel(capacity), vec![0; senders]);
+        on_paused_time(async {
+            spawn_greedy_senders::<K>(&tx, senders);
+            for _ in 0..1000 * senders {
+                turns[K::recv_async(&mut rx).await.unwrap()] += 1;
+            }
+        });
+        assert!(turns.iter().all(|&turns| turns >= 500), "{turns:?} at capacity {capacity}");
+    }
 }

@@ -20,11 +20,15 @@ impl Flag {
         self.0.load(SeqCst)
     }
 
+    pub fn clear(&self) {
+        self.0.store(false, SeqCst);
+    }
+
     /// Polls as an executor would: again and again, for as long as the task wakes itself.
     pub fn run<R>(self: &Arc<Self>, mut poll: impl FnMut(&mut Context<'_>) -> Poll<R>) -> Poll<R> {
         let waker = Waker::from(Arc::clone(self));
         for _ in 0..1_000_000 {
-            self.0.store(false, SeqCst);
+            self.clear();
             let result = poll(&mut Context::from_waker(&waker));
             if result.is_ready() || !self.is_woken() {
                 return result;

@@ -28,6 +28,7 @@ on!(limited:
     a_hundred_thousand_senders_each_get_a_turn,
     a_sender_that_is_never_polled_again_holds_up_no_other,
     a_receiver_that_is_never_polled_again_holds_up_no_other,
+    a_blocked_send_wakes_few_of_many_idle_receivers,
 );
 on!(buffered: one_item_wakes_one_receiver_of_many, a_ready_future_needs_no_executor);
 
@@ -175,7 +176,17 @@ fn a_receiver_that_is_never_polled_again_holds_up_no_other<K: Kind>() {
     }
 }
 
-/// A future gives other tasks a turn now and then, but not where there can be none.
+fn a_blocked_send_wakes_few_of_many_idle_receivers<K: Kind>() {
+    let (tx, rx) = K::channel(1);
+    let idle = Vec::from_iter((0..10_000).map(|_| Task::receiving::<K>(&rx).waiting()));
+    (0..tx.capacity()).for_each(|_| tx.send(0).unwrap());
+    let mut sending = Task::sending::<K>(&tx, 1);
+    for _ in 0..100 {
+        assert!(sending.poll_once().is_pending() && !sending.is_woken());
+    }
+    assert_eq!(idle.iter().filter(|task| task.is_woken()).count(), 2);
+}
+
 fn a_ready_future_needs_no_executor<K: Kind>() {
     let (mut tx, mut rx) = K::channel(1);
     let context = &mut Context::from_waker(Waker::noop());

@@ -9,16 +9,16 @@ use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::{array, ptr};
 
+use crate::sync::fifo::SPARE_BYTES;
 use crate::sync::fifo::item_cell::ItemCell;
 use crate::sync::shim::{AtomicBool, AtomicPtr, AtomicU32};
 
 /// About how large a block is, unless its items are large. A model needs to fill several.
 const BLOCK_BYTES: usize = if cfg!(loom) { 0 } else { 2048 };
 const FEWEST_SLOTS: usize = 2;
-/// A list whose length swings by fewer blocks than this doesn't allocate.
+/// A list whose length swings by fewer blocks than this doesn't allocate. Fewer are kept if they
+/// would take more than [`SPARE_BYTES`], but always one.
 const SPARES: usize = if cfg!(loom) { 1 } else { 8 };
-/// Fewer are kept if they would take more than this, but always one.
-const SPARE_BYTES: usize = 64 * 1024;
 
 pub struct Block<T> {
     slots: Box<[Slot<T>]>,

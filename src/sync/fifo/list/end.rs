@@ -4,7 +4,7 @@ use std::ptr;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use super::block::Block;
-use crate::sync::fifo::Refusal;
+use crate::sync::attempt::Refusal;
 use crate::sync::shim::{AtomicPtr, AtomicU64};
 
 /// ```text

@@ -42,8 +42,8 @@ use std::slice;
 
 use crossbeam_utils::CachePadded;
 
+use crate::sync::attempt::{Attempt, Check, Refusal, Role};
 use crate::sync::fifo::item_cell::{ItemCell, finish_move};
-use crate::sync::fifo::{Attempt, Check, Refusal, Role};
 use block::{Block, Spares};
 #[cfg(loom)]
 pub use end::Word as EndWord;

@@ -20,37 +20,32 @@
 //!
 //! Checked by `loom-tests/channel/rendezvous.rs`.
 
+mod items;
 mod offers;
 
 use std::mem;
 use std::ops::DerefMut;
 use std::sync::PoisonError;
+use std::task::Waker;
 
-use crate::sync::fifo::{Attempt, Refusal, Role};
+use crate::sync::attempt::{Attempt, Refusal, Role};
 use crate::sync::panics;
 use crate::sync::shim::Mutex;
-use crate::sync::wait::signal::Waiter;
-pub use offers::Key;
+use crate::sync::wait::{Caller, Offer, OfferKey};
+use items::Items;
 use offers::Offers;
 
 pub struct Rendezvous<T>(Mutex<State<T>>);
 
 struct State<T> {
-    /// Those of each [`Role`].
-    offers: [Offers<T>; 2],
+    offers: Offers,
+    items: Items<T>,
     is_closed: bool,
-}
-
-impl<T> State<T> {
-    fn would_block(&self, role: Role, asker: Option<&Waiter>) -> bool {
-        let partners = &self.offers[role.other() as usize];
-        !self.is_closed && partners.oldest(|partner| partner.is_free_for(asker)).is_none()
-    }
 }
 
 impl<T> Rendezvous<T> {
     pub fn new() -> Self {
-        Self(Mutex::new(State { offers: [Offers::new(), Offers::new()], is_closed: false }))
+        Self(Mutex::new(State { offers: Offers::default(), items: Items::new(), is_closed: false }))
     }
 
     fn lock(&self) -> impl DerefMut<Target = State<T>> {
@@ -64,17 +59,14 @@ impl<T> Rendezvous<T> {
         if state.is_closed {
             return Err(Refusal::Closed);
         }
-        let partners = &mut state.offers[role.other() as usize];
-        // The search stops at the first waiter that it has been able to choose.
-        let key = partners.oldest(Waiter::choose).ok_or(Refusal::WouldBlock)?;
-        mem::swap(item, partners.item(&key));
-        let partner = partners.take_waiter(&key);
+        let (key, partner) = state.offers.choose(role.other()).ok_or(Refusal::WouldBlock)?;
+        mem::swap(item, state.items.of(key));
         drop(state);
-        partner.into_iter().for_each(Waiter::wake);
+        partner.wake();
         Ok(())
     }
 
-    /// As [`Fifo::pop_many`](crate::sync::fifo::Fifo::pop_many), for the senders that are waiting.
+    /// As [`Fifo::pop_many`](super::Fifo::pop_many), for the senders that are waiting.
     pub fn meet_senders(&self, items: &mut Vec<T>, limit: usize) -> Attempt {
         let (mut item, end) = (None, items.len().saturating_add(limit));
         self.meet(Role::Receiver, &mut item)?;
@@ -87,47 +79,67 @@ impl<T> Rendezvous<T> {
         Ok(())
     }
 
-    /// Leaves `item` for the other side to swap. `None` means that the caller should try to
-    /// [`meet`](Self::meet) instead, and then it still has its item.
-    pub fn offer(&self, role: Role, item: &mut Option<T>, waiter: Waiter) -> Option<Key> {
-        let mut state = self.lock();
-        if !state.would_block(role, Some(&waiter)) {
-            drop(state);
-            panics::contain(|| drop(waiter));
-            return None;
+    /// Leaves `item` for the other side to swap. If it leaves no offer, the caller keeps its item.
+    pub fn offer(&self, role: Role, item: &mut Option<T>, caller: Caller) -> Offer {
+        if let (Role::Receiver, Caller::Task(..)) = (role, &caller) {
+            return Offer::NotAllowed(caller);
         }
-        let offers = &mut state.offers[role as usize];
-        let key = offers.add(waiter);
-        mem::swap(item, offers.item(&key));
-        Some(key)
+        let mut state = self.lock();
+        if state.is_closed || state.offers.any_is_free(role.other(), Some(&caller)) {
+            drop(state);
+            discard(Some(caller));
+            return Offer::NotNeeded;
+        }
+        let (key, keys) = (state.offers.add(role, caller), state.offers.capacity());
+        mem::swap(item, state.items.add(key, keys));
+        Offer::Left(key)
+    }
+
+    /// Gives a task's offer a new waker, where it is. Returns false if it is no longer waiting.
+    pub fn renew(&self, key: OfferKey, waker: &Waker) -> bool {
+        let is_waiting = || self.lock().offers.caller(key).is_some();
+        is_waiting() && {
+            let mut waker = waker.clone();
+            if let Some(Caller::Task(old, _)) = self.lock().offers.caller(key) {
+                mem::swap(old, &mut waker);
+            }
+            panics::contain(|| drop(waker));
+            is_waiting()
+        }
     }
 
     /// Moves what the offer now holds into `item`, which is `None`. Returns whether it was met.
-    pub fn withdraw(&self, role: Role, key: Key, item: &mut Option<T>) -> bool {
+    pub fn withdraw(&self, role: Role, key: OfferKey, item: &mut Option<T>) -> bool {
         let mut state = self.lock();
-        let offers = &mut state.offers[role as usize];
-        mem::swap(item, offers.item(&key));
-        let waiter = offers.take_waiter(&key);
-        offers.free(key);
+        mem::swap(item, state.items.of(key));
+        state.items.remove(key);
+        let caller = state.offers.remove(role, key);
         drop(state);
-        panics::contain(|| drop(waiter));
-        role.has_moved(item)
+        discard(caller);
+        item.is_some() == (role == Role::Receiver)
     }
 
     pub fn would_block(&self, role: Role) -> bool {
-        self.lock().would_block(role, None)
+        let state = self.lock();
+        !state.is_closed && !state.offers.any_is_free(role.other(), None)
     }
 
     /// Wakes the owner of every offer. Returns false if it was closed already.
     pub fn close(&self) -> bool {
         let was_closed = mem::replace(&mut self.lock().is_closed, true);
-        let take = |offers: &mut Offers<T>| offers.take_waiter(&offers.oldest(|_| true)?);
-        let next = || self.lock().offers.iter_mut().find_map(take);
-        std::iter::from_fn(next).for_each(Waiter::wake);
+        let next = |role| self.lock().offers.choose(role);
+        while let Some((_, caller)) = next(Role::Sender).or_else(|| next(Role::Receiver)) {
+            caller.wake();
+        }
         !was_closed
     }
 
     pub fn is_closed(&self) -> bool {
         self.lock().is_closed
     }
+}
+
+/// Dropping a waker runs somebody else's code, so the lock must not be held.
+fn discard(caller: Option<Caller>) {
+    panics::contain(|| drop(caller));
 }

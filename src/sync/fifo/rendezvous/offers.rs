@@ -1,81 +1,109 @@
-//! One side's offers, oldest first: a doubly linked list in a vector. Any offer can leave in
-//! constant time, and its entry is used again.
+//! The offers on one rendezvous. Those that are waiting form a doubly linked list for each role,
+//! oldest first, so any of them can leave in constant time.
 
-use std::iter;
+use std::{iter, ptr};
 
-use crate::sync::wait::signal::Waiter;
+use slab::Slab;
 
-/// Names an entry until it is freed.
-#[derive(Debug)]
-pub struct Key(usize);
+use crate::sync::attempt::Role;
+use crate::sync::wait::{Caller, OfferKey};
 
-pub struct Offers<T> {
-    entries: Vec<Entry<T>>,
-    oldest: Option<usize>,
-    newest: Option<usize>,
-    /// The first of the free entries, which are linked by `newer`.
-    free: Option<usize>,
+#[derive(Default)]
+pub struct Offers {
+    entries: Slab<Entry>,
+    /// The two ends of each role's list: `newer` is its oldest offer, and `older` its newest.
+    lists: [Links; 2],
 }
 
-struct Entry<T> {
-    item: Option<T>,
-    /// The entry is in the list for as long as it has one.
-    waiter: Option<Waiter>,
-    older: Option<usize>,
-    newer: Option<usize>,
+struct Entry {
+    /// The offer is in its list for as long as it has one.
+    caller: Option<Caller>,
+    links: Links,
 }
 
-impl<T> Offers<T> {
-    pub fn new() -> Self {
-        Self { entries: Vec::new(), oldest: None, newest: None, free: None }
+#[derive(Clone, Copy)]
+struct Links {
+    older: u32,
+    newer: u32,
+}
+
+/// A link to a list's own [`Links`].
+const LIST: u32 = u32::MAX;
+
+impl Default for Links {
+    fn default() -> Self {
+        Self { older: LIST, newer: LIST }
+    }
+}
+
+impl Offers {
+    /// How many there is room for.
+    pub fn capacity(&self) -> usize {
+        self.entries.capacity()
     }
 
-    /// Adds an offer with no item.
-    pub fn add(&mut self, waiter: Waiter) -> Key {
-        let index = self.free.unwrap_or_else(|| self.grow());
-        let entry = &mut self.entries[index];
-        self.free = entry.newer.take();
-        (entry.waiter, entry.older) = (Some(waiter), self.newest);
-        *self.link_after(self.newest) = Some(index);
-        self.newest = Some(index);
-        Key(index)
+    pub fn add(&mut self, role: Role, caller: Caller) -> OfferKey {
+        let count = self.entries.len();
+        assert!(count < LIST as usize, "too many are waiting on one channel");
+        if count == self.capacity() {
+            // The room is never given back, so it grows by less than a vector's would.
+            self.entries.reserve_exact(count / 4 + 2);
+        }
+        let links = Links { older: self.lists[role as usize].older, newer: LIST };
+        let key = self.entries.insert(Entry { caller: Some(caller), links }) as u32;
+        self.links(role, links.older).newer = key;
+        self.links(role, LIST).older = key;
+        OfferKey(key)
     }
 
-    /// The first offer whose waiter passes `test`.
-    pub fn oldest(&self, test: impl Fn(&Waiter) -> bool) -> Option<Key> {
-        let mut indices = iter::successors(self.oldest, |&index| self.entries[index].newer);
-        indices.find(|&index| self.entries[index].waiter.as_ref().is_some_and(&test)).map(Key)
+    /// Whether a caller in this role could be met by `asker`. A thread can't meet itself.
+    pub fn any_is_free(&self, role: Role, asker: Option<&Caller>) -> bool {
+        self.waiting(role).any(|(_, caller)| match (caller, asker) {
+            (Caller::Thread(one), Some(Caller::Thread(other))) if ptr::eq(*one, *other) => false,
+            (Caller::Thread(signal), _) => !signal.is_set(),
+            (Caller::Task(..), _) => true,
+        })
     }
 
-    pub fn item(&mut self, &Key(index): &Key) -> &mut Option<T> {
-        &mut self.entries[index].item
+    /// Takes the oldest offer that may be completed out of its list.
+    pub fn choose(&mut self, role: Role) -> Option<(OfferKey, Caller)> {
+        let (key, _) = self.waiting(role).find(|(_, caller)| caller.choose())?;
+        Some((key, self.unlist(role, key)?))
     }
 
-    /// Takes the offer out of the list, if it is still there. Its entry stays.
-    pub fn take_waiter(&mut self, &Key(index): &Key) -> Option<Waiter> {
-        let entry = &mut self.entries[index];
-        let (waiter, older, newer) = (entry.waiter.take()?, entry.older, entry.newer);
-        *self.link_after(older) = newer;
-        *self.link_before(newer) = older;
-        Some(waiter)
+    /// `None` if the offer is no longer in its list.
+    pub fn caller(&mut self, OfferKey(key): OfferKey) -> Option<&mut Caller> {
+        self.entries[key as usize].caller.as_mut()
     }
 
-    /// The entry must have no waiter and no item.
-    pub fn free(&mut self, Key(index): Key) {
-        self.entries[index].newer = self.free.replace(index);
+    /// Returns the caller, if the offer was still in its list.
+    pub fn remove(&mut self, role: Role, key: OfferKey) -> Option<Caller> {
+        let caller = self.unlist(role, key);
+        self.entries.remove(key.0 as usize);
+        caller
     }
 
-    #[cold]
-    fn grow(&mut self) -> usize {
-        self.entries.push(Entry { item: None, waiter: None, older: None, newer: None });
-        self.entries.len() - 1
+    fn unlist(&mut self, role: Role, OfferKey(key): OfferKey) -> Option<Caller> {
+        let entry = &mut self.entries[key as usize];
+        let (caller, Links { older, newer }) = (entry.caller.take()?, entry.links);
+        self.links(role, older).newer = newer;
+        self.links(role, newer).older = older;
+        Some(caller)
     }
 
-    fn link_after(&mut self, index: Option<usize>) -> &mut Option<usize> {
-        index.map_or(&mut self.oldest, |index| &mut self.entries[index].newer)
+    fn waiting(&self, role: Role) -> impl Iterator<Item = (OfferKey, &Caller)> {
+        let mut next = self.lists[role as usize].newer;
+        iter::from_fn(move || {
+            let (key, entry) = (OfferKey(next), self.entries.get(next as usize)?);
+            next = entry.links.newer;
+            Some((key, entry.caller.as_ref()?))
+        })
     }
 
-    fn link_before(&mut self, index: Option<usize>) -> &mut Option<usize> {
-        index.map_or(&mut self.newest, |index| &mut self.entries[index].older)
+    fn links(&mut self, role: Role, key: u32) -> &mut Links {
+        match key {
+            LIST => &mut self.lists[role as usize],
+            _ => &mut self.entries[key as usize].links,
+        }
     }
 }

@@ -1,32 +1,38 @@
 //! The numbered cells of a lock-free ring: one for each slot, and one for each handle.
 //!
 //! Cells never move, and finding one takes no lock. Only cloning and dropping a handle take the
-//! mutex. A dropped handle's cell goes to the next clone, so the pool grows only with the most
-//! handles that are alive at once.
+//! mutex. A dropped handle's cell goes to the next clone, or is freed if there are enough of those.
 
-use std::sync::{OnceLock, PoisonError};
+#![allow(unsafe_code)]
+
+use std::ptr;
+use std::sync::PoisonError;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::memory::allocate;
+use crate::sync::fifo::SPARE_BYTES;
 use crate::sync::fifo::item_cell::ItemCell;
-use crate::sync::shim::Mutex;
+use crate::sync::segments::Segments;
+use crate::sync::shim::{AtomicPtr, Mutex};
 
 /// The bits of a cell's number.
 pub const CELL_BITS: u32 = 28;
 /// A channel starts with a sender and a receiver.
 const FIRST_HANDLES: usize = 2;
 
-type Segment<T> = Box<[ItemCell<T>]>;
-
 pub struct CellPool<T> {
-    first: Segment<T>,
-    /// The cells that follow `first`. Segment `k` has 2ᵏ of them.
-    later: [OnceLock<Segment<T>>; CELL_BITS as usize],
+    first: Box<[ItemCell<T>]>,
+    /// The cells that follow `first`. Each is null, or from `Box::into_raw`. Only a number's owner
+    /// touches its pointer, and handing a number over orders that, so every access is Relaxed.
+    later: Segments<AtomicPtr<ItemCell<T>>>,
     unused: Mutex<Unused>,
 }
 
+/// The numbers that no slot and no handle has.
 struct Unused {
-    returned: Vec<usize>,
-    /// No cell from this number on has been handed out.
+    with_a_cell: Vec<u32>,
+    without_a_cell: Vec<u32>,
+    /// No number from this one on has been handed out.
     fresh: usize,
 }
 
@@ -34,45 +40,73 @@ impl<T> CellPool<T> {
     /// The cells below `slots` count as handed out.
     #[track_caller]
     pub fn new(slots: usize) -> Self {
+        let unused = Unused { with_a_cell: Vec::new(), without_a_cell: Vec::new(), fresh: slots };
         Self {
             first: allocate(slots + FIRST_HANDLES, |_| ItemCell::empty()),
-            later: Default::default(),
-            unused: Mutex::new(Unused { returned: Vec::new(), fresh: slots }),
+            later: Segments::default(),
+            unused: Mutex::new(unused),
         }
     }
 
+    /// # Safety
+    /// The caller owns this number for as long as it uses the cell.
     #[inline]
-    pub fn cell(&self, number: usize) -> &ItemCell<T> {
-        self.first.get(number).unwrap_or_else(|| {
-            let (segment, offset) = self.place_in_later(number);
-            &self.later[segment].get().expect("a cell that was handed out")[offset]
-        })
+    pub unsafe fn cell(&self, number: usize) -> &ItemCell<T> {
+        // SAFETY: a number that was handed out has a cell, until its owner gives it back.
+        self.first.get(number).unwrap_or_else(|| unsafe { &*self.pointer(number).load(Relaxed) })
     }
 
     /// The number of a cell that nobody else has.
     pub fn hand_out(&self) -> usize {
         let mut unused = self.unused.lock().unwrap_or_else(PoisonError::into_inner);
-        unused.returned.pop().unwrap_or_else(|| {
-            let number = unused.fresh;
-            assert!(number < 1 << CELL_BITS, "the channel has too many handles");
-            if number >= self.first.len() {
-                let (segment, _) = self.place_in_later(number);
-                self.later[segment].get_or_init(|| allocate(1 << segment, |_| ItemCell::empty()));
-            }
-            unused.fresh += 1;
-            number
-        })
+        if let Some(number) = unused.with_a_cell.pop() {
+            return number as usize;
+        }
+        let number = unused.without_a_cell.pop().map_or(unused.fresh, |number| number as usize);
+        assert!(number < 1 << CELL_BITS, "the channel has too many handles");
+        unused.fresh = unused.fresh.max(number + 1);
+        if number >= self.first.len() {
+            self.pointer(number).store(Box::into_raw(Box::new(ItemCell::empty())), Relaxed);
+        }
+        number
     }
 
-    pub fn take_back(&self, number: usize) {
-        self.unused.lock().unwrap_or_else(PoisonError::into_inner).returned.push(number);
+    /// # Safety
+    /// The caller owns this number, and doesn't use it again.
+    pub unsafe fn take_back(&self, number: usize) {
+        let mut unused = self.unused.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = unused.with_a_cell.len();
+        if number < self.first.len() || kept < FIRST_HANDLES || kept * size_of::<T>() < SPARE_BYTES
+        {
+            unused.with_a_cell.push(number as u32);
+        } else {
+            // SAFETY: the caller says so.
+            unsafe { self.free(number) };
+            unused.without_a_cell.push(number as u32);
+        }
+    }
+
+    /// # Safety
+    /// No other thread can use this number, which is not one of the first.
+    unsafe fn free(&self, number: usize) {
+        let cell = self.pointer(number).swap(ptr::null_mut(), Relaxed);
+        if !cell.is_null() {
+            // SAFETY: it came from `Box::into_raw`, and is ours alone.
+            drop(unsafe { Box::from_raw(cell) });
+        }
     }
 
     #[inline]
-    fn place_in_later(&self, number: usize) -> (usize, usize) {
-        let from_one = number - self.first.len() + 1;
-        let segment = from_one.ilog2() as usize;
-        (segment, from_one - (1 << segment))
+    fn pointer(&self, number: usize) -> &AtomicPtr<ItemCell<T>> {
+        self.later.at(number - self.first.len())
+    }
+}
+
+impl<T> Drop for CellPool<T> {
+    fn drop(&mut self) {
+        let fresh = self.unused.lock().unwrap_or_else(PoisonError::into_inner).fresh;
+        // SAFETY: `&mut self` rules out other threads.
+        (self.first.len()..fresh).for_each(|number| unsafe { self.free(number) });
     }
 }
 
@@ -81,13 +115,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_pool_grows_only_with_the_cells_that_are_out_at_once() {
-        let pool = CellPool::<u8>::new(10);
-        let numbers = [(); 5].map(|()| pool.hand_out());
-        assert_eq!(numbers, [10, 11, 12, 13, 14]);
-        pool.take_back(13);
-        assert_eq!(pool.hand_out(), 13);
-        let sizes = pool.later.iter().filter_map(OnceLock::get).map(|segment| segment.len());
-        assert!(sizes.eq([1, 2]));
+    fn numbers_are_used_again_and_only_a_few_large_cells_are_kept() {
+        let pool = CellPool::<[u8; SPARE_BYTES]>::new(1);
+        let numbers = [(); 6].map(|()| pool.hand_out());
+        assert_eq!(numbers, [1, 2, 3, 4, 5, 6]);
+        // SAFETY: each was handed out to us.
+        [3, 4, 5, 1].into_iter().for_each(|number| unsafe { pool.take_back(number) });
+        let has_a_cell = |number| !pool.pointer(number).load(Relaxed).is_null();
+        assert_eq!([3, 4, 5, 6].map(has_a_cell), [true, true, false, true]);
+        assert_eq!([(); 5].map(|()| pool.hand_out()), [1, 4, 3, 5, 7]);
+        assert!(has_a_cell(5) && has_a_cell(7));
     }
 }

@@ -38,8 +38,8 @@ use crossbeam_utils::CachePadded;
 use super::memory::allocate_zeroed;
 use super::position::{Laps, Position};
 use super::prefetch::Prefetch;
+use crate::sync::attempt::{Attempt, Check, Refusal, Role};
 use crate::sync::fifo::item_cell::{ItemCell, finish_move};
-use crate::sync::fifo::{Attempt, Check, Fifo, Refusal, Role};
 use crate::sync::shim::AtomicU64;
 
 /// In a stamp.
@@ -198,10 +198,10 @@ impl<T> FastRing<T> {
     }
 }
 
-impl<T> Fifo<T> for FastRing<T> {
-    type Local = ();
-
-    fn new(capacity: usize) -> Self {
+/// These are the methods of [`Fifo`](crate::sync::fifo::Fifo).
+impl<T> FastRing<T> {
+    #[track_caller]
+    pub fn new(capacity: usize) -> Self {
         let index_bits = usize::BITS - capacity.leading_zeros();
         let laps = Laps::new(capacity, MOST_SLOTS, index_bits);
         let first = || CachePadded::new(AtomicU64::new(laps.first(0).0));
@@ -217,10 +217,8 @@ impl<T> Fifo<T> for FastRing<T> {
         }
     }
 
-    fn attach(&self) {}
-
     #[inline(always)]
-    fn push(&self, (): &(), item: &mut Option<T>, check: Check) -> Attempt {
+    pub fn push(&self, item: &mut Option<T>, check: Check) -> Attempt {
         let value = item.as_ref().expect("an item to push");
         let tail = self.open_tail()?;
         let (slot, next) = (self.slot(tail), self.laps.next(tail));
@@ -236,8 +234,8 @@ impl<T> Fifo<T> for FastRing<T> {
         Ok(())
     }
 
-    fn force_push(&self, (): &(), item: &mut Option<T>) -> Attempt {
-        match self.push(&(), item, Check::Exact) {
+    pub fn force_push(&self, item: &mut Option<T>) -> Attempt {
+        match self.push(item, Check::Exact) {
             Err(Refusal::WouldBlock) => {}
             other => return other,
         }
@@ -265,7 +263,7 @@ impl<T> Fifo<T> for FastRing<T> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn pop(&self, (): &(), item: &mut Option<T>, check: Check) -> Attempt {
+    pub fn pop(&self, item: &mut Option<T>, check: Check) -> Attempt {
         let head = self.head();
         let (slot, laps, prefetch) = (self.slot(head), self.laps, self.prefetch);
         if slot.stamp() != laps.stamp(head) | FULL {
@@ -279,7 +277,7 @@ impl<T> Fifo<T> for FastRing<T> {
     }
 
     #[inline]
-    fn pop_many(&self, (): &(), items: &mut Vec<T>, limit: usize, check: Check) -> Attempt {
+    pub fn pop_many(&self, items: &mut Vec<T>, limit: usize, check: Check) -> Attempt {
         let (count, next) = self.pop_run(items, limit, check)?;
         let left = limit.min(self.capacity()) - count;
         if left > 0 && self.laps.index(next) == 0 {
@@ -288,7 +286,7 @@ impl<T> Fifo<T> for FastRing<T> {
         Ok(())
     }
 
-    fn would_block(&self, role: Role) -> bool {
+    pub fn would_block(&self, role: Role) -> bool {
         let refusal = match role {
             Role::Sender => self.why_no_room(self.tail().0, Check::Exact),
             Role::Receiver => self.why_no_item(self.head(), Check::Exact),
@@ -296,20 +294,20 @@ impl<T> Fifo<T> for FastRing<T> {
         refusal == Refusal::WouldBlock
     }
 
-    fn close(&self) -> bool {
+    pub fn close(&self) -> bool {
         // Ordering: SeqCst puts the close among the reservations, and publishes all earlier work.
         self.tail.fetch_or(CLOSED, SeqCst) & CLOSED == 0
     }
 
-    fn is_closed(&self) -> bool {
+    pub fn is_closed(&self) -> bool {
         self.tail().1 & CLOSED != 0
     }
 
-    fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         super::len(self.laps, || self.head(), || self.tail().0)
     }
 
-    fn capacity(&self) -> usize {
+    pub fn capacity(&self) -> usize {
         self.laps.capacity()
     }
 }
@@ -323,8 +321,8 @@ mod tests {
         let ring = FastRing::<u8>::new(1);
         let first = ring.laps.first(0);
         let checks = [Check::Quick, Check::Exact];
-        let push = |check| ring.push(&(), &mut Some(1), check).unwrap_err();
-        let pop = |check| ring.pop(&(), &mut None, check).unwrap_err();
+        let push = |check| ring.push(&mut Some(1), check).unwrap_err();
+        let pop = |check| ring.pop(&mut None, check).unwrap_err();
         assert_eq!(checks.map(pop), [Refusal::WouldBlock; 2]);
 
         reserve(&ring.tail, first, ring.laps.next(first)).unwrap();

@@ -47,8 +47,9 @@ use super::cell_pool::{CELL_BITS, CellPool};
 use super::memory::allocate;
 use super::position::{INDEX_SHIFT, Laps, Position};
 use super::prefetch::Prefetch;
+use crate::sync::attempt::{Attempt, Check, Readiness, Refusal, Role};
+use crate::sync::fifo::Fifo;
 use crate::sync::fifo::item_cell::{ItemCell, finish_move};
-use crate::sync::fifo::{Attempt, Check, Fifo, Refusal, Role};
 use crate::sync::shim::{AtomicBool, AtomicU64};
 
 /// Half of the cell numbers. The other half is for handles.
@@ -214,10 +215,9 @@ impl<T> LockFreeRing<T> {
     fn fill(&self, spare: &Spare, tail: Position, word: Word, item: &mut Option<T>) -> Attempt {
         let (value, slot) = (item.as_ref().expect("an item to push"), self.slot(tail));
         let home = slot.home.filter(|home| home.take_home());
-        let cell = home.map_or_else(|| self.cells.cell(spare.0.get()), |home| &home.cell);
         // SAFETY: the flag makes the home cell ours. The spare belongs to this handle, which only
         // one thread can use.
-        unsafe { cell.copy_from(value) };
+        unsafe { self.cell(home, spare.0.get()).copy_from(value) };
         let flags = if home.is_some() { Word::FULL | Word::HOME } else { Word::FULL };
         if let Err(refusal) = slot.replace(word, Word::new(tail, spare.0.get(), flags)) {
             home.inspect(|home| home.leave_home());
@@ -235,16 +235,32 @@ impl<T> LockFreeRing<T> {
     #[inline(always)]
     unsafe fn take_item(&self, slot: Slot<T>, word: Word, item: &mut Option<T>) {
         let home = slot.home.filter(|_| word.has(Word::HOME));
-        let cell = home.map_or_else(|| self.cells.cell(word.cell()), |home| &home.cell);
         // SAFETY: the CAS made the item ours, and with it the flag if the item is at home.
-        *item = Some(unsafe { cell.take() });
+        *item = Some(unsafe { self.cell(home, word.cell()).take() });
         home.inspect(|home| home.leave_home());
+    }
+
+    /// The home cell if there is one, or else the cell with this number.
+    ///
+    /// # Safety
+    /// The caller owns that cell for as long as it uses it.
+    #[inline(always)]
+    unsafe fn cell<'a>(&'a self, home: Option<&'a Home<T>>, number: usize) -> &'a ItemCell<T> {
+        // SAFETY: the caller says so.
+        home.map_or_else(|| unsafe { self.cells.cell(number) }, |home| &home.cell)
     }
 
     #[inline]
     fn advance(&self, hint: &AtomicU64, done: Position) {
         // Ordering: Release pairs with `find`.
         hint.store(self.laps.next(done).0, Release);
+    }
+}
+
+impl<T> Readiness for LockFreeRing<T> {
+    fn would_block(&self, role: Role) -> bool {
+        let (_, word) = if role == Role::Sender { self.find_tail() } else { self.find_head() };
+        !word.has(Word::CLOSED) && word.has(Word::FULL) == (role == Role::Sender)
     }
 }
 
@@ -273,12 +289,13 @@ impl<T> Fifo<T> for LockFreeRing<T> {
         Spare(Cell::new(self.cells.hand_out()))
     }
 
-    fn detach(&self, Spare(spare): &Spare) {
-        self.cells.take_back(spare.get());
+    unsafe fn detach(&self, Spare(spare): &Spare) {
+        // SAFETY: the spare is this handle's, which won't use it again.
+        unsafe { self.cells.take_back(spare.get()) };
     }
 
     #[inline(always)]
-    fn push(&self, spare: &Spare, item: &mut Option<T>, _: Check) -> Attempt {
+    unsafe fn push(&self, spare: &Spare, item: &mut Option<T>, _: Check) -> Attempt {
         match self.find_tail() {
             (_, word) if word.has(Word::CLOSED) => Err(Refusal::Closed),
             (_, word) if word.has(Word::FULL) => Err(Refusal::WouldBlock),
@@ -287,7 +304,7 @@ impl<T> Fifo<T> for LockFreeRing<T> {
     }
 
     /// In a full ring the tail's slot is the head's too, so one CAS does the pop and the push.
-    fn force_push(&self, spare: &Spare, item: &mut Option<T>) -> Attempt {
+    unsafe fn force_push(&self, spare: &Spare, item: &mut Option<T>) -> Attempt {
         let (tail, word) = self.find_tail();
         if word.has(Word::CLOSED) {
             return Err(Refusal::Closed);
@@ -302,7 +319,7 @@ impl<T> Fifo<T> for LockFreeRing<T> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn pop(&self, Spare(spare): &Spare, item: &mut Option<T>, _: Check) -> Attempt {
+    unsafe fn pop(&self, Spare(spare): &Spare, item: &mut Option<T>, _: Check) -> Attempt {
         let (head, word) = self.find_head();
         if !word.has(Word::FULL) {
             return Err(if word.has(Word::CLOSED) { Refusal::Closed } else { Refusal::WouldBlock });
@@ -318,24 +335,27 @@ impl<T> Fifo<T> for LockFreeRing<T> {
         Ok(())
     }
 
-    fn pop_many(&self, spare: &Spare, items: &mut Vec<T>, limit: usize, check: Check) -> Attempt {
+    unsafe fn pop_many(
+        &self,
+        spare: &Spare,
+        items: &mut Vec<T>,
+        limit: usize,
+        check: Check,
+    ) -> Attempt {
+        // SAFETY: the caller's condition is the same.
+        let pop = |item: &mut _| unsafe { self.pop(spare, item, check) };
         let mut item = None;
-        self.pop(spare, &mut item, check)?;
+        pop(&mut item)?;
         // Senders may refill the ring as fast as we empty it, so stop after one lap.
         let mut left = limit.min(self.capacity());
         while let Some(value) = item.take() {
             items.push(value);
             left -= 1;
             if left > 0 && items.try_reserve(1).is_ok() {
-                while self.pop(spare, &mut item, check) == Err(Refusal::LostRace) {}
+                while pop(&mut item) == Err(Refusal::LostRace) {}
             }
         }
         Ok(())
-    }
-
-    fn would_block(&self, role: Role) -> bool {
-        let (_, word) = if role == Role::Sender { self.find_tail() } else { self.find_head() };
-        !word.has(Word::CLOSED) && word.has(Word::FULL) == (role == Role::Sender)
     }
 
     /// Marks the slot at the tail. No sender can pass it, since positions are filled in order.
@@ -385,8 +405,11 @@ mod tests {
     fn each_operation_leaves_a_hint_for_the_next() {
         let ring = LockFreeRing::new(3);
         let spare = ring.attach();
-        (0..2).for_each(|n| ring.push(&spare, &mut Some(n), Check::Exact).unwrap());
-        ring.pop(&spare, &mut None, Check::Exact).unwrap();
+        // SAFETY: the spare is this ring's.
+        unsafe {
+            (0..2).for_each(|n| ring.push(&spare, &mut Some(n), Check::Exact).unwrap());
+            ring.pop(&spare, &mut None, Check::Exact).unwrap();
+        }
         let hints = [&ring.head_hint, &ring.tail_hint].map(|hint| hint.load(Relaxed));
         assert_eq!(hints, [1, 2].map(|index| ring.laps.first(index).0));
     }

@@ -1,4 +1,4 @@
-//! The two bounded FIFOs under the channels. Neither ever waits: that is left to `blocking`.
+//! The two bounded FIFOs under the channels. Neither ever waits: that is left to `wait`.
 
 mod cell_pool;
 pub mod fast;

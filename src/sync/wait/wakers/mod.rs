@@ -21,18 +21,22 @@
 //! same time. The next waiter arms it where it is, and a notifier that meets it first drops it from
 //! the list. Waits that are cancelled again and again therefore use one slot.
 //!
-//! One stack would serve the newest waiter first, and could starve the oldest. So there are two:
-//! waiters join one while notifiers empty the other, and then the two change roles.
+//! **Order.** Notifiers look in these places, in this order:
 //!
-//! Most channels have one waiter at a time. So a waiter that finds nobody else takes the *front*
-//! slot, which is on no list, and which notifiers look at first. That saves the four CASes on the stacks.
+//! | Place | Who waits there | Why |
+//! |---|---|---|
+//! | `overtaken` | A waiter that has been woken in vain more often than those who are there | Otherwise, of two that are always woken together, the same one could win each time. |
+//! | The *front* slot | A waiter that found nobody else | Most channels have one waiter at a time, and this saves it four CASes on the stacks. |
+//! | The two `listed` stacks | All others | One stack would serve the newest first. So waiters join one while notifiers empty the other, and then the two change roles. |
+//!
+//! Only a waiter that has been woken can join `overtaken`, and nobody takes the front slot while a
+//! stack has an entry. So newcomers can't keep a waiter's wake-up from it for ever.
 //!
 //! **Progress.** Lock-free, apart from the allocator and the waker's own code. A notifier that is
 //! suspended with a slot in its hands delays that slot's waiter.
 //!
 //! Checked by `loom-tests/channel/futures.rs`.
 
-mod once_box;
 mod slot;
 mod stack;
 
@@ -41,20 +45,28 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::task::Waker;
 use std::{array, fmt, ptr};
 
+use crate::sync::once_box::OnceBox;
 use crate::sync::panics;
+use crate::sync::segments::Segments;
 use crate::sync::shim::{AtomicBool, AtomicU32, fence, per_thread};
-use once_box::OnceBox;
 #[cfg(loom)]
 pub use slot::State;
 use slot::{Generation, Slot};
 use stack::Stack;
 
-/// Each segment has `1 << GROWTH` times the slots of the one before it.
-const GROWTH: u32 = 2;
 /// The slot that is on no list.
 const FRONT: u32 = 0;
-/// The first segment has the slots below this.
-const FIRST_LATER: u32 = 1 << GROWTH;
+/// The slots that are allocated with the table.
+const FIRST_SLOTS: usize = 4;
+
+/// Whether waking a waiter counts as the wake-up that a notifier owes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A future or a select. It will either go on, or pass its wake-up on.
+    Exclusive,
+    /// A stream or a sink. It stays registered even when nobody is going to poll it.
+    NonExclusive,
+}
 
 /// The table is allocated when the first waiter comes.
 #[derive(Default)]
@@ -67,38 +79,57 @@ pub struct Ticket {
     generation: Generation,
 }
 
+/// Every armed slot but the front one is on `overtaken` or `listed`, or in the hands of a notifier.
 struct Table {
-    /// Every armed slot but the front one is on one of these, or in the hands of a notifier.
+    overtaken: Stack,
     listed: [Stack; 2],
-    /// Which of the two the notifiers are emptying. It is only advice, so it is Relaxed.
+    /// The futile wake-ups of the last waiter to join `overtaken`. It only chooses a stack, so it is
+    /// Relaxed.
+    most_futile_wake_ups: AtomicU32,
+    /// Which of the two `listed` the notifiers are emptying. It is Relaxed for the same reason.
     emptying: AtomicBool,
     /// Set from before a waiter arms the front slot until its waker has been taken out.
     front_is_taken: AtomicBool,
     free: Stack,
     /// The highest number that has been used.
     used: AtomicU32,
-    first: [Slot; FIRST_LATER as usize],
+    first: [Slot; FIRST_SLOTS],
     /// Slots never move, so a stale number is always safe to look up.
-    later: [OnceBox<Box<[Slot]>>; (u32::BITS / GROWTH - 1) as usize],
+    later: Segments<Slot>,
 }
 
 impl Wakers {
     /// Adds a waiter. It must then look at the channel again before it waits.
     #[inline]
-    pub fn arm(&self, waker: Waker) -> Ticket {
+    pub fn arm(&self, waker: Waker, kind: Kind, futile_wake_ups: u32) -> Ticket {
         let table = self.0.get_or_init(Table::new);
         let number = table.take_slot();
-        let slot = table.slot(number);
         #[allow(unsafe_code)]
         // SAFETY: `take_slot` gave the slot to us alone.
-        let (generation, was_listed) = unsafe { slot.arm(waker) };
-        if !was_listed && number != FRONT {
-            table.listed(!table.emptying.load(Relaxed)).push(number, &slot.next_listed);
+        unsafe {
+            table.arm(number, waker, kind, futile_wake_ups)
         }
-        // Ordering: a notifier's operation and its loads of the lists are SeqCst. If this fence
-        // comes after the operation, our next look sees it. If not, the notifier sees our slot.
-        fence(SeqCst);
-        Ticket { number, generation }
+    }
+
+    /// Gives a waiter a new waker, in the slot where it is. It must then look at the channel again.
+    /// Returns false if a notifier has chosen the waiter already.
+    #[inline]
+    pub fn renew(&self, ticket: &mut Ticket, waker: &Waker) -> bool {
+        let table = self.0.get().expect("a ticket comes from a table");
+        let slot = table.slot(ticket.number);
+        // The clone may panic or use the channel, so it comes before the slot is disarmed.
+        let Some(new) = slot.is_armed(ticket.generation).then(|| waker.clone()) else {
+            return false;
+        };
+        let Some((old, kind)) = slot.disarm(ticket.generation) else { return false };
+        // A notifier that comes now drops the slot from its list, and wakes another waiter. This one
+        // has then been overtaken.
+        #[allow(unsafe_code)]
+        // SAFETY: we cleared `ARMED`, and have not freed the slot.
+        let renewed = unsafe { table.arm(ticket.number, new, kind, 1) };
+        *ticket = renewed;
+        panics::contain(|| drop(old));
+        true
     }
 
     /// Takes the waiter out. Returns false if a notifier has chosen it already.
@@ -114,18 +145,22 @@ impl Wakers {
         was_armed
     }
 
-    /// Wakes up to `count` waiters. The caller must have changed the channel by a SeqCst
-    /// read-modify-write, or under a lock that the waiter's look takes too.
+    /// Wakes waiters, until `count` of them were exclusive or `has_work` says no. The caller must
+    /// have changed the channel by a SeqCst read-modify-write, or under a lock that the waiter's look
+    /// takes too.
+    ///
+    /// A stream may be polled and armed again while this runs, but only if there is no work. So
+    /// `has_work` also makes sure that this ends.
     #[inline]
-    pub fn wake(&self, count: usize) {
-        self.0.get().inspect(|table| table.wake(count));
+    pub fn wake(&self, count: usize, has_work: &dyn Fn() -> bool) {
+        self.0.get().inspect(|table| table.wake(count, has_work));
     }
 
     /// Wakes another waiter, for one that was woken and won't use its wake-up.
     ///
     /// Waking a task whose executor has gone drops it, and it then comes here in turn. With many
     /// such tasks that would overflow the stack, so a nested call leaves its work to the outer one.
-    pub fn pass_on(&self) {
+    pub fn pass_on(&self, has_work: &dyn Fn() -> bool) {
         // The table on which this thread is passing wake-ups on, and how many it still owes there.
         per_thread!(static PASSING: Cell<(*const Wakers, usize)> = Cell::new((ptr::null(), 0)));
         PASSING.with(|passing| {
@@ -135,7 +170,7 @@ impl Wakers {
             }
             passing.set((self, 1));
             while let (_, owed @ 1..) = passing.replace((self, 0)) {
-                self.wake(owed);
+                self.wake(owed, has_work);
             }
             passing.set(outer);
         });
@@ -151,14 +186,44 @@ impl Wakers {
 impl Table {
     fn new() -> Self {
         Self {
+            overtaken: Stack::default(),
             listed: array::from_fn(|_| Stack::default()),
+            most_futile_wake_ups: AtomicU32::new(0),
             emptying: AtomicBool::new(false),
             front_is_taken: AtomicBool::new(false),
             free: Stack::default(),
             used: AtomicU32::new(0),
             first: array::from_fn(|_| Slot::default()),
-            later: array::from_fn(|_| OnceBox::default()),
+            later: Segments::default(),
         }
+    }
+
+    /// # Safety
+    /// The caller has the slot to itself, as for [`Slot::arm`].
+    #[allow(unsafe_code)]
+    #[inline]
+    unsafe fn arm(&self, number: u32, waker: Waker, kind: Kind, futile_wake_ups: u32) -> Ticket {
+        let slot = self.slot(number);
+        // SAFETY: the caller says so.
+        let (generation, was_listed) = unsafe { slot.arm(waker, kind) };
+        if !was_listed && number != FRONT {
+            self.stack_to_join(futile_wake_ups).push(number, &slot.next_listed);
+        }
+        // Ordering: a notifier's operation and its loads of the lists are SeqCst. If this fence
+        // comes after the operation, our next look sees it. If not, the notifier sees our slot.
+        fence(SeqCst);
+        Ticket { number, generation }
+    }
+
+    fn stack_to_join(&self, futile_wake_ups: u32) -> &Stack {
+        let most = &self.most_futile_wake_ups;
+        if futile_wake_ups > 0
+            && (self.overtaken.is_empty() || futile_wake_ups > most.load(Relaxed))
+        {
+            most.store(futile_wake_ups, Relaxed);
+            return &self.overtaken;
+        }
+        self.listed(!self.emptying.load(Relaxed))
     }
 
     #[inline]
@@ -173,17 +238,19 @@ impl Table {
 
     #[inline]
     fn lists_are_empty(&self) -> bool {
-        self.listed[0].is_empty() && self.listed[1].is_empty()
+        self.overtaken.is_empty() && self.listed[0].is_empty() && self.listed[1].is_empty()
     }
 
     #[inline]
-    fn wake(&self, mut count: usize) {
+    fn wake(&self, mut count: usize, has_work: &dyn Fn() -> bool) {
         while count > 0
+            && self.may_have_waiters()
+            && has_work()
             && let Some(number) = self.take_listed()
         {
-            if let Some(waker) = self.slot(number).unlist() {
+            if let Some((waker, kind)) = self.slot(number).unlist() {
                 self.free_slot(number);
-                count -= 1;
+                count -= usize::from(kind == Kind::Exclusive);
                 // The table is in order by now, so the waker may use the channel, or panic.
                 panics::contain(|| waker.wake());
             }
@@ -193,14 +260,20 @@ impl Table {
     /// Several notifiers may get the front slot, but only one of them gets its waker.
     #[inline]
     fn take_listed(&self) -> Option<u32> {
-        if self.slot(FRONT).is_listed() { Some(FRONT) } else { self.pop_listed() }
+        let front = || self.slot(FRONT).is_listed().then_some(FRONT);
+        self.pop(&self.overtaken).or_else(front).or_else(|| self.pop_listed())
     }
 
     fn pop_listed(&self) -> Option<u32> {
-        let pop = |which| self.listed(which).pop(|number| &self.slot(number).next_listed);
         let emptying = self.emptying.load(Relaxed);
-        pop(emptying)
-            .or_else(|| pop(!emptying).inspect(|_| self.emptying.store(!emptying, Relaxed)))
+        self.pop(self.listed(emptying)).or_else(|| {
+            self.pop(self.listed(!emptying)).inspect(|_| self.emptying.store(!emptying, Relaxed))
+        })
+    }
+
+    #[inline]
+    fn pop(&self, stack: &Stack) -> Option<u32> {
+        stack.pop(|number| &self.slot(number).next_listed)
     }
 
     #[inline]
@@ -227,17 +300,11 @@ impl Table {
         }
     }
 
+    /// Only a waiter can be the first to ask for a number, so only a waiter allocates.
     #[inline]
     fn slot(&self, number: u32) -> &Slot {
-        self.first.get(number as usize).unwrap_or_else(|| self.later_slot(number))
-    }
-
-    /// The first call for a number in a new segment allocates it. That call is always a waiter's.
-    fn later_slot(&self, number: u32) -> &Slot {
-        let segment = number.ilog2() / GROWTH;
-        let start = 1_usize << (segment * GROWTH);
-        let slots = || (0..start * (FIRST_LATER as usize - 1)).map(|_| Slot::default()).collect();
-        &self.later[segment as usize - 1].get_or_init(slots)[number as usize - start]
+        let number = number as usize;
+        self.first.get(number).unwrap_or_else(|| self.later.at(number - FIRST_SLOTS))
     }
 }
 
@@ -265,13 +332,14 @@ mod tests {
     #[test]
     fn cancelled_waits_reuse_one_slot_and_take_no_wake_up() {
         let (wakers, log) = (Wakers::default(), Arc::default());
-        let arm = |name| wakers.arm(Arc::new(Logger(name, Arc::clone(&log))).into());
+        let arm =
+            |name| wakers.arm(Arc::new(Logger(name, Arc::clone(&log))).into(), Kind::Exclusive, 0);
         let stays = arm(0);
         (1..1000).for_each(|name| assert!(wakers.disarm(arm(name))));
         assert_eq!(wakers.0.get().unwrap().used.load(Relaxed), 1);
-        wakers.wake(1);
+        wakers.wake(1, &|| true);
         assert_eq!(*log.lock().unwrap(), [0]);
-        wakers.wake(1);
+        wakers.wake(1, &|| true);
         // Its slot has a new waiter, whom the old ticket must not disturb.
         let newcomer = arm(1000);
         assert_eq!(newcomer.number, stays.number);
@@ -282,14 +350,15 @@ mod tests {
     #[test]
     fn waiters_that_come_straight_back_do_not_starve_the_others() {
         let (wakers, log) = (Wakers::default(), Arc::<Mutex<Vec<_>>>::default());
-        let arm = |name| wakers.arm(Arc::new(Logger(name, Arc::clone(&log))).into());
+        let arm =
+            |name| wakers.arm(Arc::new(Logger(name, Arc::clone(&log))).into(), Kind::Exclusive, 0);
         // The waiter in the front slot is served before the lists, so it is left out of the count.
         let front = arm(0);
         (0..100).for_each(|name| _ = arm(name));
         assert!(wakers.disarm(front));
         let mut turns = [0; 100];
         for _ in 0..300 {
-            wakers.wake(1);
+            wakers.wake(1, &|| true);
             let name = log.lock().unwrap().pop().unwrap();
             turns[name] += 1;
             arm(name);

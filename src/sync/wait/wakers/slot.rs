@@ -3,9 +3,10 @@
 #![allow(unsafe_code)]
 
 use std::panic::RefUnwindSafe;
-use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::task::Waker;
 
+use super::Kind;
 use crate::sync::shim::{AtomicU32, AtomicU64, UnsafeCell};
 
 /// Counts the waits that a slot has seen, so that an old ticket can't disarm a later one.
@@ -13,8 +14,8 @@ use crate::sync::shim::{AtomicU32, AtomicU64, UnsafeCell};
 pub struct Generation(u64);
 
 /// ```text
-///  63          2     1       0
-/// | generation  | listed | armed |
+///  63         3       2          1       0
+/// | generation | exclusive | listed | armed |
 /// ```
 ///
 /// | Listed | Armed | Meaning |
@@ -23,13 +24,16 @@ pub struct Generation(u64);
 /// | 1 | 1 | It holds a waiter's waker, and a notifier will come here. |
 /// | 1 | 0 | Its waiter has left. A notifier will come here all the same. |
 /// | 0 | 1 | Never stored. |
+///
+/// `exclusive` is the [`Kind`] of the latest waiter.
 #[derive(Clone, Copy)]
 pub struct State(pub u64);
 
 impl State {
     pub const ARMED: u64 = 1;
     pub const LISTED: u64 = 2;
-    const ONE_GENERATION: u64 = 4;
+    const EXCLUSIVE: u64 = 4;
+    const ONE_GENERATION: u64 = 8;
 
     #[inline]
     pub fn has(self, flag: u64) -> bool {
@@ -40,8 +44,18 @@ impl State {
         Generation(self.0 / Self::ONE_GENERATION)
     }
 
-    fn armed_again(self) -> Self {
-        Self(self.0.wrapping_add(Self::ONE_GENERATION) | Self::ARMED | Self::LISTED)
+    fn is_armed_for(self, generation: Generation) -> bool {
+        self.has(Self::ARMED) && self.generation() == generation
+    }
+
+    fn kind(self) -> Kind {
+        if self.has(Self::EXCLUSIVE) { Kind::Exclusive } else { Kind::NonExclusive }
+    }
+
+    fn armed_again(self, kind: Kind) -> Self {
+        let next = self.without(Self::EXCLUSIVE).0.wrapping_add(Self::ONE_GENERATION);
+        let exclusive = if kind == Kind::Exclusive { Self::EXCLUSIVE } else { 0 };
+        Self(next | exclusive | Self::ARMED | Self::LISTED)
     }
 
     fn without(self, flags: u64) -> Self {
@@ -70,13 +84,13 @@ impl Slot {
     /// caller must list it.
     ///
     /// # Safety
-    /// The caller has the slot to itself: it is new, or was freed and the caller has taken it.
+    /// The caller has the slot to itself: it took the slot, or disarmed it and has not freed it.
     #[inline]
-    pub unsafe fn arm(&self, waker: Waker) -> (Generation, bool) {
+    pub unsafe fn arm(&self, waker: Waker, kind: Kind) -> (Generation, bool) {
         // SAFETY: the slot isn't armed, so no notifier touches the cell.
         self.waker.with_mut(|cell| unsafe { cell.write(Some(waker)) });
-        let old = self.change(|state| Some(state.armed_again())).expect("it always changes");
-        (old.armed_again().generation(), old.has(State::LISTED))
+        let old = self.change(|state| Some(state.armed_again(kind))).expect("it always changes");
+        (old.armed_again(kind).generation(), old.has(State::LISTED))
     }
 
     #[inline]
@@ -85,26 +99,31 @@ impl Slot {
         State(self.state.load(SeqCst)).has(State::LISTED)
     }
 
-    /// The waiter's way out. If it gets the waker, it must free the slot.
+    /// It may wrongly say yes, so only [`disarm`](Self::disarm) can be trusted.
     #[inline]
-    pub fn disarm(&self, generation: Generation) -> Option<Waker> {
-        self.clear(State::ARMED, |state| {
-            state.has(State::ARMED) && state.generation() == generation
-        })
+    pub fn is_armed(&self, generation: Generation) -> bool {
+        State(self.state.load(Relaxed)).is_armed_for(generation)
+    }
+
+    /// The waiter's way out. If it gets the waker, it must free the slot or arm it again.
+    #[inline]
+    pub fn disarm(&self, generation: Generation) -> Option<(Waker, Kind)> {
+        self.clear(State::ARMED, |state| state.is_armed_for(generation))
     }
 
     /// For a notifier that took the slot off its list. If it gets a waker, it must free the slot.
     #[inline]
-    pub fn unlist(&self) -> Option<Waker> {
+    pub fn unlist(&self) -> Option<(Waker, Kind)> {
         self.clear(State::ARMED | State::LISTED, |_| true)
     }
 
     /// `flags` includes `ARMED`.
     #[inline]
-    fn clear(&self, flags: u64, is_wanted: impl Fn(State) -> bool) -> Option<Waker> {
+    fn clear(&self, flags: u64, is_wanted: impl Fn(State) -> bool) -> Option<(Waker, Kind)> {
         let old = self.change(|state| is_wanted(state).then(|| state.without(flags)))?;
         // SAFETY: we cleared `ARMED`, so the cell is ours until we free the slot.
-        old.has(State::ARMED).then(|| self.waker.with_mut(|cell| unsafe { (*cell).take() }))?
+        let take = || self.waker.with_mut(|cell| unsafe { (*cell).take() });
+        Some((old.has(State::ARMED).then(take)??, old.kind()))
     }
 
     /// Returns the state that it replaced.

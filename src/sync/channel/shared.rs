@@ -1,0 +1,180 @@
+//! What senders and receivers have in common: a FIFO, its waiters, the counts of handles, and the
+//! calls that a thread makes on them.
+
+#![allow(unsafe_code)]
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+
+use super::flavor::Flavor;
+use super::transfer::Move;
+use crate::sync::attempt::{Check, Refusal, Role};
+use crate::sync::fifo::{Fifo, by_address};
+use crate::sync::panics;
+use crate::sync::shim::AtomicU64;
+use crate::sync::wait::thread::{Failure, Wait, block_on};
+use crate::sync::wait::{End, WaitLists, policy};
+
+pub struct Handle<T, F: Flavor> {
+    shared: Arc<Shared<F::Fifo<T>>>,
+    /// It comes from this FIFO, and is detached only in `drop`. That is all that the FIFO's unsafe
+    /// methods ask for.
+    local: <F::Fifo<T> as Fifo<T>>::Local,
+    pub role: Role,
+}
+
+// SAFETY: every FIFO is `Send` and `Sync` when `T` is `Send`, and every `Local` is `Send`. The
+// compiler can't see that for an unknown flavor.
+unsafe impl<T: Send, F: Flavor> Send for Handle<T, F> {}
+
+struct Shared<Q> {
+    fifo: Q,
+    lists: WaitLists,
+    /// The live handles of each [`Role`].
+    handles: [AtomicU64; 2],
+}
+
+impl<T, F: Flavor> Handle<T, F> {
+    /// The first sender and the first receiver of a new channel.
+    pub fn pair(fifo: F::Fifo<T>, polls: bool) -> (Self, Self) {
+        let receiver = Self::receiver_alone(fifo, polls);
+        (Self::new(Arc::clone(&receiver.shared), Role::Sender), receiver)
+    }
+
+    /// The receiver of a new channel whose first sender is counted, but not yet made.
+    pub fn receiver_alone(fifo: F::Fifo<T>, polls: bool) -> Self {
+        let lists = WaitLists::new(fifo.capacity(), polls);
+        let handles = [AtomicU64::new(1), AtomicU64::new(1)];
+        Self::new(Arc::new(Shared { fifo, lists, handles }), Role::Receiver)
+    }
+
+    fn new(shared: Arc<Shared<F::Fifo<T>>>, role: Role) -> Self {
+        Self { local: shared.fifo.attach(), shared, role }
+    }
+
+    #[inline(always)]
+    pub fn fifo(&self) -> &F::Fifo<T> {
+        &self.shared.fifo
+    }
+
+    #[inline(always)]
+    pub fn end(&self, role: Role) -> End<'_> {
+        End { fifo: self.fifo(), lists: &self.shared.lists, role }
+    }
+
+    pub fn same_channel(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.shared, &other.shared)
+    }
+
+    /// Sends `item`, or receives into it. A failure leaves it as it was. The caller passes this
+    /// handle's role, so that the compiler can leave out the other.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn call(&self, role: Role, item: &mut Option<T>, wait: Wait) -> Result<(), Failure> {
+        match self.attempt(role, item, wait.first_check()) {
+            Ok(true) if !matches!(wait, Wait::Never) => policy::count_a_wake_call(),
+            Ok(_) => {}
+            Err(refusal) => by_address(item, |item| self.slow_path(item, wait, Some(refusal)))?,
+        }
+        wait.count_items(1);
+        Ok(())
+    }
+
+    /// One push or pop, and its notify. Returns whether that may have woken a thread.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn attempt(&self, role: Role, item: &mut Option<T>, check: Check) -> Result<bool, Refusal> {
+        // SAFETY: see `local`.
+        unsafe {
+            match role {
+                Role::Sender => self.fifo().push(&self.local, item, check)?,
+                Role::Receiver => self.fifo().pop(&self.local, item, check)?,
+            }
+        }
+        Ok(self.end(role.other()).notify(1))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn slow_path(
+        &self,
+        item: &mut Option<T>,
+        wait: Wait,
+        first: Option<Refusal>,
+    ) -> Result<(), Failure> {
+        block_on(self.end(self.role), wait, first, Move { handle: self, item })
+    }
+
+    /// Waits for the first item. `limit` is not zero.
+    #[inline]
+    pub fn receive_many(&self, items: &mut Vec<T>, limit: usize) -> Result<usize, Failure> {
+        // This may panic, so it comes before we can have taken an item or a wake-up.
+        items.reserve(1);
+        let take = |items: &mut Vec<T>, limit| {
+            let before = items.len();
+            // SAFETY: see `local`.
+            unsafe { self.fifo().pop_many(&self.local, items, limit, Check::Quick)? };
+            self.end(Role::Sender).notify(items.len() - before);
+            Ok(items.len() - before)
+        };
+        let count = take(items, limit).or_else(|refusal| {
+            let mut first = None;
+            self.slow_path(&mut first, Wait::Forever, Some(refusal))?;
+            items.extend(first);
+            let has_room = limit > 1 && items.try_reserve(1).is_ok();
+            Ok(1 + if has_room { take(items, limit - 1).unwrap_or(0) } else { 0 })
+        })?;
+        policy::count_items(count);
+        Ok(count)
+    }
+
+    /// A success leaves the displaced item in `item`, if there is one.
+    pub fn send_by_force(&self, item: &mut Option<T>) -> Result<(), Failure> {
+        // SAFETY: see `local`.
+        let mut attempt = |_| unsafe { self.fifo().force_push(&self.local, item) };
+        if let Err(refusal) = attempt(Check::Exact) {
+            block_on(self.end(Role::Sender), Wait::Never, Some(refusal), attempt)?;
+        }
+        self.end(Role::Receiver).notify(1);
+        Ok(())
+    }
+
+    pub fn close(&self) -> bool {
+        let closed_now = self.fifo().close();
+        // An earlier closer may be suspended before its wake calls, so we make them too.
+        self.shared.lists.wake_everyone();
+        closed_now
+    }
+
+    pub fn describe(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct(name)
+            .field("len", &self.fifo().len())
+            .field("capacity", &self.fifo().capacity())
+            .field("closed", &self.fifo().is_closed())
+            .finish()
+    }
+}
+
+impl<T, F: Flavor> Clone for Handle<T, F> {
+    fn clone(&self) -> Self {
+        let clone = Self::new(Arc::clone(&self.shared), self.role);
+        // Ordering: `self` keeps the count above zero, as in `Arc`.
+        self.shared.handles[self.role as usize].fetch_add(1, Relaxed);
+        clone
+    }
+}
+
+impl<T, F: Flavor> Drop for Handle<T, F> {
+    fn drop(&mut self) {
+        // Ordering: each handle releases its work and the last one acquires it, so a thread that is
+        // told "disconnected" sees all that the other side did.
+        if self.shared.handles[self.role as usize].fetch_sub(1, AcqRel) == 1 {
+            self.close();
+            if self.role == Role::Receiver {
+                let mut drop_an_item = || self.slow_path(&mut None, Wait::Never, None).is_ok();
+                panics::repeat_despite_panics(&mut drop_an_item);
+            }
+        }
+        // SAFETY: see `local`.
+        unsafe { self.fifo().detach(&self.local) };
+    }
+}

@@ -1,0 +1,42 @@
+//! Room for the item of each offer. Each has a box of its own, so that a crowd of large items leaves
+//! little behind.
+
+use crate::sync::fifo::SPARE_BYTES;
+use crate::sync::wait::OfferKey;
+
+/// One sender and one receiver never allocate again, however large their items are.
+const FEWEST_SPARES: usize = 2;
+
+pub struct Items<T> {
+    by_key: Vec<Option<Box<Option<T>>>>,
+    spares: Vec<Box<Option<T>>>,
+}
+
+impl<T> Items<T> {
+    pub fn new() -> Self {
+        Self { by_key: Vec::new(), spares: Vec::new() }
+    }
+
+    /// Makes empty room for a new offer. No key is as high as `keys`.
+    pub fn add(&mut self, key: OfferKey, keys: usize) -> &mut Option<T> {
+        self.by_key.reserve_exact(keys - self.by_key.len());
+        self.by_key.resize_with(keys, || None);
+        let room = self.spares.pop().unwrap_or_else(|| {
+            self.spares.reserve(FEWEST_SPARES);
+            Box::default()
+        });
+        self.by_key[key.0 as usize].insert(room)
+    }
+
+    pub fn of(&mut self, key: OfferKey) -> &mut Option<T> {
+        self.by_key[key.0 as usize].as_mut().expect("an offer has room for its item")
+    }
+
+    /// The offer's room must be empty.
+    pub fn remove(&mut self, key: OfferKey) {
+        let (room, kept) = (self.by_key[key.0 as usize].take(), self.spares.len());
+        if kept < FEWEST_SPARES || kept * size_of::<Option<T>>().max(16) < SPARE_BYTES {
+            self.spares.extend(room);
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Who waits at each end of a FIFO, and whom an operation wakes.
+//!
+//! *Work* is an item, for a receiver, or room for one, for a sender. There are three reasons to wake:
+//!
+//! | Method | Called by | It wakes |
+//! |---|---|---|
+//! | [`End::notify`] | An operation that has made work for this end | One thread and one future for each piece of work |
+//! | [`End::pass_on`] | A future that was woken, and won't use its wake-up | One future in its place |
+//! | [`End::wake_one_more`] | An operation that can't go on until this end does | One more future, in case the last is never polled |
+//!
+//! Here a thread in a select counts as a future. A stream or a sink may be left waiting while nobody
+//! polls it. So those that come before the future are woken too, and are not counted. Linux's wait
+//! queues call such a waiter *non-exclusive*.
+//!
+//! No task is woken unless its end can go on. So an idle FIFO wakes nobody, and two ends can't keep
+//! waking each other.
+
+use super::policy::Misses;
+use super::wakers::Wakers;
+use crate::sync::EventCount;
+use crate::sync::attempt::{Readiness, Role};
+
+/// The waiters at one end. Threads have a list of their own, so that they never allocate, and so
+/// that no future can keep a wake-up from them.
+#[derive(Debug, Default)]
+pub struct WaitList {
+    pub threads: EventCount,
+    /// Tasks, and threads that are in a select.
+    pub wakers: Wakers,
+    /// What the waiting policy has learnt about this end.
+    pub misses: Misses,
+}
+
+/// The waiters at both ends of one FIFO. Every operation reads them, so they have a cache line to
+/// themselves.
+#[derive(Debug)]
+#[repr(align(64))]
+pub struct WaitLists {
+    lists: [WaitList; 2],
+    /// The FIFO's.
+    pub capacity: usize,
+    /// Whether refused threads poll for a while before they sleep.
+    pub polls: bool,
+}
+
+impl WaitLists {
+    pub fn new(capacity: usize, polls: bool) -> Self {
+        Self { lists: Default::default(), capacity, polls }
+    }
+
+    #[inline]
+    pub fn of(&self, role: Role) -> &WaitList {
+        &self.lists[role as usize]
+    }
+
+    /// Call this after closing the FIFO.
+    pub fn wake_everyone(&self) {
+        self.lists.iter().for_each(|list| list.threads.notify_all());
+        self.lists.iter().for_each(|list| list.wakers.wake(usize::MAX, &|| true));
+    }
+}
+
+/// One end of one FIFO.
+#[derive(Clone, Copy)]
+pub struct End<'a> {
+    pub fifo: &'a dyn Readiness,
+    pub lists: &'a WaitLists,
+    pub role: Role,
+}
+
+impl<'a> End<'a> {
+    #[inline]
+    pub fn other(self) -> Self {
+        Self { role: self.role.other(), ..self }
+    }
+
+    #[inline]
+    pub fn list(self) -> &'a WaitList {
+        self.lists.of(self.role)
+    }
+
+    #[inline]
+    pub fn would_block(self) -> bool {
+        self.fifo.would_block(self.role)
+    }
+
+    /// Call this after making `count` pieces of work for this end, each by a SeqCst read-modify-write
+    /// or under the FIFO's lock. Returns whether it may have woken a thread.
+    #[inline(always)]
+    pub fn notify(self, count: usize) -> bool {
+        let list = self.list();
+        (list.threads.needs_a_wake_call() || list.wakers.may_have_waiters())
+            && Self::wake(self.fifo, list, self.role, count)
+    }
+
+    /// It takes the parts of an end, which fit in registers.
+    #[cold]
+    fn wake(fifo: &dyn Readiness, list: &WaitList, role: Role, count: usize) -> bool {
+        let has_woken_a_thread = list.threads.notify_after_seq_cst(count);
+        list.wakers.wake(count, &|| !fifo.would_block(role));
+        has_woken_a_thread
+    }
+
+    pub fn pass_on(self) {
+        self.list().wakers.pass_on(&|| !self.would_block());
+    }
+
+    /// If this end has work and waiters at once, one of them has been woken and has not come. That
+    /// future may be kept alive and never polled again.
+    #[inline]
+    pub fn wake_one_more(self) {
+        self.list().wakers.wake(1, &|| !self.would_block());
+    }
+}

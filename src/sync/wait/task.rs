@@ -1,0 +1,54 @@
+//! Takes a task through one `poll`. It reads no clock, and never sleeps or yields the thread.
+
+use std::task::{Poll, Waker};
+
+use super::policy;
+use super::waiter::{Caller, Waiter};
+use super::wakers::Kind;
+use crate::sync::attempt::Refusal::{Closed, HalfFinished, LostRace, WouldBlock};
+use crate::sync::attempt::{Check, Refusal};
+
+/// How often one poll looks at a half-finished operation. A running thread ends it in less time.
+const LOOKS: u32 = if cfg!(loom) { 1 } else { 8 };
+
+/// It is ready once the operation has ended. `first` is the refusal of an attempt that this poll has
+/// made already.
+///
+/// It gives `Pending` in three places. In two, it has just seen that the operation can't go on. In
+/// the third, another thread is in mid-operation.
+pub fn poll(
+    waiter: &mut Waiter<'_>,
+    waker: &Waker,
+    kind: Kind,
+    first: Option<Refusal>,
+) -> Poll<()> {
+    if waiter.keep_place(waker) {
+        return Poll::Pending;
+    }
+    if waiter.unregister() {
+        return Poll::Ready(());
+    }
+    let mut outcome = first.map_or_else(|| waiter.attempt(Check::Quick), Err);
+    let mut looks = 0;
+    loop {
+        match outcome {
+            Ok(()) | Err(Closed) => return Poll::Ready(()),
+            Err(WouldBlock) => {
+                if waiter.register(Caller::Task(waker.clone(), kind)) {
+                    return Poll::Pending;
+                }
+            }
+            Err(LostRace) => policy::pause_briefly(),
+            Err(HalfFinished) if looks < LOOKS => {
+                looks += 1;
+                policy::pause_briefly();
+            }
+            Err(HalfFinished) => {
+                // No notify says when that operation has ended.
+                waker.wake_by_ref();
+                return Poll::Pending;
+            }
+        }
+        outcome = waiter.attempt(Check::Exact);
+    }
+}

@@ -1,0 +1,400 @@
+//! Blocks a thread until exactly one of its operations has ended. A send or a receive has one
+//! operation, and a select has several.
+//!
+//! After a refusal, [`block`] goes through these phases. Each is a method of [`Call`].
+//!
+//! | Refusal | Phase | What the thread does |
+//! |---|---|---|
+//! | `LostRace` | `give_way` | Lets the winner go on, and tries again. |
+//! | `WouldBlock` | `poll` | Spins and yields for a bounded time, as [`policy`] says. |
+//! | `WouldBlock` still | `sleep` | Sleeps until the other side notifies it, or the deadline passes. |
+//! | `HalfFinished` | `wait_for_slot` | Takes short timed sleeps, until the other thread has finished. |
+//!
+//! Polling and then sleeping is *two-phase waiting*, as in most mutexes: spinning is cheaper for a
+//! short wait, and sleeping for a long one.
+//!
+//! The last phase is needed because, in the fast ring, a sender reserves a slot, fills it, and then
+//! looks for sleepers, with no fence between the last two steps:
+//!
+//! 1. The sender reserves the slot, and finds no sleeper. That load can overtake its stores.
+//! 2. A receiver registers as a sleeper. It sees that the slot is reserved but not yet filled.
+//! 3. The receiver can't wait for a notify, because the sender has already looked. It can't spin
+//!    until the slot is filled either: if it is a real-time thread on the sender's core, the
+//!    sender would never run again.
+//! 4. So it takes a short timed sleep, and tries again. It is not registered meanwhile, so
+//!    notifies go to the other receivers.
+//!
+//! Checked by `loom-tests/channel` and `loom-tests/queue.rs`.
+
+use std::time::{Duration, Instant};
+
+use super::lists::End;
+use super::policy::{self, Polling};
+use super::signal::Signal;
+use super::waiter::{Caller, Operation, Progress, Waiter};
+use crate::sync::attempt::Refusal::{Closed, HalfFinished, LostRace, WouldBlock};
+use crate::sync::attempt::{Attempt, Check, Refusal};
+use crate::sync::event_count::time_left;
+use crate::sync::shim::{now, sleep};
+
+/// Long enough for a running thread to finish with a slot.
+const TIME_TO_FINISH: Duration = Duration::from_nanos(400);
+/// The first sleep behind a half-finished operation. Each further one is twice as long.
+const SHORTEST_SLEEP: Duration = Duration::from_micros(50);
+const LONGEST_SLEEP: Duration = Duration::from_millis(4);
+
+/// How long a call may wait for room, or for an item.
+#[derive(Clone, Copy, Debug)]
+pub enum Wait {
+    /// Not at all, as in `try_send`.
+    Never,
+    /// For this long after the first refusal.
+    For(Duration),
+    /// Until this time.
+    Until(Instant),
+    /// For as long as it takes.
+    Forever,
+}
+
+impl Wait {
+    /// How sure the first attempt must be.
+    #[inline]
+    pub fn first_check(self) -> Check {
+        if matches!(self, Self::Never) { Check::Exact } else { Check::Quick }
+    }
+
+    /// Tells the policy about the items that a call with this wait is moving.
+    #[inline]
+    pub fn count_items(self, items: usize) {
+        if !matches!(self, Self::Never) {
+            policy::count_items(items);
+        }
+    }
+
+    /// A time that is too far off to represent never comes.
+    fn deadline(self) -> Option<Instant> {
+        match self {
+            Self::For(timeout) => now().checked_add(timeout),
+            Self::Until(deadline) => Some(deadline),
+            Self::Never | Self::Forever => None,
+        }
+    }
+}
+
+/// Why a whole call did nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Failure {
+    /// There was no room or no item for as long as the call could wait.
+    NotReady,
+    Closed,
+}
+
+/// Whether the order of a call's operations matters.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    /// The first that is ready must win.
+    Biased,
+    /// Any that is ready may win.
+    Any,
+}
+
+/// Goes on until one operation has ended, or the call has waited long enough. The others are
+/// cancelled. `first` is the refusal of an attempt that the caller has made already.
+///
+/// [`Wait::Never`] doesn't wait for room or for an item. But it tries again after a lost race, and
+/// waits for a half-finished operation, since the FIFO is then neither full nor empty.
+pub fn block(
+    waiters: &mut [&mut Waiter<'_>],
+    order: Order,
+    wait: Wait,
+    first: Option<Refusal>,
+) -> Result<(), Failure> {
+    let mut call = Call {
+        waiters,
+        order,
+        wait,
+        deadline: None,
+        has_waited_enough: matches!(wait, Wait::Never),
+        may_be_quick: first.is_some(),
+    };
+    let mut outcome = first.map_or_else(|| call.attempt(Check::Exact), Err);
+    if outcome.is_ok() {
+        return Ok(());
+    }
+    call.deadline = wait.deadline();
+    let result = loop {
+        outcome = match outcome {
+            Ok(()) => break Ok(()),
+            Err(Closed) => break Err(Failure::Closed),
+            Err(LostRace) => call.give_way(),
+            Err(WouldBlock) if call.has_waited_enough => {
+                call.ends().for_each(|end| end.other().wake_one_more());
+                break Err(Failure::NotReady);
+            }
+            Err(WouldBlock) => match call.poll() {
+                Err(WouldBlock) => call.sleep(),
+                other => other,
+            },
+            Err(HalfFinished) => match call.wait_for_slot() {
+                Err(HalfFinished) => {
+                    // A notify may have woken us for an item or a slot that we now leave behind.
+                    call.ends().for_each(|end| end.list().threads.notify_one());
+                    break Err(Failure::NotReady);
+                }
+                other => other,
+            },
+        };
+    };
+    call.waiters.iter_mut().filter(|waiter| waiter.progress.is_waiting()).for_each(|w| w.cancel());
+    result
+}
+
+/// [`block`] for one operation.
+#[inline]
+pub fn block_on(
+    end: End<'_>,
+    wait: Wait,
+    first: Option<Refusal>,
+    operation: impl Operation,
+) -> Result<(), Failure> {
+    let mut waiter = Waiter { end, progress: &mut Progress::default(), operation };
+    block(&mut [&mut waiter], Order::Any, wait, first)
+}
+
+/// One call that has been refused.
+struct Call<'a, 'b, 'c> {
+    waiters: &'a mut [&'b mut Waiter<'c>],
+    order: Order,
+    wait: Wait,
+    deadline: Option<Instant>,
+    has_waited_enough: bool,
+    /// Set once a pass has found no operation ready. A quick attempt doesn't notice a close, so a
+    /// select that began with one would never choose a closed channel while another is ready.
+    may_be_quick: bool,
+}
+
+impl<'c> Call<'_, '_, 'c> {
+    /// Tries the operations in turn, and stops at the first that ends.
+    #[inline]
+    fn attempt(&mut self, check: Check) -> Attempt {
+        let check = if self.may_be_quick { check } else { Check::Exact };
+        let mut refusal = WouldBlock;
+        for waiter in &mut *self.waiters {
+            match waiter.attempt(check) {
+                Err(WouldBlock) => {}
+                Err(HalfFinished) if self.order == Order::Any => refusal = HalfFinished,
+                // After a lost race this one may well be ready, so no later one may take its turn.
+                other => return other,
+            }
+        }
+        self.may_be_quick |= refusal == WouldBlock;
+        Err(refusal)
+    }
+
+    fn give_way(&mut self) -> Attempt {
+        match self.wait {
+            Wait::Forever if self.polling().is_some() => policy::give_way(),
+            _ => policy::pause_briefly(),
+        }
+        // A call may give up only on an exact answer.
+        self.attempt(if self.has_waited_enough { Check::Exact } else { Check::Quick })
+    }
+
+    fn poll(&mut self) -> Attempt {
+        let mut outcome = Err(WouldBlock);
+        // Two threads that only polled a rendezvous would never meet.
+        if let Some(polling) = self.polling().filter(|polling| polling.capacity > 0)
+            && !self.time_is_up()
+        {
+            polling.until(|| {
+                outcome = self.attempt(Check::Quick);
+                while outcome == Err(LostRace) {
+                    outcome = self.give_way();
+                }
+                outcome != Err(WouldBlock)
+            });
+        }
+        outcome
+    }
+
+    /// Registers, and sleeps once unless it can go on.
+    fn sleep(&mut self) -> Attempt {
+        let timeout = time_left(self.deadline);
+        self.has_waited_enough = timeout == Some(Duration::ZERO);
+        policy::record_activity_on_core();
+        let outcome = match self.waiters {
+            [waiter] if waiter.end.lists.capacity > 0 => {
+                let threads = &waiter.end.list().threads;
+                let last_look = || match waiter.attempt(Check::Exact) {
+                    Err(WouldBlock) => {
+                        waiter.end.other().wake_one_more();
+                        None
+                    }
+                    other => Some(other),
+                };
+                threads.sleep_once(timeout, last_look)
+            }
+            _ if self.has_waited_enough => Some(self.attempt(Check::Exact)),
+            _ => Signal::with(|signal| self.sleep_on(signal)),
+        };
+        match outcome {
+            Some(outcome) => outcome,
+            None if self.has_waited_enough => Err(WouldBlock),
+            None => self.attempt(Check::Exact),
+        }
+    }
+
+    /// How a select sleeps, and a thread on a rendezvous. It makes no attempt while any operation is
+    /// registered, and the signal lets at most one offer be completed. So two never both end.
+    fn sleep_on(&mut self, signal: &'static Signal) -> Option<Attempt> {
+        if self.waiters.iter_mut().all(|waiter| waiter.register(Caller::Thread(signal))) {
+            if let Some(polling) = self.polling().filter(|polling| polling.capacity == 0) {
+                polling.until(|| signal.is_set());
+            }
+            signal.sleep(time_left(self.deadline));
+        }
+        let completed = self.waiters.iter_mut().map(|waiter| usize::from(waiter.unregister()));
+        (completed.sum::<usize>() > 0).then_some(Ok(()))
+    }
+
+    /// It gives `HalfFinished` only after the deadline.
+    fn wait_for_slot(&mut self) -> Attempt {
+        // The other thread is most likely running, and a few instructions from its end.
+        policy::pause(TIME_TO_FINISH);
+        let (mut outcome, mut next_sleep) = (self.attempt(Check::Exact), SHORTEST_SLEEP);
+        while outcome == Err(HalfFinished) && !self.time_is_up() {
+            sleep(time_left(self.deadline).map_or(next_sleep, |left| left.min(next_sleep)));
+            next_sleep = (next_sleep * 2).min(LONGEST_SLEEP);
+            outcome = self.attempt(Check::Exact);
+        }
+        outcome
+    }
+
+    /// How to poll: as suits the smallest FIFO. `None` if its threads sleep at once.
+    fn polling(&self) -> Option<Polling<'c>> {
+        let end = self.ends().min_by_key(|end| end.lists.capacity).filter(|end| end.lists.polls)?;
+        Some(Polling {
+            capacity: end.lists.capacity,
+            deadline: self.deadline,
+            misses: &end.list().misses,
+            partners: &end.other().list().threads,
+        })
+    }
+
+    fn ends(&self) -> impl Iterator<Item = End<'c>> {
+        self.waiters.iter().map(|waiter| waiter.end)
+    }
+
+    fn time_is_up(&self) -> bool {
+        time_left(self.deadline) == Some(Duration::ZERO)
+    }
+}
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use std::sync::mpsc;
+
+    use super::*;
+    use crate::sync::attempt::{Readiness, Role};
+    use crate::sync::wait::WaitLists;
+
+    /// No task waits in these tests, so nobody asks it.
+    struct NoFifo;
+
+    impl Readiness for NoFifo {
+        fn would_block(&self, _: Role) -> bool {
+            unreachable!()
+        }
+    }
+
+    fn retry(
+        lists: &WaitLists,
+        wait: Wait,
+        first: Refusal,
+        attempt: impl FnMut(Check) -> Attempt,
+    ) -> Result<(), Failure> {
+        block_on(End { fifo: &NoFifo, lists, role: Role::Sender }, wait, Some(first), attempt)
+    }
+
+    fn polling() -> WaitLists {
+        WaitLists::new(1, true)
+    }
+
+    fn parking() -> WaitLists {
+        WaitLists::new(1, false)
+    }
+
+    /// It takes five threads to get here through a ring, which is too many for a model.
+    #[test]
+    fn a_timeout_behind_a_half_finished_operation_passes_its_notify_on() {
+        let lists = &parking();
+        let (refusals, refused) = mpsc::channel();
+        std::thread::scope(|scope| {
+            // One attempt after registering. Then it sleeps.
+            let mut answers = [Err(WouldBlock)].into_iter();
+            let sleeper = scope.spawn(move || {
+                retry(lists, Wait::Forever, WouldBlock, |_| {
+                    answers.next().inspect(|_| refusals.send(()).unwrap()).unwrap_or(Ok(()))
+                })
+            });
+            refused.recv().unwrap();
+            let wait = Wait::For(Duration::from_millis(1));
+            let timed = retry(lists, wait, WouldBlock, |_| Err(HalfFinished));
+            assert_eq!((timed, sleeper.join().unwrap()), (Err(Failure::NotReady), Ok(())));
+        });
+    }
+
+    #[test]
+    fn a_try_outwaits_a_half_finished_operation_but_not_an_empty_fifo() {
+        for (last, expected) in [(Ok(()), Ok(())), (Err(WouldBlock), Err(Failure::NotReady))] {
+            let mut answers =
+                [Err(HalfFinished), Err(LostRace)].repeat(3).into_iter().chain([last]);
+            let result = retry(&polling(), Wait::Never, LostRace, |check| {
+                assert_eq!(check, Check::Exact);
+                answers.next().unwrap()
+            });
+            assert_eq!(result, expected);
+        }
+    }
+
+    #[test]
+    fn a_timed_call_gives_up_only_on_an_exact_answer() {
+        let (mut answers, mut last) = ([LostRace, WouldBlock].into_iter(), None);
+        let wait = Wait::For(Duration::ZERO);
+        let result = retry(&polling(), wait, WouldBlock, |check| {
+            last = Some(check);
+            Err(answers.next().unwrap())
+        });
+        assert_eq!((result, last), (Err(Failure::NotReady), Some(Check::Exact)));
+    }
+
+    /// The quick attempts that come before the first exact one, which then succeeds.
+    fn quick_attempts(lists: &WaitLists, wait: Wait) -> usize {
+        let mut quick = 0;
+        policy::count_items(1000);
+        let _ = retry(lists, wait, WouldBlock, |check| {
+            quick += usize::from(check == Check::Quick);
+            if check == Check::Quick { Err(WouldBlock) } else { Ok(()) }
+        });
+        quick
+    }
+
+    #[test]
+    fn only_a_polling_fifo_polls_and_only_with_time_to_spare() {
+        assert!(quick_attempts(&polling(), Wait::Forever) > 0);
+        assert_eq!(quick_attempts(&parking(), Wait::Forever), 0);
+        assert_eq!(quick_attempts(&polling(), Wait::For(Duration::ZERO)), 0);
+        assert_eq!(quick_attempts(&polling(), Wait::Never), 0);
+    }
+
+    #[test]
+    fn sleeps_behind_a_half_finished_operation_grow_longer() {
+        let (wait, mut attempts) = (Wait::For(5 * LONGEST_SLEEP), 0);
+        let result = retry(&parking(), wait, HalfFinished, |_| {
+            attempts += 1;
+            Err(HalfFinished)
+        });
+        // Twelve sleeps fill that time, and a slow machine makes fewer.
+        assert!(result == Err(Failure::NotReady) && attempts <= 13, "{attempts}");
+    }
+}

@@ -1,0 +1,225 @@
+//! The steps of one operation that may have to wait. Threads and tasks take the same ones:
+//!
+//! ```text
+//! attempt --refused--> register --woken--> unregister --> attempt ...
+//!                         |
+//!                         +--dropped, timed out, or another arm has won--> cancel
+//! ```
+//!
+//! An item moves only in an attempt, and nothing points into a waiter. So cancelling one loses
+//! nothing, and forgetting one is sound. The exception is an *offer* on a rendezvous, which the other
+//! side may complete. Unregistering then says so.
+//!
+//! **Invariant.** While an end has `n` pieces of work, either `n` of its futures hold a wake-up, or
+//! all its waiters have been woken. (A notify or a step that is under way counts as done.)
+//!
+//! 1. A new piece of work wakes one more future, or else every waiter: see `lists`.
+//! 2. A future gives up its wake-up when it takes a piece of work: see [`Waiter::attempt`].
+//! 3. Or it gives it up when it has registered again and found `n` to be zero. Only then does any
+//!    waiter go to sleep: see [`Waiter::register`].
+//! 4. Otherwise it passes its wake-up on: see [`Waiter::cancel`].
+
+use std::mem;
+use std::task::Waker;
+
+use super::lists::End;
+use super::signal::Signal;
+use super::wakers::{Kind, Ticket};
+use crate::sync::attempt::{Attempt, Check, Refusal};
+use crate::sync::panics;
+
+/// What a thread or a task waits to do.
+pub trait Operation {
+    /// Tries once. If that succeeds, it notifies the other end.
+    fn attempt(&mut self, check: Check) -> Attempt;
+
+    /// On a rendezvous, leaves the operation for the other side to complete.
+    fn offer(&mut self, caller: Caller) -> Offer {
+        Offer::NotAllowed(caller)
+    }
+
+    /// Gives an offer a new waker. Returns false if the offer is no longer waiting.
+    fn renew_offer(&mut self, _: OfferKey, _: &Waker) -> bool {
+        false
+    }
+
+    /// Takes an offer back. Returns whether the other side has completed it.
+    fn withdraw_offer(&mut self, _: OfferKey) -> bool {
+        false
+    }
+}
+
+impl<F: FnMut(Check) -> Attempt> Operation for F {
+    fn attempt(&mut self, check: Check) -> Attempt {
+        self(check)
+    }
+}
+
+/// What came of [`Operation::offer`].
+pub enum Offer {
+    Left(OfferKey),
+    /// An attempt may now succeed.
+    NotNeeded,
+    /// This caller must wait in the table of wakers instead.
+    NotAllowed(Caller),
+}
+
+/// Names an offer until it is withdrawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OfferKey(pub u32);
+
+/// Who is to be woken.
+pub enum Caller {
+    Thread(&'static Signal),
+    Task(Waker, Kind),
+}
+
+impl Caller {
+    /// Returns whether the offer of this caller may be completed. A thread may have offers on several
+    /// channels, and only the one that sets its signal may do so. A task has only one.
+    pub fn choose(&self) -> bool {
+        match self {
+            Self::Thread(signal) => signal.set(),
+            Self::Task(..) => true,
+        }
+    }
+
+    /// For a caller that has been chosen.
+    pub fn wake(self) {
+        match self {
+            Self::Thread(signal) => signal.end_sleep(),
+            Self::Task(waker, _) => panics::contain(|| waker.wake()),
+        }
+    }
+
+    #[inline]
+    fn into_waker(self) -> (Waker, Kind) {
+        match self {
+            Self::Thread(signal) => (signal.waker(), Kind::Exclusive),
+            Self::Task(waker, kind) => (waker, kind),
+        }
+    }
+}
+
+/// What an operation remembers between its steps. A future keeps it from one poll to the next.
+#[derive(Default)]
+pub struct Progress {
+    place: Option<Place>,
+    holds_a_wake_up: bool,
+    /// How often it has been woken, only to find that another had taken the work.
+    futile_wake_ups: u32,
+    /// It has succeeded, or has found the FIFO closed.
+    has_ended: bool,
+}
+
+/// Where an operation is registered.
+enum Place {
+    Slot(Ticket),
+    Offer(OfferKey),
+}
+
+impl Progress {
+    #[inline]
+    pub fn ended() -> Self {
+        Self { has_ended: true, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn has_ended(&self) -> bool {
+        self.has_ended
+    }
+
+    /// If not, the operation may be attempted at once, and needs no [`Waiter::cancel`].
+    #[inline]
+    pub fn is_waiting(&self) -> bool {
+        self.place.is_some() || self.holds_a_wake_up
+    }
+}
+
+/// An operation, at its end of a FIFO.
+pub struct Waiter<'a, O: ?Sized = dyn Operation + 'a> {
+    pub end: End<'a>,
+    pub progress: &'a mut Progress,
+    pub operation: O,
+}
+
+impl Waiter<'_> {
+    /// The waiter must not be registered. Otherwise it could be woken for other work meanwhile.
+    #[inline]
+    pub fn attempt(&mut self, check: Check) -> Attempt {
+        let attempt = self.operation.attempt(check);
+        if let Ok(()) | Err(Refusal::Closed) = attempt {
+            *self.progress = Progress::ended();
+        }
+        attempt
+    }
+
+    /// Asks to be woken, and returns whether the caller must wait for that. If not, the waiter is
+    /// not registered, and an attempt may now succeed.
+    pub fn register(&mut self, caller: Caller) -> bool {
+        match self.operation.offer(caller) {
+            Offer::Left(key) => {
+                self.progress.place = Some(Place::Offer(key));
+                // An offer is work for those who wait without one.
+                self.end.other().notify(1);
+            }
+            Offer::NotNeeded => return false,
+            Offer::NotAllowed(caller) => {
+                let (waker, kind) = caller.into_waker();
+                let Progress { futile_wake_ups, holds_a_wake_up, .. } = *self.progress;
+                let futile_wake_ups = futile_wake_ups.saturating_add(holds_a_wake_up.into());
+                let ticket = self.end.list().wakers.arm(waker, kind, futile_wake_ups);
+                self.progress.place = Some(Place::Slot(ticket));
+                if !self.end.would_block() {
+                    self.unregister();
+                    return false;
+                }
+                self.progress.futile_wake_ups = futile_wake_ups;
+                self.progress.holds_a_wake_up = false;
+            }
+        }
+        self.end.other().wake_one_more();
+        true
+    }
+
+    /// For a task that is polled again. If it is still registered and still has to wait, this gives
+    /// its place the new waker, and returns true.
+    #[inline]
+    pub fn keep_place(&mut self, waker: &Waker) -> bool {
+        match &mut self.progress.place {
+            Some(Place::Slot(ticket)) => {
+                self.end.list().wakers.renew(ticket, waker) && self.end.would_block()
+            }
+            Some(Place::Offer(key)) => self.operation.renew_offer(*key, waker),
+            None => false,
+        }
+    }
+
+    /// Returns whether the other side of a rendezvous has completed the operation.
+    #[inline]
+    pub fn unregister(&mut self) -> bool {
+        match self.progress.place.take() {
+            Some(Place::Offer(key)) if self.operation.withdraw_offer(key) => {
+                *self.progress = Progress::ended();
+                return true;
+            }
+            Some(Place::Slot(ticket)) => {
+                let was_woken = !self.end.list().wakers.disarm(ticket);
+                // One operation can use only one wake-up.
+                if was_woken && mem::replace(&mut self.progress.holds_a_wake_up, true) {
+                    self.end.pass_on();
+                }
+            }
+            Some(Place::Offer(_)) | None => {}
+        }
+        false
+    }
+
+    /// Stops waiting, and passes on any wake-up.
+    pub fn cancel(&mut self) {
+        self.unregister();
+        if mem::take(&mut self.progress.holds_a_wake_up) {
+            self.end.pass_on();
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! A future, a stream or a sink that is polled by hand, beside the model.
+
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+
+use futures::future::LocalBoxFuture;
+use futures::{FutureExt, SinkExt, StreamExt};
+use lockfree_games::sync::channel::{RecvStream, SendSink};
+
+use super::model::{Answer, Model};
+use crate::channel::kinds::{Kind, Rx, Tx};
+use crate::channel::waiters::Flag;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Species {
+    Receive,
+    Send,
+    Stream,
+    Sink,
+}
+
+enum Body<K: Kind> {
+    Future(LocalBoxFuture<'static, Answer>),
+    Stream(RecvStream<u32, K::Flavor>),
+    Sink(SendSink<u32, K::Flavor>),
+}
+
+pub struct Actor<K: Kind> {
+    pub species: Species,
+    /// It names the actor in a history.
+    pub id: u32,
+    /// The item that it is sending.
+    pub item: Option<u32>,
+    /// Whether its last poll gave `Pending`.
+    pub is_waiting: bool,
+    /// A sink that was told "ready", and has not been given an item since.
+    pub is_ready: bool,
+    pub flag: Arc<Flag>,
+    body: Body<K>,
+}
+
+impl<K: Kind> Actor<K> {
+    pub fn new(species: Species, id: u32, tx: &Tx<u32, K>, rx: &Rx<u32, K>) -> Self {
+        let (mut tx, mut rx) = (tx.clone(), rx.clone());
+        let body = match species {
+            Species::Receive => Body::Future(Box::pin(async move {
+                K::recv_async(&mut rx).await.map_or(Answer::Closed, Answer::Item)
+            })),
+            Species::Send => {
+                Body::Future(Box::pin(async move { sent(K::send_async(&mut tx, id).await) }))
+            }
+            Species::Stream => Body::Stream(rx.into_stream()),
+            Species::Sink => Body::Sink(tx.into_sink()),
+        };
+        let item = (species == Species::Send).then_some(id);
+        Self { species, id, item, is_waiting: false, is_ready: false, flag: Arc::default(), body }
+    }
+
+    pub fn sends(&self) -> bool {
+        matches!(self.species, Species::Send | Species::Sink)
+    }
+
+    pub fn is_future(&self) -> bool {
+        matches!(self.body, Body::Future(_))
+    }
+
+    pub fn is_asleep(&self) -> bool {
+        self.is_waiting && !self.flag.is_woken()
+    }
+
+    pub fn can_go_on(&self, model: &Model) -> bool {
+        let work = if self.sends() { model.room() } else { model.items() };
+        work > 0 || self.item.is_some_and(|item| model.was_taken(item))
+    }
+
+    /// Polls it once. Returns its answer, and the model's. A sink is flushed if it holds an item, and
+    /// is otherwise asked whether it is ready.
+    pub fn poll(&mut self, model: &mut Model) -> [Answer; 2] {
+        self.flag.clear();
+        let waker = Waker::from(Arc::clone(&self.flag));
+        let context = &mut Context::from_waker(&waker);
+        let (polled, expected) = match (&mut self.body, self.item) {
+            (Body::Future(future), None) => (future.poll_unpin(context), model.try_recv()),
+            (Body::Future(future), Some(item)) => {
+                (future.poll_unpin(context), model.poll_send(item))
+            }
+            (Body::Stream(stream), _) => {
+                let next = stream.poll_next_unpin(context);
+                (next.map(|item| item.map_or(Answer::Closed, Answer::Item)), model.try_recv())
+            }
+            (Body::Sink(sink), Some(item)) => {
+                (sink.poll_flush_unpin(context).map(sent), model.poll_send(item))
+            }
+            (Body::Sink(sink), None) => {
+                self.is_ready = model.room() > 0 || model.capacity == 0;
+                let expected = if self.is_ready { Answer::Done } else { Answer::NotReady };
+                (sink.poll_ready_unpin(context).map(sent), expected)
+            }
+        };
+        self.is_waiting = polled.is_pending();
+        self.item.take_if(|_| polled.is_ready());
+        [if let Poll::Ready(answer) = polled { answer } else { Answer::NotReady }, expected]
+    }
+
+    /// For a sink that is ready.
+    pub fn start_send(&mut self, item: u32, model: &mut Model) -> [Answer; 2] {
+        let Body::Sink(sink) = &mut self.body else { unreachable!("only a sink is ready") };
+        let expected = model.try_send(item);
+        (self.is_ready, self.item) = (false, (expected == Answer::NotReady).then_some(item));
+        let is_refused = expected == Answer::Closed;
+        [sent(sink.start_send_unpin(item)), if is_refused { expected } else { Answer::Done }]
+    }
+}
+
+fn sent<E>(result: Result<(), E>) -> Answer {
+    result.map_or(Answer::Closed, |()| Answer::Done)
+}
