@@ -183,7 +183,7 @@ fn race_to_allocate<F: Async, const EARLY: usize>() {
         let other = with_task(Task::receiving(&rx), Task::poll);
         let (mine, (polled, theirs)) = (mine.waiting(), other());
         assert_eq!(polled, Poll::Pending);
-        reach(["one allocated", "both allocated"][accesses_in("wait/wakers/once_box.rs fill") - 1]);
+        reach(["one allocated", "both allocated"][accesses_in("once_box.rs fill") - 1]);
         tx.close();
         assert!(early.iter().chain([&mine, &theirs]).all(|task| task.alarm.was_woken()));
     });
@@ -206,7 +206,7 @@ fn a_notifier_finds_a_task_in_a_new_segment<F: Async>() {
         let closer = with_clone(&tx, |tx| tx.close());
         let polled = late.poll();
         assert_eq!((closer(), late.finish_after(polled)), (true, None));
-        let has_grown = accesses_in("wait/wakers/once_box.rs fill") > 0;
+        let has_grown = accesses_in("once_box.rs fill") > 0;
         reach_if(has_grown && polled.is_pending(), "woken in a new segment");
     });
 }

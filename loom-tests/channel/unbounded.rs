@@ -79,6 +79,20 @@ fn two_senders_race_for_a_new_block() {
 }
 
 #[test]
+fn a_sender_passes_one_that_is_suspended_between_two_blocks() {
+    for function in ["fifo/list/end.rs cross", "fifo/list/block.rs link"] {
+        explore(UpTo(1), &[], move || {
+            let (tx, rx) = unbounded_without_polling();
+            let suspended = with_clone(&tx, |tx| tx.send(0));
+            while_suspended_in(function, || (1..=3).for_each(|n| tx.send(n).unwrap()));
+            suspended().unwrap();
+            let expected = if function.ends_with("link") { [0, 1, 2, 3] } else { [1, 2, 3, 0] };
+            assert!(rx.try_iter().eq(expected));
+        });
+    }
+}
+
+#[test]
 fn a_block_waits_for_a_visitor_that_the_head_has_left_behind() {
     explore(UpTo(2), &["left behind", "left behind, and then reused"], || {
         let ends @ (_, rx) = &list(1..=4, 1);
@@ -131,7 +145,7 @@ fn a_close_in_the_middle_of_a_crossing_keeps_the_item_and_stays_closed() {
     explore(UpTo(2), &[], || {
         let (tx, rx) = unbounded_without_polling();
         let sender = with_clone(&tx, |tx| tx.send(1));
-        assert!(while_suspended_in("fifo/list/end.rs finish_crossing", || rx.close()));
+        assert!(while_suspended_in("fifo/list/block.rs link", || rx.close()));
         assert_eq!(([rx.recv(), rx.recv()], sender()), ([Ok(1), Err(RecvError)], Ok(())));
         assert_eq!(tx.send(2), Err(SendError(2)));
     });

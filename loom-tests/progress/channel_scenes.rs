@@ -152,7 +152,7 @@ pub fn lock_free_try_send_beside_another_notifier() -> Scene {
 }
 
 pub fn unbounded_send_beside_a_send() -> Scene {
-    channel_scene(unbounded(), &[], send, send)
+    channel_scene(unbounded(), &[], send, |channel| (0..3).for_each(|_| send(channel)))
 }
 
 pub fn unbounded_try_recv_beside_a_send() -> Scene {

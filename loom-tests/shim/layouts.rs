@@ -67,13 +67,15 @@ pub const KNOWN: &[Known] = &[
     known("lock_free.rs", "word", Numbered("slot"), By(slot)),
     known("lock_free.rs", "hint", InTurn(&["head_hint", "tail_hint"]), By(hint)),
     known("end.rs", "word", InTurn(&["head", "tail"]), By(list_end)),
-    known("end.rs", "block", InTurn(&["head_block", "tail_block"]), Pointer),
+    known("end.rs", "block", Fixed("head_block"), Pointer),
+    known("end.rs", "place", Numbered("place"), Pointer),
     known("block.rs", "next", AsInSource, Pointer),
     known("block.rs", "place", Fixed("spare"), Pointer),
     known("block.rs", "debt", AsInSource, By(debt)),
     known("once_box.rs", "pointer", Fixed("table"), Pointer),
     known("slot.rs", "state", AsInSource, By(waker_slot)),
-    known("stack.rs", "top", InTurn(&["list_a", "list_b", "free_list"]), By(top)),
+    known("stack.rs", "top", InTurn(&["overtaken", "list_a", "list_b", "free_list"]), By(top)),
+    known("signal.rs", "state", Fixed("signal"), By(signal)),
     known("item_cell.rs", "*", Numbered("cell"), By(plain)),
     known("ticket_lock.rs", "word", Numbered("lock"), By(lock)),
     known("history.rs", "generation", AsInSource, By(generation)),
@@ -193,6 +195,8 @@ fn hint(word: u64, _: Shape) -> String {
 fn list_end(word: u64, shape: Shape) -> String {
     let end = EndWord(word);
     let visitors = match end.visitors() {
+        // Only the tail starts with a number in these bits.
+        place if EndWord(shape.initial).place() > 0 => format!(", place {place}"),
         0 => String::new(),
         1 => ", 1 visitor".into(),
         count => format!(", {count} visitors"),
@@ -212,6 +216,10 @@ fn waker_slot(word: u64, _: Shape) -> String {
         [false, true] => "disarmed, still listed".into(),
         [false, false] => "idle".into(),
     }
+}
+
+fn signal(word: u64, _: Shape) -> String {
+    ["unused", "clear", "set"][word as usize].into()
 }
 
 /// The tag is left out.

@@ -26,7 +26,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "wakers/table-load",
         summary: "A sender finds no table, though a task is waiting in it.",
-        kind: Weakening("wait/wakers/once_box.rs get load SeqCst>Acquire", FIRST_TASK),
+        kind: Weakening("once_box.rs get load SeqCst>Acquire", FIRST_TASK),
         promise: NO_LOST_WAKE_UP,
         reason: "the first task allocates the table before its fence. If the task missed the send, \
             that fence comes before the sender's CAS, and so before this load. A SeqCst load sees \
@@ -54,10 +54,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "wakers/table-release",
         summary: "A sender finds the table before its slots have been built.",
-        kind: Weakening(
-            "wait/wakers/once_box.rs fill compare_exchange Release>Relaxed",
-            FIRST_TASK,
-        ),
+        kind: Weakening("once_box.rs fill compare_exchange Release>Relaxed", FIRST_TASK),
         promise: "a thread that finds the table finds the whole of it.",
         reason: "the sender's load acquires this Release CAS, so the building of the table happens \
             before its use. The task's fence is no help, because it comes after the CAS.",

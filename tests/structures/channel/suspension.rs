@@ -148,7 +148,7 @@ fn no_suspended_thread_stops_a_forced_send_on_a_lock_free_channel() {
 }
 
 #[test]
-fn a_timed_send_to_an_unbounded_channel_outwaits_a_suspended_sender() {
+fn a_timed_send_to_an_unbounded_channel_succeeds_beside_a_suspended_sender() {
     // With items this large, every second send moves on to a new block.
     let (tx, rx) = channel::unbounded::<[u8; 1024]>();
     let (theirs, mut rounds) = (tx.clone(), 0..20 * crate::seeds().count());
@@ -159,7 +159,7 @@ fn a_timed_send_to_an_unbounded_channel_outwaits_a_suspended_sender() {
     let go_round = move || _ = (theirs.send([0; 1024]), rx.try_recv(), rx.try_recv());
     while_suspended(go_round, |resume| {
         requests.send(()).unwrap();
-        // If it is held up, it can end only after the other sender has gone on.
+        // The suspended thread may hold a lock of the allocator's.
         let early = result.recv_timeout(Duration::from_millis(1));
         resume();
         assert_eq!(early.or_else(|_| result.recv()), Ok(true));

@@ -1,10 +1,12 @@
-//! The head or the tail of the list: a packed word, and the block that goes with it.
+//! The head and the tail of the list. Each is a packed word, and the block that goes with it.
 
-use std::ptr;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::{array, ptr};
 
 use super::block::Block;
 use crate::sync::attempt::Refusal;
+use crate::sync::once_box::OnceBox;
+use crate::sync::segments::Segments;
 use crate::sync::shim::{AtomicPtr, AtomicU64};
 
 /// ```text
@@ -16,8 +18,9 @@ use crate::sync::shim::{AtomicPtr, AtomicU64};
 /// |---|---|---|
 /// | `position` | both | How many items have passed this end. It wraps after 2⁵⁰. |
 /// | `visitors` | the head | The receivers that may be looking at the head's block. |
+/// | `place`, in the same bits | the tail | Which of the tail's pointers is its block's. |
 /// | `closed` | the tail | No more pushes succeed. |
-/// | `crossing` | both | The position is in a new block, but the pointer is still the old one's. |
+/// | `crossing` | the head | The position is in a new block, but the pointer is still the old one's. |
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Word(pub u64);
 
@@ -78,38 +81,32 @@ impl Word {
     pub fn without_a_visitor(self) -> Self {
         Self(self.0 - (1 << Self::VISITOR_SHIFT))
     }
+
+    #[inline]
+    pub fn place(self) -> u64 {
+        self.visitors()
+    }
+
+    fn with_place(self, place: u64) -> Self {
+        Self(self.0 & !(Self::MOST_VISITORS << Self::VISITOR_SHIFT) | place << Self::VISITOR_SHIFT)
+    }
 }
 
-pub struct End<T> {
-    /// A packed [`Word`].
+/// A packed [`Word`].
+pub struct End {
     word: AtomicU64,
-    /// It changes only while the word says `CROSSING`. The word's orderings cover it, so it is
-    /// Relaxed.
-    block: AtomicPtr<Block<T>>,
 }
 
-impl<T> End<T> {
-    pub fn new(word: Word, block: *mut Block<T>) -> Self {
-        Self { word: AtomicU64::new(word.0), block: AtomicPtr::new(block) }
+impl End {
+    fn new(word: Word) -> Self {
+        Self { word: AtomicU64::new(word.0) }
     }
 
     #[inline]
     pub fn word(&self) -> Word {
-        // Ordering: it acquires the block from `finish_crossing`. SeqCst puts it among the CASes of
-        // all threads, so "empty" was true at one point of their order.
+        // Ordering: it acquires the pointer to the block. SeqCst puts it among the CASes of all
+        // threads, so "empty" was true at one point of their order.
         Word(self.word.load(SeqCst))
-    }
-
-    /// The two belong together if the caller then replaces that very word.
-    #[inline]
-    pub fn read(&self) -> Result<(Word, *mut Block<T>), Refusal> {
-        match self.word() {
-            word if !word.has(Word::CLOSED | Word::CROSSING) => {
-                Ok((word, self.block.load(Relaxed)))
-            }
-            word if word.has(Word::CLOSED) => Err(Refusal::Closed),
-            _ => Err(Refusal::HalfFinished),
-        }
     }
 
     /// A failure gives the word that was there instead.
@@ -119,31 +116,105 @@ impl<T> End<T> {
         // block acquires them. SeqCst also stands in for the fence before a notify.
         self.word.compare_exchange(old.0, new.0, SeqCst, Relaxed).map(drop).map_err(Word)
     }
+}
 
-    /// For the thread that stored `word`, which says `CROSSING`. Only a close can change it.
-    pub fn finish_crossing(&self, mut word: Word, block: *mut Block<T>) {
-        self.block.store(block, Relaxed);
-        while let Err(found) = self.replace(word, Word(word.0 & !Word::CROSSING)) {
-            word = found;
+pub struct Head<T> {
+    pub end: End,
+    /// It changes only while the word says `CROSSING`. The word's orderings cover it, so it is
+    /// Relaxed.
+    block: AtomicPtr<Block<T>>,
+}
+
+impl<T> Head<T> {
+    pub fn new(word: Word, block: *mut Block<T>) -> Self {
+        Self { end: End::new(word), block: AtomicPtr::new(block) }
+    }
+
+    /// The two belong together if the caller then replaces that very word.
+    #[inline]
+    pub fn read(&self) -> Result<(Word, *mut Block<T>), Refusal> {
+        match self.end.word() {
+            word if word.has(Word::CROSSING) => Err(Refusal::HalfFinished),
+            word => Ok((word, self.block.load(Relaxed))),
         }
     }
 
-    /// Returns false if it was closed already.
-    pub fn close(&self) -> bool {
-        let mut word = self.word();
-        while !word.has(Word::CLOSED) {
-            match self.replace(word, Word(word.0 | Word::CLOSED)) {
-                Ok(()) => return true,
-                // `word` acquires what an earlier closer did.
-                Err(_) => word = self.word(),
-            }
-        }
-        false
+    /// For the thread that stored `word`, which says `CROSSING`.
+    pub fn finish_crossing(&self, word: Word, block: *mut Block<T>) {
+        self.block.store(block, Relaxed);
+        let finished = self.end.replace(word, Word(word.0 & !Word::CROSSING));
+        finished.expect("no other thread changes a head that is crossing");
     }
 
     /// For the list's destructor.
     pub fn take_block(&mut self) -> *mut Block<T> {
         self.block.swap(ptr::null_mut(), Relaxed)
+    }
+}
+
+/// One for the tail's block, and the others for senders that are moving the tail to a new block.
+const FIRST_PLACES: usize = 4;
+
+/// A sender puts a new block's pointer in a free place first. One CAS on the word then changes the
+/// position and the block together, so no sender ever waits for another.
+///
+/// A place is null while it is free. The word's orderings cover the places, so they are Relaxed.
+pub struct Tail<T> {
+    pub end: End,
+    first: [AtomicPtr<Block<T>>; FIRST_PLACES],
+    later: OnceBox<Segments<AtomicPtr<Block<T>>>>,
+}
+
+impl<T> Tail<T> {
+    pub fn new(word: Word, block: *mut Block<T>) -> Self {
+        let word = word.with_place(1);
+        let pointer = |place| if place as u64 == word.place() { block } else { ptr::null_mut() };
+        let first = array::from_fn(|place| AtomicPtr::new(pointer(place)));
+        Self { end: End::new(word), first, later: OnceBox::default() }
+    }
+
+    /// The two belong together if the caller then replaces that very word.
+    #[inline]
+    pub fn read(&self) -> Result<(Word, *mut Block<T>), Refusal> {
+        match self.end.word() {
+            word if word.has(Word::CLOSED) => Err(Refusal::Closed),
+            word => Ok((word, self.place(word.place()).load(Relaxed))),
+        }
+    }
+
+    /// Moves the tail from `word` to the next position, in `block`.
+    pub fn cross(&self, word: Word, block: *mut Block<T>) -> Result<(), Refusal> {
+        let take = |&place: &u64| {
+            self.place(place).compare_exchange(ptr::null_mut(), block, Relaxed, Relaxed).is_ok()
+        };
+        let ours = (0..=Word::MOST_VISITORS).find(take).ok_or(Refusal::HalfFinished)?;
+        let crossed = self.end.replace(word, word.advanced(1).with_place(ours));
+        let unused = if crossed.is_ok() { word.place() } else { ours };
+        // A store would do, but loom can't order one against another sender's CAS.
+        self.place(unused).swap(ptr::null_mut(), Relaxed);
+        crossed.map_err(|_| Refusal::LostRace)
+    }
+
+    /// Returns false if it was closed already.
+    pub fn close(&self) -> bool {
+        loop {
+            // This acquires what an earlier closer did.
+            let word = self.end.word();
+            if word.has(Word::CLOSED) || self.end.replace(word, Word(word.0 | Word::CLOSED)).is_ok()
+            {
+                return !word.has(Word::CLOSED);
+            }
+        }
+    }
+
+    #[inline]
+    fn place(&self, place: u64) -> &AtomicPtr<Block<T>> {
+        self.first.get(place as usize).unwrap_or_else(|| self.later_place(place as usize))
+    }
+
+    #[cold]
+    fn later_place(&self, place: usize) -> &AtomicPtr<Block<T>> {
+        self.later.get_or_init(Segments::default).at(place - FIRST_PLACES)
     }
 }
 
@@ -158,6 +229,17 @@ mod tests {
         assert_eq!(words.map(|word| first.distance_to(word)), [0, 1, 4, 5, 8, 9]);
         let [before_the_wrap, after @ ..] = words.map(|word| word.block_number(4));
         assert_eq!((before_the_wrap, after), ((1 << 48) - 1, [0, 0, 1, 1, 2]));
+    }
+
+    #[test]
+    fn senders_that_are_suspended_with_a_place_stop_no_other() {
+        let [old, suspended, new] = [1, 2, 3].map(|n| ptr::without_provenance_mut::<Block<u8>>(n));
+        let tail = Tail::new(Word::first(2), old);
+        [0, 2, 3, 4].into_iter().for_each(|place| tail.place(place).store(suspended, Relaxed));
+        let (word, _) = tail.read().unwrap();
+        assert_eq!([new, suspended].map(|b| tail.cross(word, b)), [Ok(()), Err(Refusal::LostRace)]);
+        assert_eq!(tail.read(), Ok((word.advanced(1).with_place(5), new)));
+        assert!(tail.place(1).load(Relaxed).is_null());
     }
 
     #[test]

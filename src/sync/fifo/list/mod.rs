@@ -26,8 +26,9 @@
 //! A sender needs no count. It touches a block only after it has reserved a slot there, and the
 //! head can't pass that slot until it is full.
 //!
-//! **Progress.** Not lock-free. A thread that is suspended with a slot reserved holds up the
-//! receivers that reach it, and one that is suspended between two blocks holds up its own end.
+//! **Progress.** A push is lock-free, apart from the allocator, while fewer than 4,095 senders are
+//! suspended between two blocks. A pop is not: it waits for a sender that has reserved its slot, and
+//! for a receiver that is between two blocks.
 //!
 //! Checked by `loom-tests/channel/unbounded.rs`.
 
@@ -47,13 +48,13 @@ use crate::sync::fifo::item_cell::{ItemCell, finish_move};
 use block::{Block, Spares};
 #[cfg(loom)]
 pub use end::Word as EndWord;
-use end::{End, Word};
+use end::{Head, Tail, Word};
 
 pub struct List<T> {
     /// The position of the next pop, and the block of the position before it.
-    head: CachePadded<End<T>>,
+    head: CachePadded<Head<T>>,
     /// The same for the next push. The spare blocks share its padding, which keeps a channel small.
-    tail: CachePadded<(End<T>, Spares<T>)>,
+    tail: CachePadded<(Tail<T>, Spares<T>)>,
     items: PhantomData<ItemCell<T>>,
 }
 
@@ -68,13 +69,13 @@ impl<T> List<T> {
     const SLOTS: u64 = Block::<T>::SLOTS as u64;
 
     pub fn new() -> Self {
-        let start = Block::without_slots();
-        let end = || End::new(Word::first(Self::SLOTS), start);
-        Self { head: end().into(), tail: (end(), Spares::new()).into(), items: PhantomData }
+        let (word, block) = (Word::first(Self::SLOTS), Block::without_slots());
+        let (head, tail) = (Head::new(word, block), Tail::new(word, block));
+        Self { head: head.into(), tail: (tail, Spares::new()).into(), items: PhantomData }
     }
 
     #[inline]
-    fn tail(&self) -> &End<T> {
+    fn tail(&self) -> &Tail<T> {
         &self.tail.0
     }
 
@@ -94,7 +95,7 @@ impl<T> List<T> {
         if Self::index(word) == 0 {
             return self.push_into_a_new_block(word, block, item);
         }
-        self.tail().replace(word, word.advanced(1)).map_err(|_| Refusal::LostRace)?;
+        self.tail().end.replace(word, word.advanced(1)).map_err(|_| Refusal::LostRace)?;
         // SAFETY: the tail hadn't moved, so `block` is its block, and the slot is ours to fill.
         unsafe { Block::fill(block, Self::index(word), item.as_ref().expect("an item to push")) };
         finish_move(item);
@@ -111,14 +112,13 @@ impl<T> List<T> {
         let (value, new) = (item.as_ref().expect("an item to push"), self.spares().take());
         // SAFETY: no other thread knows of this block.
         unsafe { Block::fill(new, 0, value) };
-        if self.tail().replace(word, word.crossing()).is_err() {
+        if let Err(refusal) = self.tail().cross(word, new) {
             // SAFETY: the block is still ours alone. The caller keeps the item, and its copy in
             // the block is never read.
             unsafe { self.spares().give_back(new) };
-            return Err(Refusal::LostRace);
+            return Err(refusal);
         }
         finish_move(item);
-        self.tail().finish_crossing(word.crossing(), new);
         // SAFETY: the tail was at the end of `last`, and the head can't leave it before this.
         unsafe { Block::link(last, new) };
         Ok(())
@@ -206,7 +206,7 @@ impl<T> List<T> {
     fn visit(&self) -> Result<Visit<T>, Refusal> {
         let (before, block) = self.head.read()?;
         let word = before.with_a_visitor().ok_or(Refusal::HalfFinished)?;
-        self.head.replace(before, word).map_err(|_| Refusal::LostRace)?;
+        self.head.end.replace(before, word).map_err(|_| Refusal::LostRace)?;
         Ok(Visit { word, block })
     }
 
@@ -214,7 +214,7 @@ impl<T> List<T> {
     /// this returns the word that was replaced.
     #[inline(always)]
     fn leave(&self, visit: Visit<T>, step: impl Fn(Word) -> Word) -> Result<Word, Refusal> {
-        match self.head.replace(visit.word, step(visit.word)) {
+        match self.head.end.replace(visit.word, step(visit.word)) {
             Ok(()) => Ok(visit.word),
             Err(head) => self.leave_after_others(visit, head, step),
         }
@@ -231,7 +231,7 @@ impl<T> List<T> {
         while head.block_number(Self::SLOTS) == visit.word.block_number(Self::SLOTS) {
             let is_first = head.position() == visit.word.position();
             let new = if is_first { step(head) } else { head.without_a_visitor() };
-            match self.head.replace(head, new) {
+            match self.head.end.replace(head, new) {
                 Ok(()) => return is_first.then_some(head).ok_or(Refusal::LostRace),
                 Err(found) => head = found,
             }
@@ -250,9 +250,9 @@ impl<T> List<T> {
     /// Why the slot at `head` wasn't full.
     #[cold]
     fn why_no_item(&self, head: Word, check: Check) -> Refusal {
-        match (check == Check::Exact).then(|| self.tail().word()) {
+        match (check == Check::Exact).then(|| self.tail().end.word()) {
             Some(tail) if tail.position() != head.position() => {
-                let has_moved = self.head.word().position() != head.position();
+                let has_moved = self.head.end.word().position() != head.position();
                 if has_moved { Refusal::LostRace } else { Refusal::HalfFinished }
             }
             Some(tail) if tail.has(Word::CLOSED) => Refusal::Closed,
@@ -263,7 +263,7 @@ impl<T> List<T> {
     /// As [`Fifo::would_block`](crate::sync::fifo::Fifo::would_block).
     pub fn would_block(&self, role: Role) -> bool {
         role == Role::Receiver
-            && self.why_no_item(self.head.word(), Check::Exact) == Refusal::WouldBlock
+            && self.why_no_item(self.head.end.word(), Check::Exact) == Refusal::WouldBlock
     }
 
     /// Returns false if it was closed already.
@@ -272,14 +272,14 @@ impl<T> List<T> {
     }
 
     pub fn is_closed(&self) -> bool {
-        self.tail().word().has(Word::CLOSED)
+        self.tail().end.word().has(Word::CLOSED)
     }
 
     /// If the tail stood still while we read the head, the two were true at one instant.
     pub fn len(&self) -> usize {
         loop {
-            let (tail, head) = (self.tail().word(), self.head.word());
-            if self.tail().word().position() == tail.position() {
+            let (tail, head) = (self.tail().end.word(), self.head.end.word());
+            if self.tail().end.word().position() == tail.position() {
                 return head.distance_to(tail) as usize;
             }
         }
