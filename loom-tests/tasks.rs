@@ -15,6 +15,8 @@ use lockfree_games::sync::channel::{
     Bounded, Flavor, LockFree, Receiver, RecvFuture, SendFuture, Sender,
 };
 use lockfree_games::sync::shim::{AtomicU32, futex, yield_now};
+#[cfg(feature = "futures")]
+use {futures_core::Stream, futures_sink::Sink, std::future::poll_fn};
 
 /// The two flavors borrow their handles differently.
 pub trait Async: Flavor + Sized {
@@ -78,8 +80,31 @@ impl Task {
         })
     }
 
+    /// It waits for one item of a stream.
+    #[cfg(feature = "futures")]
+    pub fn streaming<F: Async>(receiver: &Receiver<u8, F>) -> Self {
+        let stream = Rc::new(RefCell::new(receiver.clone().into_stream()));
+        let theirs = Rc::clone(&stream);
+        Self::new(stream, poll_fn(move |cx| Pin::new(&mut *theirs.borrow_mut()).poll_next(cx)))
+    }
+
+    /// It waits until a sink is ready, and sends nothing.
+    #[cfg(feature = "futures")]
+    pub fn readying<F: Async>(sender: &Sender<u8, F>) -> Self {
+        let sink = Rc::new(RefCell::new(sender.clone().into_sink()));
+        let theirs = Rc::clone(&sink);
+        let poll = move |cx: &mut Context<'_>| Pin::new(&mut *theirs.borrow_mut()).poll_ready(cx);
+        Self::new(sink, async move { poll_fn(poll).await.ok().map(|()| 0) })
+    }
+
     fn new(handle: Rc<dyn Any>, future: impl Future<Output = Option<u8>> + 'static) -> Self {
         Self { future: Some(Box::pin(future)), alarm: Arc::default(), _handle: handle }
+    }
+
+    /// Forgets its earlier wake-ups. It must be registered nowhere, or be polled next.
+    pub fn with_a_new_waker(&mut self) -> &mut Self {
+        self.alarm = Arc::default();
+        self
     }
 
     /// Polls it once, and checks that it has to wait.

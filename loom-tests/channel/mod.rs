@@ -16,6 +16,8 @@ macro_rules! on_both {
 }
 
 mod closing;
+#[cfg(feature = "futures")]
+mod contract;
 mod delivery;
 mod force_send;
 mod futures;
