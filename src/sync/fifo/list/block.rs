@@ -5,6 +5,7 @@
 
 #![allow(unsafe_code)]
 
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::{array, ptr};
@@ -102,27 +103,45 @@ impl<T> Block<T> {
     }
 }
 
-/// Blocks that are kept for the senders. Each place holds one block or null, so taking one is a
-/// swap, and has no ABA problem.
-pub struct Spares<T>([AtomicPtr<Block<T>>; SPARES]);
+/// Each place holds one block or null, so taking one is a swap, and has no ABA problem.
+struct Places([AtomicPtr<()>; SPARES]);
+
+impl Places {
+    fn new() -> Self {
+        Self(array::from_fn(|_| AtomicPtr::new(ptr::null_mut())))
+    }
+
+    fn take(&self) -> Option<*mut ()> {
+        let filled = self.0.iter().filter(|place| !place.load(Relaxed).is_null());
+        // Ordering: Acquire pairs with `give_back`, so we write after the last visitor has read.
+        filled.map(|place| place.swap(ptr::null_mut(), Acquire)).find(|block| !block.is_null())
+    }
+
+    /// Returns false if enough blocks of this size are here already.
+    fn give_back(&self, block: *mut (), bytes: usize) -> bool {
+        let places = SPARE_BYTES.checked_div(bytes).map_or(0, |fit| fit.max(1));
+        let mut empty = self.0.iter().take(places).filter(|place| place.load(Relaxed).is_null());
+        // Ordering: Release pairs with `take`.
+        empty.any(|at| at.compare_exchange(ptr::null_mut(), block, Release, Relaxed).is_ok())
+    }
+}
+
+/// Blocks that are kept for the senders.
+pub struct Spares<T>(Places, PhantomData<AtomicPtr<Block<T>>>);
 
 impl<T> Spares<T> {
     pub fn new() -> Self {
-        Self(array::from_fn(|_| AtomicPtr::new(ptr::null_mut())))
+        Self(Places::new(), PhantomData)
     }
 
     /// An empty block: a spare one, or else a new one.
     pub fn take(&self) -> *mut Block<T> {
-        let filled = self.0.iter().filter(|place| !place.load(Relaxed).is_null());
-        // Ordering: Acquire pairs with `give_back`, so we write after the last visitor has read.
-        let mut taken = filled.map(|place| place.swap(ptr::null_mut(), Acquire));
-        let Some(spare) = taken.find(|block| !block.is_null()) else {
-            return Block::allocate(Block::<T>::SLOTS);
-        };
+        let Some(spare) = self.0.take() else { return Block::allocate(Block::<T>::SLOTS) };
         // SAFETY: the swap made it ours. We clear it, since we are the next to write its lines.
-        let block = unsafe { &*spare };
-        block.slots.iter().for_each(|slot| slot.is_full.store(false, Relaxed));
-        spare
+        for slot in &unsafe { &*spare.cast::<Block<T>>() }.slots {
+            slot.is_full.store(false, Relaxed);
+        }
+        spare.cast()
     }
 
     /// Keeps the block, or frees it if there are enough.
@@ -133,10 +152,7 @@ impl<T> Spares<T> {
         // SAFETY: it is ours alone.
         let Block { slots, next, .. } = unsafe { &*block };
         next.store(ptr::null_mut(), Relaxed);
-        let places = SPARE_BYTES.checked_div(size_of_val(&**slots)).map_or(0, |fit| fit.max(1));
-        let mut empty = self.0.iter().take(places).filter(|place| place.load(Relaxed).is_null());
-        // Ordering: Release pairs with `take`.
-        if !empty.any(|at| at.compare_exchange(ptr::null_mut(), block, Release, Relaxed).is_ok()) {
+        if !self.0.give_back(block.cast(), size_of_val(&**slots)) {
             // SAFETY: it is still ours alone, and has no next block.
             unsafe { Block::free_all(block) };
         }
@@ -161,9 +177,9 @@ impl<T> Spares<T> {
 
 impl<T> Drop for Spares<T> {
     fn drop(&mut self) {
-        for place in &self.0 {
+        while let Some(block) = self.0.take() {
             // SAFETY: a spare block belongs to its place, and has no next block.
-            unsafe { Block::free_all(place.swap(ptr::null_mut(), Relaxed)) };
+            unsafe { Block::<T>::free_all(block.cast()) };
         }
     }
 }

@@ -1,9 +1,10 @@
 //! The head and the tail of the list. Each is a packed word, and the block that goes with it.
+//!
+//! Neither looks inside a block, so their pointers have no type, and a program has one copy of this.
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::{array, ptr};
 
-use super::block::Block;
 use crate::sync::attempt::Refusal;
 use crate::sync::once_box::OnceBox;
 use crate::sync::segments::Segments;
@@ -118,36 +119,58 @@ impl End {
     }
 }
 
-pub struct Head<T> {
+pub struct Head {
     pub end: End,
     /// It changes only while the word says `CROSSING`. The word's orderings cover it, so it is
     /// Relaxed.
-    block: AtomicPtr<Block<T>>,
+    block: AtomicPtr<()>,
 }
 
-impl<T> Head<T> {
-    pub fn new(word: Word, block: *mut Block<T>) -> Self {
+impl Head {
+    pub fn new(word: Word, block: *mut ()) -> Self {
         Self { end: End::new(word), block: AtomicPtr::new(block) }
     }
 
     /// The two belong together if the caller then replaces that very word.
     #[inline]
-    pub fn read(&self) -> Result<(Word, *mut Block<T>), Refusal> {
+    pub fn read(&self) -> Result<(Word, *mut ()), Refusal> {
         match self.end.word() {
             word if word.has(Word::CROSSING) => Err(Refusal::HalfFinished),
             word => Ok((word, self.block.load(Relaxed))),
         }
     }
 
+    /// Ends the visit that began with the word `visit`, when other receivers have changed that to
+    /// `head`. If its position is still the same, `step` gives the new word, and this returns the one
+    /// that was replaced. `None` means that the head has left the visited block, of this many slots.
+    #[cold]
+    pub fn leave_after_others(
+        &self,
+        visit: Word,
+        mut head: Word,
+        slots: u64,
+        step: &dyn Fn(Word) -> Word,
+    ) -> Option<Result<Word, Refusal>> {
+        while head.block_number(slots) == visit.block_number(slots) {
+            let is_first = head.position() == visit.position();
+            let new = if is_first { step(head) } else { head.without_a_visitor() };
+            match self.end.replace(head, new) {
+                Ok(()) => return Some(is_first.then_some(head).ok_or(Refusal::LostRace)),
+                Err(found) => head = found,
+            }
+        }
+        None
+    }
+
     /// For the thread that stored `word`, which says `CROSSING`.
-    pub fn finish_crossing(&self, word: Word, block: *mut Block<T>) {
+    pub fn finish_crossing(&self, word: Word, block: *mut ()) {
         self.block.store(block, Relaxed);
         let finished = self.end.replace(word, Word(word.0 & !Word::CROSSING));
         finished.expect("no other thread changes a head that is crossing");
     }
 
     /// For the list's destructor.
-    pub fn take_block(&mut self) -> *mut Block<T> {
+    pub fn take_block(&mut self) -> *mut () {
         self.block.swap(ptr::null_mut(), Relaxed)
     }
 }
@@ -159,14 +182,14 @@ const FIRST_PLACES: usize = 4;
 /// position and the block together, so no sender ever waits for another.
 ///
 /// A place is null while it is free. The word's orderings cover the places, so they are Relaxed.
-pub struct Tail<T> {
+pub struct Tail {
     pub end: End,
-    first: [AtomicPtr<Block<T>>; FIRST_PLACES],
-    later: OnceBox<Segments<AtomicPtr<Block<T>>>>,
+    first: [AtomicPtr<()>; FIRST_PLACES],
+    later: OnceBox<Segments<AtomicPtr<()>>>,
 }
 
-impl<T> Tail<T> {
-    pub fn new(word: Word, block: *mut Block<T>) -> Self {
+impl Tail {
+    pub fn new(word: Word, block: *mut ()) -> Self {
         let word = word.with_place(1);
         let pointer = |place| if place as u64 == word.place() { block } else { ptr::null_mut() };
         let first = array::from_fn(|place| AtomicPtr::new(pointer(place)));
@@ -175,7 +198,7 @@ impl<T> Tail<T> {
 
     /// The two belong together if the caller then replaces that very word.
     #[inline]
-    pub fn read(&self) -> Result<(Word, *mut Block<T>), Refusal> {
+    pub fn read(&self) -> Result<(Word, *mut ()), Refusal> {
         match self.end.word() {
             word if word.has(Word::CLOSED) => Err(Refusal::Closed),
             word => Ok((word, self.place(word.place()).load(Relaxed))),
@@ -183,7 +206,7 @@ impl<T> Tail<T> {
     }
 
     /// Moves the tail from `word` to the next position, in `block`.
-    pub fn cross(&self, word: Word, block: *mut Block<T>) -> Result<(), Refusal> {
+    pub fn cross(&self, word: Word, block: *mut ()) -> Result<(), Refusal> {
         let take = |&place: &u64| {
             self.place(place).compare_exchange(ptr::null_mut(), block, Relaxed, Relaxed).is_ok()
         };
@@ -208,12 +231,12 @@ impl<T> Tail<T> {
     }
 
     #[inline]
-    fn place(&self, place: u64) -> &AtomicPtr<Block<T>> {
+    fn place(&self, place: u64) -> &AtomicPtr<()> {
         self.first.get(place as usize).unwrap_or_else(|| self.later_place(place as usize))
     }
 
     #[cold]
-    fn later_place(&self, place: usize) -> &AtomicPtr<Block<T>> {
+    fn later_place(&self, place: usize) -> &AtomicPtr<()> {
         self.later.get_or_init(Segments::default).at(place - FIRST_PLACES)
     }
 }
@@ -233,7 +256,7 @@ mod tests {
 
     #[test]
     fn senders_that_are_suspended_with_a_place_stop_no_other() {
-        let [old, suspended, new] = [1, 2, 3].map(|n| ptr::without_provenance_mut::<Block<u8>>(n));
+        let [old, suspended, new] = [1, 2, 3].map(|n| ptr::without_provenance_mut(n));
         let tail = Tail::new(Word::first(2), old);
         [0, 2, 3, 4].into_iter().for_each(|place| tail.place(place).store(suspended, Relaxed));
         let (word, _) = tail.read().unwrap();

@@ -52,9 +52,9 @@ use end::{Head, Tail, Word};
 
 pub struct List<T> {
     /// The position of the next pop, and the block of the position before it.
-    head: CachePadded<Head<T>>,
+    head: CachePadded<Head>,
     /// The same for the next push. The spare blocks share its padding, which keeps a channel small.
-    tail: CachePadded<(Tail<T>, Spares<T>)>,
+    tail: CachePadded<(Tail, Spares<T>)>,
     items: PhantomData<ItemCell<T>>,
 }
 
@@ -69,13 +69,13 @@ impl<T> List<T> {
     const SLOTS: u64 = Block::<T>::SLOTS as u64;
 
     pub fn new() -> Self {
-        let (word, block) = (Word::first(Self::SLOTS), Block::without_slots());
+        let (word, block) = (Word::first(Self::SLOTS), Block::<T>::without_slots().cast());
         let (head, tail) = (Head::new(word, block), Tail::new(word, block));
         Self { head: head.into(), tail: (tail, Spares::new()).into(), items: PhantomData }
     }
 
     #[inline]
-    fn tail(&self) -> &Tail<T> {
+    fn tail(&self) -> &Tail {
         &self.tail.0
     }
 
@@ -92,6 +92,7 @@ impl<T> List<T> {
     #[inline(always)]
     pub fn push(&self, item: &mut Option<T>) -> Attempt {
         let (word, block) = self.tail().read()?;
+        let block = block.cast();
         if Self::index(word) == 0 {
             return self.push_into_a_new_block(word, block, item);
         }
@@ -112,7 +113,7 @@ impl<T> List<T> {
         let (value, new) = (item.as_ref().expect("an item to push"), self.spares().take());
         // SAFETY: no other thread knows of this block.
         unsafe { Block::fill(new, 0, value) };
-        if let Err(refusal) = self.tail().cross(word, new) {
+        if let Err(refusal) = self.tail().cross(word, new.cast()) {
             // SAFETY: the block is still ours alone. The caller keeps the item, and its copy in
             // the block is never read.
             unsafe { self.spares().give_back(new) };
@@ -196,7 +197,7 @@ impl<T> List<T> {
         // SAFETY: no other receiver can reach `next` until the crossing is finished.
         let is_full = unsafe { &*next }.copy_if_full(0, room);
         assert!(is_full, "a block is linked with its first item in it");
-        self.head.finish_crossing(before.crossing(), next);
+        self.head.finish_crossing(before.crossing(), next.cast());
         // SAFETY: the head has left `old`, and these are the visitors that were still there.
         unsafe { self.spares().settle(old, before.without_a_visitor().visitors() as i32) };
         Ok(1)
@@ -207,7 +208,7 @@ impl<T> List<T> {
         let (before, block) = self.head.read()?;
         let word = before.with_a_visitor().ok_or(Refusal::HalfFinished)?;
         self.head.end.replace(before, word).map_err(|_| Refusal::LostRace)?;
-        Ok(Visit { word, block })
+        Ok(Visit { word, block: block.cast() })
     }
 
     /// Ends a visit. If the head is still at the visit's position, `step` gives its new word, and
@@ -216,7 +217,7 @@ impl<T> List<T> {
     fn leave(&self, visit: Visit<T>, step: impl Fn(Word) -> Word) -> Result<Word, Refusal> {
         match self.head.end.replace(visit.word, step(visit.word)) {
             Ok(()) => Ok(visit.word),
-            Err(head) => self.leave_after_others(visit, head, step),
+            Err(head) => self.leave_after_others(visit, head, &step),
         }
     }
 
@@ -225,20 +226,14 @@ impl<T> List<T> {
     fn leave_after_others(
         &self,
         visit: Visit<T>,
-        mut head: Word,
-        step: impl Fn(Word) -> Word,
+        head: Word,
+        step: &dyn Fn(Word) -> Word,
     ) -> Result<Word, Refusal> {
-        while head.block_number(Self::SLOTS) == visit.word.block_number(Self::SLOTS) {
-            let is_first = head.position() == visit.word.position();
-            let new = if is_first { step(head) } else { head.without_a_visitor() };
-            match self.head.end.replace(head, new) {
-                Ok(()) => return is_first.then_some(head).ok_or(Refusal::LostRace),
-                Err(found) => head = found,
-            }
-        }
-        // SAFETY: the receiver that moved the head on counts us in this block's debt.
-        unsafe { self.spares().settle(visit.block, -1) };
-        Err(Refusal::LostRace)
+        self.head.leave_after_others(visit.word, head, Self::SLOTS, step).unwrap_or_else(|| {
+            // SAFETY: the receiver that moved the head on counts us in this block's debt.
+            unsafe { self.spares().settle(visit.block, -1) };
+            Err(Refusal::LostRace)
+        })
     }
 
     #[cold]
@@ -289,6 +284,6 @@ impl<T> List<T> {
 impl<T> Drop for List<T> {
     fn drop(&mut self) {
         // SAFETY: no thread is inside the list, so the blocks from the head's on belong to it alone.
-        unsafe { Block::free_all(self.head.take_block()) };
+        unsafe { Block::<T>::free_all(self.head.take_block().cast()) };
     }
 }

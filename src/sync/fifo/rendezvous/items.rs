@@ -17,14 +17,13 @@ impl<T> Items<T> {
         Self { by_key: Vec::new(), spares: Vec::new() }
     }
 
-    /// Makes empty room for a new offer. No key is as high as `keys`.
+    /// Makes empty room for a new offer. Keys come in order, and none is as high as `keys`.
     pub fn add(&mut self, key: OfferKey, keys: usize) -> &mut Option<T> {
-        self.by_key.reserve_exact(keys - self.by_key.len());
-        self.by_key.resize_with(keys, || None);
-        let room = self.spares.pop().unwrap_or_else(|| {
-            self.spares.reserve(FEWEST_SPARES);
-            Box::default()
-        });
+        if key.0 as usize == self.by_key.len() {
+            self.by_key.reserve_exact(keys - self.by_key.len());
+            self.by_key.push(None);
+        }
+        let room = self.spares.pop().unwrap_or_default();
         self.by_key[key.0 as usize].insert(room)
     }
 
@@ -35,8 +34,10 @@ impl<T> Items<T> {
     /// The offer's room must be empty.
     pub fn remove(&mut self, key: OfferKey) {
         let (room, kept) = (self.by_key[key.0 as usize].take(), self.spares.len());
-        if kept < FEWEST_SPARES || kept * size_of::<Option<T>>().max(16) < SPARE_BYTES {
-            self.spares.extend(room);
+        if let Some(room) = room
+            && (kept < FEWEST_SPARES || kept * size_of::<Option<T>>().max(16) < SPARE_BYTES)
+        {
+            self.spares.push(room);
         }
     }
 }

@@ -206,7 +206,8 @@ impl<T> FastRing<T> {
         let laps = Laps::new(capacity, MOST_SLOTS, index_bits);
         let first = || CachePadded::new(AtomicU64::new(laps.first(0).0));
         let empty = |_| Slot { stamp: AtomicU64::new(0), item: ItemCell::empty() };
-        // SAFETY: an empty slot is a zero and some bytes that may hold anything.
+        // SAFETY: `Laps` refuses a capacity of zero. An empty slot is a zero, and some bytes that
+        // may hold anything.
         let slots = unsafe { allocate_zeroed(capacity, empty) };
         Self {
             head: first(),

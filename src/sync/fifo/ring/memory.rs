@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use std::alloc::{self, Layout};
+use std::alloc::{self, Layout, LayoutError};
 use std::ptr;
 
 const TOO_LARGE: &str = "the channel's capacity is too large";
@@ -21,18 +21,27 @@ pub fn allocate<E>(length: usize, element: impl FnMut(usize) -> E) -> Box<[E]> {
 /// is aligned to more than 16 bytes, the system allocator clears them all the same.
 ///
 /// # Safety
-/// Outside loom, zeroed bytes must be a valid `E`, and mean the same as what `element` returns.
+/// `E` has a size, and `length` isn't zero. Outside loom, zeroed bytes must be a valid `E`, and mean
+/// the same as what `element` returns.
 #[track_caller]
 pub unsafe fn allocate_zeroed<E>(length: usize, element: impl FnMut(usize) -> E) -> Box<[E]> {
-    match Layout::array::<E>(length) {
-        // Loom's atomics are not plain numbers.
-        Ok(layout) if layout.size() > 0 && !cfg!(loom) => {
-            // SAFETY: the size is not zero.
-            let start = unsafe { alloc::alloc_zeroed(layout) }.cast::<E>();
-            assert!(!start.is_null(), "{TOO_LARGE}: no memory for {} bytes", layout.size());
-            // SAFETY: the global allocator gave it this slice's layout, and zeroes are valid.
-            unsafe { Box::from_raw(ptr::slice_from_raw_parts_mut(start, length)) }
-        }
-        _ => allocate(length, element),
+    // Loom's atomics are not plain numbers.
+    if cfg!(loom) {
+        return allocate(length, element);
     }
+    // SAFETY: the size is not zero.
+    let start = unsafe { zeroed_bytes(Layout::array::<E>(length)) }.cast::<E>();
+    // SAFETY: the global allocator gave it this slice's layout, and zeroes are valid.
+    unsafe { Box::from_raw(ptr::slice_from_raw_parts_mut(start, length)) }
+}
+
+/// # Safety
+/// The size is not zero.
+#[track_caller]
+unsafe fn zeroed_bytes(layout: Result<Layout, LayoutError>) -> *mut u8 {
+    let Ok(layout) = layout else { panic!("{TOO_LARGE}: its size overflows") };
+    // SAFETY: the caller says so.
+    let start = unsafe { alloc::alloc_zeroed(layout) };
+    assert!(!start.is_null(), "{TOO_LARGE}: no memory for {} bytes", layout.size());
+    start
 }
