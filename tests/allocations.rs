@@ -3,6 +3,7 @@
 #![cfg(not(loom))]
 
 use std::num::NonZeroUsize;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Waker};
 use std::thread;
 use std::time::Duration;
@@ -123,40 +124,47 @@ fn futures_that_wait_and_are_woken_or_cancelled() {
     check!(channel::unbounded());
 }
 
+/// The selects and rendezvous of a process share their signals, so their tests take turns.
+fn alone() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 #[test]
-fn selects_that_wait() {
+fn selects_that_wait_even_on_a_new_thread() {
+    let _alone = alone();
     let (bounded, lock_free) = (channel::bounded::<u8>(1), channel::lock_free::<u8>(1));
     let (unbounded, rendezvous) = (channel::unbounded::<u8>(), channel::bounded(0));
-    let round = || {
+    let ends = (bounded.1.clone(), lock_free.1.clone(), unbounded.1.clone(), rendezvous.0.clone());
+    let round = move || {
         select! {
-            recv(bounded.1) -> _ => panic!(),
-            recv(lock_free.1) -> _ => panic!(),
-            recv(unbounded.1) -> _ => panic!(),
-            send(rendezvous.0, 1) -> _ => panic!(),
+            recv(ends.0) -> _ => panic!(),
+            recv(ends.1) -> _ => panic!(),
+            recv(ends.2) -> _ => panic!(),
+            send(ends.3, 1) -> _ => panic!(),
             default(Duration::from_micros(500)) => {}
         }
     };
     // On a busy machine the time may run out before a select has registered.
-    while allocations(round) == 0 {}
-    assert_eq!(once_grown(round), 0);
+    while allocations(&round) == 0 {}
+    let on_a_new_thread = thread::spawn(move || allocations(|| (0..100).for_each(|_| round())));
+    assert_eq!(on_a_new_thread.join().unwrap(), 0);
 }
 
 #[test]
 fn threads_that_meet_on_a_rendezvous() {
+    let _alone = alone();
     let (tx, rx) = channel::bounded(0);
-    // Each side leaves one offer before the other comes. Under load that may take several tries.
-    let (patience, start) = (Duration::from_millis(1), std::sync::Barrier::new(2));
-    while allocations(|| assert!(rx.recv_timeout(patience).is_err())) == 0 {}
-    thread::scope(|scope| {
-        let sending = scope.spawn(|| {
-            while allocations(|| assert!(tx.send_timeout(0, patience).is_err())) == 0 {}
-            start.wait();
-            allocations(|| (0..1000).for_each(|n| tx.send(n).unwrap()))
-        });
-        start.wait();
+    let mut offers = [0, 0].map(|item| tx.send_async(item));
+    assert!(offers.iter_mut().all(|sending| sending.now_or_never().is_none()));
+    drop(offers);
+    let [sending, receiving] = thread::scope(|scope| {
+        let sending = scope.spawn(|| allocations(|| (0..1000).for_each(|n| tx.send(n).unwrap())));
         let receiving = allocations(|| (0..1000).for_each(|n| assert_eq!(rx.recv(), Ok(n))));
-        assert_eq!((sending.join().unwrap(), receiving), (0, 0));
+        [sending.join().unwrap(), receiving]
     });
+    // The first time that both wait at once, the process needs a second signal.
+    assert!(sending + receiving <= 1, "{sending} and {receiving}");
 }
 
 #[test]

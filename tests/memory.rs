@@ -128,6 +128,34 @@ fn the_table_of_wakers_is_small_and_is_freed_with_its_channel() {
     assert_eq!(LIVE.load(Relaxed), 0);
 }
 
+/// The bytes that a channel has kept, per sender, after a crowd of them has waited and gone.
+macro_rules! kept_after_a_crowd {
+    ($make:expr, $senders:expr) => {{
+        let (tx, _rx) = $make;
+        (0..tx.capacity()).for_each(|_| tx.send([0_u8; 512]).unwrap());
+        let (kept, ()) = growth(|| {
+            let mut handles = vec![tx.clone(); $senders];
+            let mut crowd = Vec::from_iter(handles.iter_mut().map(|tx| tx.send_async([1; 512])));
+            assert!(crowd.iter_mut().all(|sending| sending.now_or_never().is_none()));
+        });
+        kept / $senders as isize
+    }};
+}
+
+#[test]
+fn a_crowd_of_large_items_leaves_little_behind() {
+    let _alone = alone();
+    // The second number is just past a size at which the table of wakers grows.
+    for senders in [70_000, 65_540] {
+        let bounded = kept_after_a_crowd!(channel::bounded(16), senders);
+        let rendezvous = kept_after_a_crowd!(channel::bounded(0), senders);
+        let lock_free = kept_after_a_crowd!(channel::lock_free(16), senders);
+        println!("per sender: bounded {bounded}, rendezvous {rendezvous}, lock_free {lock_free}");
+        // Each sender of a lock-free channel was a handle as well as a waiter.
+        assert!(bounded <= 64 && rendezvous <= 64 && lock_free <= 2 * 64);
+    }
+}
+
 #[test]
 fn an_unbounded_channel_gives_a_burst_back() {
     const BURST: u64 = 5_000_000;

@@ -169,19 +169,7 @@ fn a_waiting_select_sleeps<K: Kind>() {
         id.send(rustix::thread::gettid()).unwrap();
         select! { recv(rx) -> item => item, send(full, ()) -> _ => panic!() }
     });
-    let path = format!("/proc/self/task/{}/status", ids.recv().unwrap().as_raw_nonzero());
-    let state_and_switches = || {
-        let status = std::fs::read_to_string(&path).unwrap();
-        let lines = status.lines().filter(|line| line.contains("State:") || line.contains("ctxt"));
-        lines.collect::<String>()
-    };
-    // A thread that spins is never asleep, and one that polls on a timer keeps being switched in.
-    let stays_asleep = |_| {
-        let before = state_and_switches();
-        thread::sleep(Duration::from_millis(50));
-        before.contains("sleeping") && state_and_switches() == before
-    };
-    assert!((0..200).any(stays_asleep));
+    assert!(super::waiters::stays_asleep(ids.recv().unwrap()));
     tx.send(1).unwrap();
     assert_eq!(thread.join().unwrap(), Ok(1));
 }

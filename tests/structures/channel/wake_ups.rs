@@ -30,6 +30,8 @@ on!(limited:
     a_receiver_that_is_never_polled_again_holds_up_no_other,
     a_blocked_send_wakes_few_of_many_idle_receivers,
 );
+#[cfg(target_os = "linux")]
+on!(limited: a_thread_that_is_blocked_beside_idle_receivers_stays_asleep);
 on!(buffered: one_item_wakes_one_receiver_of_many, a_ready_future_needs_no_executor);
 
 fn two_items_wake_two_receivers<K: Kind>() {
@@ -185,6 +187,20 @@ fn a_blocked_send_wakes_few_of_many_idle_receivers<K: Kind>() {
         assert!(sending.poll_once().is_pending() && !sending.is_woken());
     }
     assert_eq!(idle.iter().filter(|task| task.is_woken()).count(), 2);
+}
+
+#[cfg(target_os = "linux")]
+fn a_thread_that_is_blocked_beside_idle_receivers_stays_asleep<K: Kind>() {
+    let ((tx, rx), (id, ids)) = (K::channel(1), std::sync::mpsc::channel());
+    let idle = Vec::from_iter((0..20_000).map(|_| Task::receiving::<K>(&rx).waiting()));
+    (0..tx.capacity()).for_each(|_| tx.send(0).unwrap());
+    let sender = std::thread::spawn(move || {
+        id.send(rustix::thread::gettid()).unwrap();
+        tx.send(1)
+    });
+    assert!(super::waiters::stays_asleep(ids.recv().unwrap()));
+    assert_eq!(idle.iter().filter(|task| task.is_woken()).count(), 2);
+    assert_eq!((rx.iter().last(), sender.join().unwrap()), (Some(1), Ok(())));
 }
 
 fn a_ready_future_needs_no_executor<K: Kind>() {
