@@ -125,6 +125,22 @@ fn a_send_wakes_a_sleeping_receiver_without_a_fence() {
 }
 
 #[test]
+fn a_receive_wakes_a_blocked_send() {
+    explore(UpTo(1), &["parked"], || {
+        let (sender, receiver) = channel::without_polling::<_, channel::Bounded>(1);
+        sender.send(1).unwrap();
+        let other = start(move || {
+            while asleep() == 0 {
+                yield_now();
+            }
+            (receiver.try_recv(), receiver)
+        });
+        assert_eq!(sender.send(2), Ok(()));
+        assert_eq!(other.join().unwrap().0, Ok(1));
+    });
+}
+
+#[test]
 fn two_fast_claims_on_adjacent_fields_do_not_both_succeed() {
     explore(UpTo(2), &["one succeeded"], || {
         let lock = Arc::new(GraphLock::new(Graph::from_edges(2, [(0, 1)]).unwrap(), vec![(); 2]));

@@ -2,6 +2,7 @@
 
 mod channel;
 mod claims;
+mod contract;
 mod cow_cell;
 mod event_count;
 mod lessons;
@@ -71,6 +72,7 @@ pub fn all() -> impl Iterator<Item = &'static Case> {
         channel::CASES,
         list::CASES,
         wakers::CASES,
+        contract::CASES,
         claims::CASES,
         lessons::CASES,
     ]

@@ -23,28 +23,44 @@
 //! assert_eq!(rx.iter().sum::<i32>(), 60);
 //! ```
 //!
-//! **Promise.**
-//! - Items come out in the order in which they went in, each exactly once.
-//! - Closing is exact: a send that returned `Ok` is received before any receiver is told
-//!   "disconnected". Dropping the last sender or the last receiver closes the channel.
-//! - With a capacity above zero and a limit, a thread's sends and receives don't allocate. Futures,
-//!   `select!` and a rendezvous allocate only when more are waiting at once than ever before.
-//! - A waiting thread spins and yields for a bounded time, and then sleeps on a futex. No blocking
-//!   call spins on another thread without bound, so a real-time thread can't starve the thread that
-//!   it waits for. A call that loses a race to another tries again, even past its deadline.
+//! # The contract
+//!
+//! - **Items come out in order, each exactly once.** Closing is exact: a send that returned `Ok` is
+//!   received before any receiver is told "disconnected". Dropping the last sender or the last
+//!   receiver closes the channel.
+//! - **Ready means ready.** A poll is `Pending` only if the operation can't go on, or another thread is
+//!   in mid-operation. No clock, budget or counter decides a result. So a task that always finds an
+//!   item keeps its thread. On tokio, `task::coop::cooperative` makes it take turns.
+//! - **Nobody sleeps beside an item, or beside room,** because of an idle stream or sink, or a
+//!   cancelled future. A future that is woken and then kept, but never polled, holds its wake-up. That
+//!   doesn't stop the other side: each call that is refused there wakes one more waiter.
+//! - **A send or a receive wakes at most two futures,** and an idle channel wakes nobody. Streams and
+//!   sinks are not counted: any number may be woken.
+//! - **A waiter keeps its place** when it is polled again, and later waiters can't keep its wake-up
+//!   from it for ever. Waiters are not served in order, and a wake-up reserves nothing: a caller that
+//!   never has to wait can overtake them all.
+//! - **Cancelling is exact.** A future that is dropped has moved no item, except as
+//!   [`SendFuture::cancel`] says.
+//! - **Waiting doesn't allocate,** unless more tasks or selects wait at once than ever before. With a
+//!   capacity of zero that includes threads, and the channel keeps room for only 64 KiB of their items.
+//! - **Waking takes no lock,** apart from the one that all calls take with a capacity of zero.
+//!
+//! `src/sync/wait` keeps this contract for every kind of channel, and `src/sync/fifo` has the kinds.
+//!
+//! # Threads
+//!
+//! A waiting thread spins and yields for a bounded time, and then sleeps on a futex. No blocking call
+//! spins on another thread without bound, so a real-time thread can't starve the thread that it waits
+//! for. A call that loses a race to another tries again, even past its deadline.
 //!
 //! Any call that can wait may yield. Under `SCHED_DEADLINE` a yield gives up the rest of the period,
 //! so use `try_send`, `force_send` and `try_recv` there: they never yield.
 //!
 //! # Tasks
 //!
-//! - `poll` never sleeps, yields the thread or spins without bound, apart from a rendezvous's lock.
-//! - It may wake its own task and return `Pending`. It does so now and then to let other tasks run,
-//!   and for as long as another thread has the next slot half written. So a real-time executor should
-//!   use `lock_free`, which has no such slots.
-//! - A future that is dropped passes its wake-up on. One that is woken and then kept, but never
-//!   polled, holds its wake-up. The other side wakes another waiter with each further item, and
-//!   before it waits itself.
+//! - `poll` never sleeps or yields the thread, apart from a rendezvous's lock.
+//! - While another thread has the next slot half written, a task wakes itself. So a real-time executor
+//!   should use `lock_free`, which has no such slots.
 //! - A waker may use the channel. If it panics in somebody else's call, the panic is discarded, and
 //!   that call goes on. If it panics in its own task's `poll`, the panic reaches that task.
 //!
@@ -67,9 +83,6 @@
 //! which are Apple's, Windows and FreeBSD, it uses `park_timeout`, and the
 //! process allocates once for each further 32 threads that are in timed waits at the same time.
 //! Where thread-locals are emulated, as on Android, a thread's first waiting call allocates too.
-//!
-//! `ring`, `list`, `rendezvous` and `wakers`, in `src/sync`, have the algorithms, with their prior
-//! work and their central races. `loom-tests/channel` checks them.
 
 mod either_end;
 mod error;
@@ -135,8 +148,8 @@ pub fn bounded<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
 /// A channel with no limit, so a send never waits for room. Its handles are [`bounded`]'s.
 ///
 /// Its memory follows the items in it, and it doesn't allocate while their number is steady. Like
-/// `bounded`, it is not lock-free: any call, even `try_send`, may sleep until a suspended thread has
-/// finished with a slot or a block.
+/// `bounded`, it is not lock-free: a receive, even `try_recv`, may sleep until a suspended thread has
+/// finished with a slot or a block. A send waits for no other thread.
 ///
 /// ```
 /// let (tx, rx) = lockfree_games::sync::channel::unbounded();
