@@ -6,7 +6,8 @@ use super::{AtomicU32, AtomicU64};
 use crate::sync::claims::{State, Word};
 use crate::sync::event_count::Waiters;
 use crate::sync::fifo::list::EndWord;
-use crate::sync::fifo::ring::fast::{CLOSED, FULL};
+use crate::sync::fifo::ring::ends::{CLOSED, HELD, LOCKED};
+use crate::sync::fifo::ring::fast::FULL;
 use crate::sync::fifo::ring::lock_free::Word as Slot;
 use crate::sync::fifo::ring::position::{INDEX_SHIFT, Laps, Position};
 use crate::sync::wait::wakers::State as WakerState;
@@ -62,8 +63,8 @@ pub const KNOWN: &[Known] = &[
     known("array_queue.rs", "head", AsInSource, ArrayQueueEnd),
     known("array_queue.rs", "tail", AsInSource, ArrayQueueEnd),
     known("fast.rs", "stamp", AsInSource, FastRingStamp),
-    known("fast.rs", "head", AsInSource, By(end)),
-    known("fast.rs", "tail", AsInSource, By(end)),
+    known("ends.rs", "head", AsInSource, By(end)),
+    known("ends.rs", "tail", AsInSource, By(end)),
     known("lock_free.rs", "word", Numbered("slot"), By(slot)),
     known("lock_free.rs", "hint", InTurn(&["head_hint", "tail_hint"]), By(hint)),
     known("end.rs", "word", InTurn(&["head", "tail"]), By(list_end)),
@@ -174,7 +175,9 @@ fn stamp(later_steps: &[Step]) -> Contents {
 
 fn end(word: u64, shape: Shape) -> String {
     let (lap, index) = in_fast_ring(word, shape);
-    format!("lap {lap}, slot {index}{}", if word & CLOSED == 0 { "" } else { ", closed" })
+    let flags = [(HELD, ", room is held"), (LOCKED, ", locked"), (CLOSED, ", closed")];
+    let flags: String = flags.iter().filter(|flag| word & flag.0 != 0).map(|flag| flag.1).collect();
+    format!("lap {lap}, slot {index}{flags}")
 }
 
 fn slot(word: u64, _: Shape) -> String {
@@ -182,7 +185,11 @@ fn slot(word: u64, _: Shape) -> String {
     let (lap, _) = lap_and_index(Position(word), CELL_BITS);
     let state = if slot.has(Slot::FULL) { "full" } else { "empty" };
     let closed = if slot.has(Slot::CLOSED) { ", closed" } else { "" };
-    let home = if slot.has(Slot::HOME) { " at home" } else { "" };
+    let home = match slot.has(Slot::HOME) {
+        true if slot.is_marked() => " but marked",
+        true => " at home",
+        false => "",
+    };
     format!("lap {lap}, {state}{home}, cell {}{closed}", slot.cell())
 }
 

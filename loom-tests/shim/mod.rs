@@ -35,7 +35,7 @@ pub use mutex::{Mutex, waiting_for_a_mutex};
 
 /// Loom's atomics can't outlive an execution, and a thread may use only those whose creation it has
 /// seen. So each thread gets a value of its own.
-macro_rules! per_process {
+macro_rules! never_freed {
     ($type:ty = $value:expr) => {{
         loom::thread_local!(
             static VALUE: &'static $type = $crate::sync::shim::keep_for_this_execution($value)
@@ -43,7 +43,7 @@ macro_rules! per_process {
         VALUE.with(|value| *value)
     }};
 }
-pub(super) use per_process;
+pub(super) use never_freed;
 
 /// Another thread can't see a pause. It takes a microsecond, so that a spin on the clock soon ends.
 pub fn spin_loop() {

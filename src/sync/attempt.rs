@@ -1,6 +1,8 @@
 //! One attempt to move an item: who makes it, and how it can end. `fifo` makes attempts, and `wait`
 //! repeats them.
 
+use std::time::Instant;
+
 /// Which end of a FIFO a thread or a task is at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -25,6 +27,8 @@ pub enum Check {
     Quick,
     /// The FIFO must really be full or empty, and open.
     Exact,
+    /// The same, for a task. It must not wait while a select makes its item.
+    InTask,
 }
 
 /// Why one attempt did nothing.
@@ -48,4 +52,12 @@ pub trait Readiness {
     /// Whether an exact attempt in this role would give [`Refusal::WouldBlock`]. It may wrongly say
     /// no, but only while another thread is changing the FIFO.
     fn would_block(&self, role: Role) -> bool;
+
+    /// For a timer: when its next item is due. No notify will say so.
+    fn due(&self) -> Option<Instant> {
+        None
+    }
+
+    /// Tells a timer that a thread is going to sleep until then, and waits for nothing else.
+    fn expect_a_receiver(&self) {}
 }

@@ -16,13 +16,13 @@ macro_rules! per_thread {
 pub(super) use per_thread;
 
 /// A reference to a static. Loom's atomics can't be statics.
-macro_rules! per_process {
+macro_rules! never_freed {
     ($type:ty = $value:expr) => {{
         static VALUE: $type = $value;
         &VALUE
     }};
 }
-pub(super) use per_process;
+pub(super) use never_freed;
 
 /// A yield outside a waiting loop, which no other thread could notice.
 pub use std::thread::yield_now as yield_once;

@@ -23,6 +23,11 @@ const HOME: Model = model(
     "channel::home_cells::a_sender_takes_the_home_cell_only_after_its_receiver_has_read_it",
     "receiver,sender",
 );
+const GIVEN_UP: Model =
+    model("channel::send_arms::lock_free::room_that_is_given_up_wakes_a_task", "task,select");
+const FULL_WAS_TRUE: Model =
+    model("channel::send_arms::lock_free::two_channels_are_not_both_found_full", THREADS);
+const ROOM_COMES_BACK: &str = "room that a select gives up wakes a sender that is waiting.";
 pub const THREADS: &str = "first thread,second thread";
 
 pub const WHOLE_ITEMS: &str = "a receiver gets the whole item that was sent.";
@@ -74,7 +79,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "fast-ring/reserve",
         summary: "Two threads each send, and each finds the other's channel empty.",
-        kind: Weakening("fifo/ring/fast.rs reserve compare_exchange SeqCst>AcqRel", BOTH_EMPTY),
+        kind: Weakening("fifo/ring/ends.rs reserve compare_exchange SeqCst>AcqRel", BOTH_EMPTY),
         promise: EMPTY_WAS_TRUE,
         reason: "both CASes and both loads of a tail are SeqCst, so they have one order. Whichever \
             CAS is first in it is seen by the other thread's load. The same order lets a sender \
@@ -83,7 +88,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "fast-ring/tail-load",
         summary: "A receiver reads an old tail, and says \"empty\" after a send.",
-        kind: Weakening("fifo/ring/fast.rs tail load SeqCst>Acquire", BOTH_EMPTY),
+        kind: Weakening("fifo/ring/ends.rs tail load SeqCst>Acquire", BOTH_EMPTY),
         promise: EMPTY_WAS_TRUE,
         reason: "an old stamp alone never gives \"empty\": the receiver also reads the tail. That \
             load and both CASes are SeqCst, so one of the threads sees that the tail has moved, and \
@@ -93,7 +98,7 @@ pub const CASES: &[Case] = &[
         name: "fast-ring/head-load",
         summary: "A sender reads an old head, and says \"full\" after a receive.",
         kind: Weakening(
-            "fifo/ring/fast.rs head load SeqCst>Acquire",
+            "fifo/ring/ends.rs head load SeqCst>Acquire",
             model("channel::one_order::bounded::two_channels_are_not_both_found_full", THREADS),
         ),
         promise: "\"full\" was true at some instant of the call. Each thread receives from one full \
@@ -107,7 +112,7 @@ pub const CASES: &[Case] = &[
         name: "fast-ring/close",
         summary: "Two threads disagree on whether a close came before a send.",
         kind: Weakening(
-            "fifo/ring/fast.rs close fetch_or SeqCst>AcqRel",
+            "fifo/ring/ends.rs close fetch_or SeqCst>AcqRel",
             model(
                 "orderings::all_threads_agree_on_whether_a_close_came_before_a_send",
                 "closer,observer,sender",
@@ -170,6 +175,24 @@ pub const CASES: &[Case] = &[
         promise: WHOLE_ITEMS,
         reason: "the flag works as a lock that nobody waits for. This Acquire swap reads the \
             receiver's Release store, so the old item is read before the new one is written.",
+    },
+    Case {
+        name: "lock-free-ring/abandon-add",
+        summary: "A select gives its room up, and a sender goes to sleep beside it.",
+        kind: Weakening("fifo/ring/held_room.rs add fetch_add SeqCst>AcqRel", GIVEN_UP),
+        promise: ROOM_COMES_BACK,
+        reason: "the select adds to the count and then looks for waiters. The sender registers, issues \
+            a fence and reads the count. As SeqCst, the addition comes before that fence, or else the \
+            select's look comes after it.",
+    },
+    Case {
+        name: "lock-free-ring/abandon-load",
+        summary: "A sender reads an old count of the room that was given up.",
+        kind: Weakening("fifo/ring/held_room.rs count load SeqCst>Acquire", FULL_WAS_TRUE),
+        promise: "\"full\" was true at some instant of the call. Each thread gives up room on one \
+            channel and then tries the other, so at least one must find room.",
+        reason: "no CAS checks the answer \"none\" afterwards. As SeqCst, this load sees every \
+            addition that is before it in the order of all SeqCst operations.",
     },
     Case {
         name: "channel/drop-release",

@@ -18,6 +18,11 @@ macro_rules! either_end {
                 self.0.fifo().is_closed()
             }
 
+            /// flume's name for [`is_closed`](Self::is_closed).
+            pub fn is_disconnected(&self) -> bool {
+                self.is_closed()
+            }
+
             /// The number of queued items.
             pub fn len(&self) -> usize {
                 self.0.fifo().len()

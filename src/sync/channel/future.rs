@@ -9,9 +9,9 @@ use super::flavor::{Bounded, Flavor, LockFree};
 use super::receiver::Receiver;
 use super::sender::Sender;
 use super::shared::Handle;
-use super::transfer::Polled;
+use super::transfer::{Polled, Transfer};
 use crate::sync::attempt::Role;
-use crate::sync::wait::wakers::Kind;
+use crate::sync::wait::wakers::Exclusivity;
 
 impl<T> Sender<T> {
     /// Sends `item` from a task, waiting for room. It works with any executor.
@@ -103,13 +103,13 @@ impl<'a, T, F: Flavor> Borrowing<'a, T, F> {
         self.0.transfer.progress.has_ended()
     }
 
-    /// Gives what is left of a send, or what a receive has got. It stays in place, since a debug
+    /// Gives the transfer once it has ended. The item stays in place, since a debug
     /// build would copy a large item at each step.
     #[inline(always)]
-    fn poll(&mut self, role: Role, context: &Context<'_>) -> Poll<&mut Option<T>> {
+    fn poll(&mut self, role: Role, context: &Context<'_>) -> Poll<&mut Transfer<T>> {
         assert!(!self.has_ended(), "a future was polled after it was ready");
-        ready!(self.0.poll(role, Kind::Exclusive, context));
-        Poll::Ready(&mut self.0.transfer.item)
+        ready!(self.0.poll(role, Exclusivity::Exclusive, context));
+        Poll::Ready(&mut self.0.transfer)
     }
 }
 
@@ -148,11 +148,7 @@ impl<T, F: Flavor> Future for SendFuture<'_, T, F> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        let report = |left: &mut Option<T>| match left.take() {
-            Some(item) => Err(SendError(item)),
-            None => Ok(()),
-        };
-        self.0.poll(Role::Sender, context).map(report)
+        self.0.poll(Role::Sender, context).map(Transfer::sent)
     }
 }
 
@@ -161,7 +157,7 @@ impl<T, F: Flavor> Future for RecvFuture<'_, T, F> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        self.0.poll(Role::Receiver, context).map(|item| item.take().ok_or(RecvError))
+        self.0.poll(Role::Receiver, context).map(Transfer::received)
     }
 }
 

@@ -25,8 +25,12 @@
 ///   crossbeam-channel, a default runs after two passes have found none ready.
 /// - [`never`](crate::sync::channel::never) switches a `recv` arm off.
 ///
-/// **A send arm's value is evaluated even if the arm loses**, and is then dropped. That differs from
-/// crossbeam-channel. To keep the value, send a clone.
+/// - A `send` arm's item is evaluated only once that arm has won, and is then delivered or handed back in
+///   the error. Meanwhile the arm holds its room. If the expression panics or returns, it gives that up.
+///
+/// With a capacity of zero, a `send` arm wins when a receiver has come. A receiving thread then waits for
+/// the item, even in `try_recv` or past its deadline. A receiving task can still be cancelled, and the
+/// arm then waits for the next receiver.
 ///
 /// It blocks the thread. In a task, use your runtime's `select!` on the futures.
 #[doc(hidden)]
@@ -69,12 +73,12 @@ macro_rules! __select_biased {
 macro_rules! __select_arms {
     (@add $order:tt [$($arms:tt)*] $default:tt recv($receiver:expr $(,)?) ($pattern:pat) $body:tt
         $($rest:tt)*) => {
-        $crate::__select_arms!($order [$($arms)* (arm recv(&*&$receiver) received $pattern => $body)]
+        $crate::__select_arms!($order [$($arms)* (arm RecvArm(&*&$receiver) () $pattern => $body)]
             $default $($rest)*)
     };
     (@add $order:tt [$($arms:tt)*] $default:tt send($sender:expr, $item:expr $(,)?) ($pattern:pat)
         $body:tt $($rest:tt)*) => {
-        $crate::__select_arms!($order [$($arms)* (arm send(&*&$sender, $item) sent $pattern => $body)]
+        $crate::__select_arms!($order [$($arms)* (arm SendArm(&*&$sender) ($item) $pattern => $body)]
             $default $($rest)*)
     };
     (@add $order:tt $arms:tt [] default() () $body:tt $($rest:tt)*) => {
@@ -95,16 +99,19 @@ macro_rules! __select_arms {
         $crate::__select_arms!($order $arms [(Forever) (::core::unreachable!())])
     };
     ($order:ident
-        [$(($arm:ident $call:ident($($argument:expr),+) $result:ident $pattern:pat => ($body:expr)))*]
+        [$(($arm:ident $kind:ident($end:expr) ($($item:expr)?) $pattern:pat => ($body:expr)))*]
         [($($wait:tt)+) ($default:expr)]) => {{
-        $(let mut $arm = $crate::sync::channel::__private::Arm::default();)*
+        $(let mut $arm = $crate::sync::channel::__private::$kind::new();)*
         $crate::sync::channel::__private::run(
-            &mut [$(&mut $arm.$call($($argument),+)),*],
+            &mut [$(&mut $arm.on($end)),*],
             $crate::sync::channel::__private::Order::$order,
             $crate::sync::channel::__private::Wait::$($wait)+,
         );
         $(if $arm.has_won() {
-            match $arm.$result() {
+            $(#[allow(unreachable_code)] $arm.put($item);)?
+            #[allow(unreachable_code)]
+            let result = $arm.finish();
+            match result {
                 $pattern => $body,
             }
         } else)* {

@@ -32,17 +32,19 @@
 //!   in mid-operation. No clock, budget or counter decides a result. So a task that always finds an
 //!   item keeps its thread. On tokio, `task::coop::cooperative` makes it take turns.
 //! - **Nobody sleeps beside an item, or beside room,** because of an idle stream or sink, or a
-//!   cancelled future. A future that is woken and then kept, but never polled, holds its wake-up. That
-//!   doesn't stop the other side: each call that is refused there wakes one more waiter.
-//! - **A send or a receive wakes at most two futures,** and an idle channel wakes nobody. Streams and
-//!   sinks are not counted: any number may be woken.
+//!   cancelled future. A future that is woken and then kept, but never polled, holds its wake-up. One
+//!   such future doesn't stop the other side, since each call that is refused there wakes one more waiter.
+//! - **A call wakes at most two futures** each time that it succeeds, starts to wait or gives up. An
+//!   idle channel wakes nobody. Streams and sinks are not counted: any number may be woken.
 //! - **A waiter keeps its place** when it is polled again, and later waiters can't keep its wake-up
 //!   from it for ever. Waiters are not served in order, and a wake-up reserves nothing: a caller that
-//!   never has to wait can overtake them all.
+//!   never has to wait can overtake them all. With a capacity of zero, a send that finds a thread waiting
+//!   doesn't have to wait, so it overtakes the receiving tasks.
 //! - **Cancelling is exact.** A future that is dropped has moved no item, except as
 //!   [`SendFuture::cancel`] says.
 //! - **Waiting doesn't allocate,** unless more tasks or selects wait at once than ever before. With a
-//!   capacity of zero that includes threads, and the channel keeps room for only 64 KiB of their items.
+//!   capacity of zero that includes threads, and the channel keeps room for only about 64 KiB of their
+//!   items, or for two.
 //! - **Waking takes no lock,** apart from the one that all calls take with a capacity of zero.
 //!
 //! `src/sync/wait` keeps this contract for every kind of channel, and `src/sync/fifo` has the kinds.
@@ -58,7 +60,8 @@
 //!
 //! # Tasks
 //!
-//! - `poll` never sleeps or yields the thread, apart from a rendezvous's lock.
+//! - `poll` never sleeps or yields the thread, apart from the lock of a rendezvous or a timer. It tries
+//!   again only when another thread has made progress.
 //! - While another thread has the next slot half written, a task wakes itself. So a real-time executor
 //!   should use `lock_free`, which has no such slots.
 //! - A waker may use the channel. If it panics in somebody else's call, the panic is discarded, and
@@ -89,12 +92,14 @@ mod error;
 mod flavor;
 mod future;
 mod macros;
+mod permit;
 mod receiver;
 mod select;
 mod sender;
 mod shared;
 #[cfg(feature = "futures")]
 mod stream;
+mod timers;
 mod transfer;
 
 pub use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, TrySendError};
@@ -113,11 +118,12 @@ pub use sender::Sender;
 use shared::Handle;
 #[cfg(feature = "futures")]
 pub use stream::{RecvStream, SendSink};
+pub use timers::{after, at, never, tick};
 
 /// What the macros call.
 #[doc(hidden)]
 pub mod __private {
-    pub use super::select::{Arm, Order, Wait, run};
+    pub use super::select::{Order, RecvArm, SendArm, Wait, run};
 }
 
 /// A channel that holds exactly `capacity` items. Its handles are `Sync`.
@@ -158,24 +164,6 @@ pub fn bounded<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
 /// ```
 pub fn unbounded<T>() -> (Sender<T>, Receiver<T>) {
     pair(Kind::List(List::new()), true)
-}
-
-/// A receiver that gets no item and never disconnects. It switches off an arm of a [`select!`].
-///
-/// It allocates a channel, so make it outside a hot loop.
-///
-/// ```
-/// use lockfree_games::sync::channel::{Receiver, never, select};
-///
-/// let optional: Option<Receiver<u8>> = None;
-/// select! {
-///     recv(optional.as_ref().unwrap_or(&never())) -> _ => unreachable!(),
-///     default => {}
-/// }
-/// ```
-#[must_use]
-pub fn never<T>() -> Receiver<T> {
-    Receiver(Handle::receiver_alone(Kind::new(0), true))
 }
 
 /// A channel whose `try_send` and `try_recv` are lock-free: no suspended thread can stop them. It

@@ -3,6 +3,7 @@
 use std::iter::FusedIterator;
 use std::sync::mpsc::{RecvError, RecvTimeoutError, TryRecvError};
 use std::time::{Duration, Instant};
+use std::vec;
 
 use super::either_end::either_end;
 use super::flavor::{Bounded, Flavor};
@@ -114,6 +115,20 @@ impl<T, F: Flavor> Receiver<T, F> {
     /// fails.
     pub fn try_iter(&self) -> TryIter<'_, T, F> {
         TryIter(self)
+    }
+
+    /// Takes the items that are queued now, oldest first. Unlike [`try_iter`](Self::try_iter), it
+    /// takes them all before it returns, and none that is sent later.
+    ///
+    /// ```
+    /// let (tx, rx) = lockfree_games::sync::channel::unbounded();
+    /// (1..=3).for_each(|n| tx.send(n).unwrap());
+    /// let items = rx.drain();
+    /// tx.send(4).unwrap();
+    /// assert!(items.eq([1, 2, 3]));
+    /// ```
+    pub fn drain(&self) -> vec::IntoIter<T> {
+        Vec::from_iter(self.try_iter().take(self.len())).into_iter()
     }
 
     #[inline(always)]

@@ -7,58 +7,79 @@ use std::sync::mpsc::{RecvError, SendError};
 use std::time::{Duration, Instant};
 
 use super::flavor::Flavor;
+use super::permit::{GetHold, Permit};
 use super::receiver::Receiver;
 use super::sender::Sender;
 use super::shared::Handle;
 use super::transfer::{Move, Transfer};
+use crate::sync::attempt::Role;
 use crate::sync::shim::per_thread;
 use crate::sync::wait::Waiter;
 use crate::sync::wait::thread::{Failure, block};
 pub use crate::sync::wait::thread::{Order, Wait};
 
-/// What one arm of the macro keeps. It borrows nothing, so the arm's body may move the channel.
-pub struct Arm<T>(Transfer<T>);
+/// What a `recv` arm keeps. It borrows nothing, so the arm's body may move the channel.
+pub struct RecvArm<T>(Transfer<T>);
 
-impl<T> Default for Arm<T> {
-    #[inline]
-    fn default() -> Self {
-        Self(Transfer::default())
-    }
+/// The same for a `send` arm. It gets its item only after it has won.
+pub struct SendArm<T, F: Flavor> {
+    transfer: Transfer<T>,
+    permit: Option<Permit<T, F>>,
 }
 
-#[allow(missing_docs)]
-impl<T> Arm<T> {
+#[allow(missing_docs, clippy::new_without_default)]
+impl<T> RecvArm<T> {
     #[inline]
-    pub fn recv<'a, F: Flavor>(&'a mut self, on: &'a Receiver<T, F>) -> Waiter<'a, Move<'a, T, F>> {
-        self.0.on(&on.0)
+    pub fn new() -> Self {
+        Self(Transfer::default())
     }
 
     #[inline]
-    pub fn send<'a, F: Flavor>(
-        &'a mut self,
-        on: &'a Sender<T, F>,
-        item: T,
-    ) -> Waiter<'a, Move<'a, T, F>> {
-        self.0.item = Some(item);
-        self.0.on(&on.0)
+    pub fn on<'a, F: Flavor>(&'a mut self, end: &'a Receiver<T, F>) -> Waiter<'a, Move<'a, T, F>> {
+        self.0.on(&end.0)
     }
 
     #[inline]
-    pub fn has_won(&mut self) -> bool {
-        if !self.0.progress.has_ended() {
-            self.0.item = None;
-        }
+    pub fn has_won(&self) -> bool {
         self.0.progress.has_ended()
     }
 
     #[inline]
-    pub fn received(&mut self) -> Result<T, RecvError> {
-        self.0.item.take().ok_or(RecvError)
+    pub fn finish(&mut self) -> Result<T, RecvError> {
+        self.0.received()
+    }
+}
+
+#[allow(missing_docs, clippy::new_without_default)]
+impl<T, F: Flavor> SendArm<T, F> {
+    #[inline]
+    pub fn new() -> Self {
+        Self { transfer: Transfer::default(), permit: None }
     }
 
     #[inline]
-    pub fn sent(&mut self) -> Result<(), SendError<T>> {
-        self.0.item.take().map(SendError).map_or(Ok(()), Err)
+    pub fn on<'a>(&'a mut self, Sender(handle): &'a Sender<T, F>) -> Waiter<'a, GetHold<'a, T, F>> {
+        let operation = GetHold { handle, permit: &mut self.permit };
+        Waiter { end: handle.end(Role::Sender), progress: &mut self.transfer.progress, operation }
+    }
+
+    #[inline]
+    pub fn has_won(&self) -> bool {
+        self.transfer.progress.has_ended()
+    }
+
+    /// This is a step of its own, so that the temporaries of the item's expression, such as a lock's
+    /// guard, have gone before `finish` can wait.
+    #[inline]
+    pub fn put(&mut self, item: T) {
+        self.transfer.item = Some(item);
+    }
+
+    pub fn finish(&mut self) -> Result<(), SendError<T>> {
+        if let Some(permit) = self.permit.take() {
+            permit.send(&mut self.transfer.item);
+        }
+        self.transfer.sent()
     }
 }
 
@@ -95,23 +116,50 @@ fn shuffle(arms: &mut [&mut Waiter<'_>]) {
 trait AnyArm<R> {
     fn waiter(&mut self) -> Box<Waiter<'_>>;
 
-    /// Runs the handler, if this is the arm that has won.
-    fn finish(self: Box<Self>) -> Option<R>;
+    fn has_won(&self) -> bool;
+
+    fn run_handler(self: Box<Self>) -> R;
 }
 
-struct WithHandler<'a, T, F: Flavor, H> {
+/// An arm that receives, or that sends an item that it has from the start.
+struct WithItem<'a, T, F: Flavor, H> {
     handle: &'a Handle<T, F>,
-    arm: Arm<T>,
+    transfer: Transfer<T>,
     handler: H,
 }
 
-impl<T, F: Flavor, R, H: FnOnce(&mut Arm<T>) -> R> AnyArm<R> for WithHandler<'_, T, F, H> {
+impl<T, F: Flavor, R, H: FnOnce(&mut Transfer<T>) -> R> AnyArm<R> for WithItem<'_, T, F, H> {
     fn waiter(&mut self) -> Box<Waiter<'_>> {
-        Box::new(self.arm.0.on(self.handle))
+        Box::new(self.transfer.on(self.handle))
     }
 
-    fn finish(mut self: Box<Self>) -> Option<R> {
-        if self.arm.has_won() { Some((self.handler)(&mut self.arm)) } else { None }
+    fn has_won(&self) -> bool {
+        self.transfer.progress.has_ended()
+    }
+
+    fn run_handler(mut self: Box<Self>) -> R {
+        (self.handler)(&mut self.transfer)
+    }
+}
+
+/// An arm whose handler makes its item, and sends it.
+struct WithoutItem<'a, T, F: Flavor, H> {
+    sender: &'a Sender<T, F>,
+    arm: SendArm<T, F>,
+    handler: H,
+}
+
+impl<T, F: Flavor, R, H: FnOnce(&mut SendArm<T, F>) -> R> AnyArm<R> for WithoutItem<'_, T, F, H> {
+    fn waiter(&mut self) -> Box<Waiter<'_>> {
+        Box::new(self.arm.on(self.sender))
+    }
+
+    fn has_won(&self) -> bool {
+        self.arm.has_won()
+    }
+
+    fn run_handler(mut self: Box<Self>) -> R {
+        (self.handler)(&mut self.arm)
     }
 }
 
@@ -147,22 +195,51 @@ impl<'a, R: 'a> Selector<'a, R> {
         receiver: &'a Receiver<T, F>,
         handler: impl FnOnce(Result<T, RecvError>) -> R + 'a,
     ) -> Self {
-        let handler = |arm: &mut Arm<T>| handler(arm.received());
-        self.0.push(Box::new(WithHandler { handle: &receiver.0, arm: Arm::default(), handler }));
+        let handler = |transfer: &mut Transfer<T>| handler(transfer.received());
+        let transfer = Transfer::default();
+        self.0.push(Box::new(WithItem { handle: &receiver.0, transfer, handler }));
         self
     }
 
-    /// Adds an arm that sends. If it is not the one that runs, `item` is dropped.
+    /// Adds an arm that sends. The selector owns `item`, and drops it if another arm runs. To keep
+    /// it then, use [`send_with`](Self::send_with).
     pub fn send<T, F: Flavor>(
         mut self,
         sender: &'a Sender<T, F>,
         item: T,
         handler: impl FnOnce(Result<(), SendError<T>>) -> R + 'a,
     ) -> Self {
-        let handler = |arm: &mut Arm<T>| handler(arm.sent());
-        let mut entry = Box::new(WithHandler { handle: &sender.0, arm: Arm::default(), handler });
-        entry.arm.0.item = Some(item);
-        self.0.push(entry);
+        let handler = |transfer: &mut Transfer<T>| handler(transfer.sent());
+        let mut arm =
+            Box::new(WithItem { handle: &sender.0, transfer: Transfer::default(), handler });
+        arm.transfer.item = Some(item);
+        self.0.push(arm);
+        self
+    }
+
+    /// Adds an arm that sends, and that calls `make` for its item only if it is the one that runs, as a
+    /// `send` arm of [`select!`](super::select!) does.
+    ///
+    /// ```
+    /// use lockfree_games::sync::channel::{self, Selector};
+    /// use std::time::Duration;
+    ///
+    /// let ((nobody_listens, _receiver), mut jobs) = (channel::bounded(0), vec!["job"]);
+    /// let selector = Selector::new().send_with(&nobody_listens, || jobs.pop(), |sent| sent);
+    /// assert_eq!(selector.wait_timeout(Duration::ZERO), None);
+    /// assert_eq!(jobs, ["job"]);
+    /// ```
+    pub fn send_with<T, F: Flavor>(
+        mut self,
+        sender: &'a Sender<T, F>,
+        make: impl FnOnce() -> T + 'a,
+        handler: impl FnOnce(Result<(), SendError<T>>) -> R + 'a,
+    ) -> Self {
+        let handler = |arm: &mut SendArm<T, F>| {
+            arm.put(make());
+            handler(arm.finish())
+        };
+        self.0.push(Box::new(WithoutItem { sender, arm: SendArm::new(), handler }));
         self
     }
 
@@ -191,7 +268,8 @@ impl<'a, R: 'a> Selector<'a, R> {
         let mut waiters = Vec::from_iter(self.0.iter_mut().map(|arm| arm.waiter()));
         run(&mut Vec::from_iter(waiters.iter_mut().map(Box::as_mut)), Order::Any, wait);
         drop(waiters);
-        self.0.into_iter().find_map(AnyArm::finish)
+        let winner = self.0.iter().position(|arm| arm.has_won())?;
+        Some(self.0.swap_remove(winner).run_handler())
     }
 }
 

@@ -93,8 +93,8 @@ impl<T, F: Flavor> Sender<T, F> {
     ///
     /// It waits for other threads just as [`try_send`](Self::try_send) does, so on a
     /// [`lock_free`](super::lock_free) channel it is lock-free. On a [`bounded`](super::bounded) one,
-    /// [`len`](Self::len) may be one less while it runs. If the capacity is zero and no receiver is
-    /// waiting, the item that comes back is `item` itself.
+    /// [`len`](Self::len) may be one less while it runs. If the capacity is zero and no thread is
+    /// waiting to receive, or selects hold all the room, the item that comes back is `item` itself.
     ///
     /// # Errors
     /// As [`send`](Self::send). The channel then keeps its items.

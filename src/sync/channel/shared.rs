@@ -9,8 +9,8 @@ use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use super::flavor::Flavor;
 use super::transfer::Move;
-use crate::sync::attempt::{Check, Refusal, Role};
-use crate::sync::fifo::{Fifo, by_address};
+use crate::sync::attempt::{Attempt, Check, Refusal, Role};
+use crate::sync::fifo::{Fifo, Hold, by_address};
 use crate::sync::panics;
 use crate::sync::shim::AtomicU64;
 use crate::sync::wait::thread::{Failure, Wait, block_on};
@@ -65,6 +65,7 @@ impl<T, F: Flavor> Handle<T, F> {
 
     pub fn same_channel(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.shared, &other.shared)
+            || self.fifo().is_never() && other.fifo().is_never()
     }
 
     /// Sends `item`, or receives into it. A failure leaves it as it was. The caller passes this
@@ -91,6 +92,14 @@ impl<T, F: Flavor> Handle<T, F> {
             }
         }
         Ok(self.end(role.other()).notify(1))
+    }
+
+    /// One push by the right that `hold` gives, and its notify.
+    pub fn attempt_with_hold(&self, hold: &mut Option<Hold>, item: &mut Option<T>) -> Attempt {
+        // SAFETY: see `local`.
+        unsafe { self.fifo().push_held(&self.local, hold, item)? };
+        self.end(Role::Receiver).notify(1);
+        Ok(())
     }
 
     #[cold]
@@ -135,6 +144,8 @@ impl<T, F: Flavor> Handle<T, F> {
             block_on(self.end(Role::Sender), Wait::Never, Some(refusal), attempt)?;
         }
         self.end(Role::Receiver).notify(1);
+        // If a select has given its room up meanwhile, no sender may have been able to see that room.
+        self.end(Role::Sender).notify_if_it_can_go_on();
         Ok(())
     }
 

@@ -15,7 +15,7 @@ use super::shared::Handle;
 use super::transfer::Polled;
 use crate::sync::attempt::{Check, Refusal, Role};
 use crate::sync::fifo::Fifo;
-use crate::sync::wait::wakers::Kind::NonExclusive;
+use crate::sync::wait::wakers::Exclusivity::NonExclusive;
 use crate::sync::wait::{Waiter, task};
 
 impl<T, F: Flavor> Receiver<T, F> {
@@ -118,12 +118,12 @@ impl<T, F: Flavor> Sink<T> for SendSink<T, F> {
         };
         assert!(!*is_sending, "`start_send` was called before `poll_ready` was ready");
         transfer.item = Some(item);
-        let attempt = handle.attempt(Role::Sender, &mut transfer.item, Check::Exact);
+        let attempt = handle.attempt(Role::Sender, &mut transfer.item, Check::InTask);
         *is_sending = !matches!(attempt, Ok(_) | Err(Refusal::Closed));
         if *is_sending {
             return Ok(());
         }
-        transfer.item.take().map(SendError).map_or(Ok(()), Err)
+        transfer.sent()
     }
 
     fn poll_flush(
@@ -135,7 +135,7 @@ impl<T, F: Flavor> Sink<T> for SendSink<T, F> {
         };
         ready!(inner.poll(Role::Sender, NonExclusive, context));
         *is_sending = false;
-        Poll::Ready(inner.transfer.item.take().map(SendError).map_or(Ok(()), Err))
+        Poll::Ready(inner.transfer.sent())
     }
 
     fn poll_close(

@@ -2,13 +2,14 @@
 
 use std::borrow::Borrow;
 use std::marker::PhantomData;
+use std::sync::mpsc::{RecvError, SendError};
 use std::task::{Context, Poll, Waker};
 
 use super::flavor::Flavor;
 use super::shared::Handle;
 use crate::sync::attempt::{Attempt, Check, Refusal, Role};
-use crate::sync::fifo::Fifo;
-use crate::sync::wait::wakers::Kind;
+use crate::sync::fifo::{Fifo, Turn};
+use crate::sync::wait::wakers::Exclusivity;
 use crate::sync::wait::{Caller, Offer, OfferKey, Operation, Progress, Waiter, task};
 
 /// Moves `item` into the channel, or the oldest item out of it.
@@ -17,26 +18,21 @@ pub struct Move<'a, T, F: Flavor> {
     pub item: &'a mut Option<T>,
 }
 
-/// This is the only place outside `fifo` that knows a rendezvous from the other kinds.
 impl<T, F: Flavor> Operation for Move<'_, T, F> {
     fn attempt(&mut self, check: Check) -> Attempt {
         self.handle.attempt(self.handle.role, self.item, check).map(drop)
     }
 
     fn offer(&mut self, caller: Caller) -> Offer {
-        match self.handle.fifo().rendezvous() {
-            Some(rendezvous) => rendezvous.offer(self.handle.role, self.item, caller),
-            None => Offer::NotAllowed(caller),
-        }
+        self.handle.fifo().offer(self.handle.role, self.item, caller, Turn::Last)
     }
 
     fn renew_offer(&mut self, key: OfferKey, waker: &Waker) -> bool {
-        self.handle.fifo().rendezvous().is_some_and(|rendezvous| rendezvous.renew(key, waker))
+        self.handle.fifo().renew_offer(key, waker)
     }
 
     fn withdraw_offer(&mut self, key: OfferKey) -> bool {
-        let rendezvous = self.handle.fifo().rendezvous();
-        rendezvous.is_some_and(|rendezvous| rendezvous.withdraw(self.handle.role, key, self.item))
+        self.handle.fifo().withdraw_offer(self.handle.role, key, self.item)
     }
 }
 
@@ -61,6 +57,21 @@ impl<T> Transfer<T> {
         let Self { item, progress } = self;
         Waiter { end: handle.end(handle.role), progress, operation: Move { handle, item } }
     }
+
+    /// The result of a receive that has ended.
+    #[inline]
+    pub fn received(&mut self) -> Result<T, RecvError> {
+        self.item.take().ok_or(RecvError)
+    }
+
+    /// The result of a send that has ended.
+    #[inline]
+    pub fn sent(&mut self) -> Result<(), SendError<T>> {
+        match self.item.take() {
+            Some(item) => Err(SendError(item)),
+            None => Ok(()),
+        }
+    }
 }
 
 /// A transfer that a task polls. Dropping it cancels it. `H` is a handle, or a reference to one.
@@ -80,22 +91,32 @@ impl<T, F: Flavor, H: Borrow<Handle<T, F>>> Polled<T, F, H> {
     /// It is ready once the transfer has ended. The caller passes the handle's role, and only the
     /// first attempt is inlined into it.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn poll(&mut self, role: Role, kind: Kind, context: &Context<'_>) -> Poll<()> {
+    pub fn poll(
+        &mut self,
+        role: Role,
+        exclusivity: Exclusivity,
+        context: &Context<'_>,
+    ) -> Poll<()> {
         let Transfer { item, progress } = &mut self.transfer;
         let mut first = None;
         if !progress.is_waiting() {
-            first = self.handle.borrow().attempt(role, item, Check::Quick).err();
+            first = self.handle.borrow().attempt(role, item, Check::InTask).err();
             if let None | Some(Refusal::Closed) = first {
                 *progress = Progress::ended();
                 return Poll::Ready(());
             }
         }
-        self.slow_path(context.waker(), kind, first)
+        self.slow_path(context.waker(), exclusivity, first)
     }
 
     #[inline(never)]
-    fn slow_path(&mut self, waker: &Waker, kind: Kind, first: Option<Refusal>) -> Poll<()> {
-        task::poll(&mut self.transfer.on(self.handle.borrow()), waker, kind, first)
+    fn slow_path(
+        &mut self,
+        waker: &Waker,
+        exclusivity: Exclusivity,
+        first: Option<Refusal>,
+    ) -> Poll<()> {
+        task::poll(&mut self.transfer.on(self.handle.borrow()), waker, exclusivity, first)
     }
 
     #[inline(never)]

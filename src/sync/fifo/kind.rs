@@ -1,18 +1,25 @@
-//! The three kinds of FIFO that share the plain handles.
+//! The four kinds of FIFO that share the plain handles.
 
 #![allow(unsafe_code)]
 
-use super::Fifo;
+use std::task::Waker;
+use std::time::Instant;
+
 use super::item_cell::by_address;
 use super::list::List;
 use super::rendezvous::Rendezvous;
 use super::ring::FastRing;
+use super::timer::Timer;
+use super::{Fifo, Hold, Turn};
 use crate::sync::attempt::{Attempt, Check, Readiness, Refusal, Role};
+use crate::sync::wait::{Caller, Offer, OfferKey};
 
 pub enum Kind<T> {
     Ring(FastRing<T>),
     List(List<T>),
     Rendezvous(Rendezvous<T>),
+    /// It has no sender. The function makes its items.
+    Timer(Timer, fn(Instant) -> T),
 }
 
 impl<T> Kind<T> {
@@ -23,7 +30,8 @@ impl<T> Kind<T> {
             (Self::Ring(_), _) => unreachable!("a ring's attempt is inlined"),
             (Self::List(list), Role::Sender) => list.push(item),
             (Self::List(list), Role::Receiver) => list.pop(item, check),
-            (Self::Rendezvous(rendezvous), _) => rendezvous.meet(role, item),
+            (Self::Rendezvous(rendezvous), _) => rendezvous.meet(role, item, check),
+            (Self::Timer(timer, make), _) => timer.take().map(|due| *item = Some(make(due))),
         }
     }
 }
@@ -73,33 +81,99 @@ impl<T> Fifo<T> for Kind<T> {
             Self::Ring(ring) => ring.pop_many(items, limit, check),
             Self::List(list) => list.pop_many(items, limit, check),
             Self::Rendezvous(rendezvous) => rendezvous.meet_senders(items, limit),
+            Self::Timer(timer, make) => timer.take().map(|due| items.push(make(due))),
         }
     }
 
-    fn rendezvous(&self) -> Option<&Rendezvous<T>> {
-        if let Self::Rendezvous(rendezvous) = self { Some(rendezvous) } else { None }
+    fn hold(&self) -> Result<Hold, Refusal> {
+        match self {
+            Self::Ring(ring) => ring.hold().map(|()| Hold::Room),
+            Self::Rendezvous(rendezvous) => rendezvous.hold(),
+            _ if self.is_closed() => Err(Refusal::Closed),
+            _ => Ok(Hold::Room),
+        }
+    }
+
+    unsafe fn push_held(&self, (): &(), hold: &mut Option<Hold>, item: &mut Option<T>) -> Attempt {
+        match (self, &*hold) {
+            (Self::Ring(ring), _) => ring.push_held(item)?,
+            (Self::Rendezvous(rendezvous), &Some(Hold::Thread(key))) => {
+                rendezvous.settle(key, item)
+            }
+            _ => self.attempt_out_of_line(Role::Sender, item, Check::Exact)?,
+        }
+        *hold = None;
+        Ok(())
+    }
+
+    fn release(&self, hold: &Hold) -> Result<(Role, usize), Refusal> {
+        match (self, hold) {
+            (Self::Ring(ring), _) => ring.release()?,
+            (Self::Rendezvous(rendezvous), &Hold::Thread(key)) => rendezvous.settle(key, &mut None),
+            (Self::Rendezvous(rendezvous), _) => {
+                return Ok((Role::Receiver, rendezvous.release_tasks()));
+            }
+            _ => {}
+        }
+        Ok((Role::Sender, 1))
+    }
+
+    fn offer(&self, role: Role, item: &mut Option<T>, caller: Caller, turn: Turn) -> Offer {
+        match self {
+            Self::Rendezvous(rendezvous) => rendezvous.offer(role, item, caller, turn),
+            Self::Timer(timer, _) => timer.offer(caller),
+            _ => Offer::NotAllowed(caller),
+        }
+    }
+
+    fn renew_offer(&self, key: OfferKey, waker: &Waker) -> bool {
+        match self {
+            Self::Rendezvous(rendezvous) => rendezvous.renew(key, waker),
+            Self::Timer(timer, _) => timer.renew(key, waker),
+            _ => false,
+        }
+    }
+
+    fn withdraw_offer(&self, role: Role, key: OfferKey, item: &mut Option<T>) -> bool {
+        match self {
+            Self::Rendezvous(rendezvous) => return rendezvous.withdraw(role, key, item),
+            Self::Timer(timer, _) => timer.withdraw(key),
+            _ => {}
+        }
+        false
+    }
+
+    fn withdraw_empty_offer(&self, key: OfferKey) -> Option<Hold> {
+        if let Self::Rendezvous(rendezvous) = self { rendezvous.withdraw_empty(key) } else { None }
+    }
+
+    fn is_never(&self) -> bool {
+        matches!(self, Self::Timer(timer, _) if timer.is_never)
     }
 
     fn close(&self) -> bool {
         match self {
-            Self::Ring(ring) => ring.close(),
+            Self::Ring(ring) => ring.ends.close(),
             Self::List(list) => list.close(),
             Self::Rendezvous(rendezvous) => rendezvous.close(),
+            Self::Timer(timer, _) => timer.close(),
         }
     }
 
     fn is_closed(&self) -> bool {
         match self {
-            Self::Ring(ring) => ring.is_closed(),
+            Self::Ring(ring) => ring.ends.is_closed(),
             Self::List(list) => list.is_closed(),
             Self::Rendezvous(rendezvous) => rendezvous.is_closed(),
+            Self::Timer(timer, _) => timer.is_closed(),
         }
     }
 
     fn len(&self) -> usize {
         match self {
-            Self::Ring(ring) => ring.len(),
+            Self::Ring(ring) => ring.ends.len(),
             Self::List(list) => list.len(),
+            Self::Timer(timer, _) => timer.len(),
             Self::Rendezvous(_) => 0,
         }
     }
@@ -108,6 +182,7 @@ impl<T> Fifo<T> for Kind<T> {
         match self {
             Self::Ring(ring) => ring.capacity(),
             Self::List(_) => usize::MAX,
+            Self::Timer(timer, _) => usize::from(!timer.is_never),
             Self::Rendezvous(_) => 0,
         }
     }
@@ -116,9 +191,20 @@ impl<T> Fifo<T> for Kind<T> {
 impl<T> Readiness for Kind<T> {
     fn would_block(&self, role: Role) -> bool {
         match self {
-            Self::Ring(ring) => ring.would_block(role),
+            Self::Ring(ring) => ring.ends.would_block(role),
             Self::List(list) => list.would_block(role),
             Self::Rendezvous(rendezvous) => rendezvous.would_block(role),
+            Self::Timer(timer, _) => role == Role::Sender || timer.would_block(),
+        }
+    }
+
+    fn due(&self) -> Option<Instant> {
+        if let Self::Timer(timer, _) = self { timer.due() } else { None }
+    }
+
+    fn expect_a_receiver(&self) {
+        if let Self::Timer(timer, _) = self {
+            timer.expect_a_receiver();
         }
     }
 }

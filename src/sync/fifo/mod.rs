@@ -5,26 +5,50 @@
 //! | `bounded(n)` | `ring::fast` |
 //! | `bounded(0)` | `rendezvous` |
 //! | `unbounded()` | `list` |
+//! | `after`, `at`, `tick`, `never` | `timer` |
 //! | `lock_free(n)` | `ring::lock_free` |
 //!
-//! The first three share one pair of handles, so `kind` chooses among them at run time.
+//! The first four share one pair of handles, so `kind` chooses among them at run time.
 
 mod item_cell;
 mod kind;
 pub mod list;
+mod memory;
 mod rendezvous;
 pub mod ring;
+mod timer;
+
+use std::task::Waker;
 
 pub use item_cell::by_address;
 pub use kind::Kind;
-pub use rendezvous::Rendezvous;
+pub use timer::Timer;
 
-use super::attempt::{Attempt, Check, Readiness};
+use super::attempt::{Attempt, Check, Readiness, Refusal, Role};
+use super::wait::{Caller, Offer, OfferKey};
 
 /// About how much a FIFO keeps for later use, of memory whose size depends on the type of its items.
 const SPARE_BYTES: usize = 64 * 1024;
 
-/// A FIFO that never waits: a push or a pop is one attempt.
+/// The right of a select to send one item, which it has yet to make. It must be used or released.
+#[must_use]
+pub enum Hold {
+    /// No other sender can take this room.
+    Room,
+    /// On a rendezvous, the thread with this offer waits for the item.
+    Thread(OfferKey),
+    /// On a rendezvous, a task has asked for the item. Tasks take no other until this is released.
+    Tasks,
+}
+
+/// Where an offer joins those that are waiting.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Turn {
+    First,
+    Last,
+}
+
+/// A FIFO that never waits for room or for an item: a push or a pop is one attempt.
 ///
 /// Each push, pop and close takes effect at one SeqCst read-modify-write, so the caller can look
 /// for waiters afterwards without a fence.
@@ -70,9 +94,44 @@ pub trait Fifo<T>: Readiness {
         check: Check,
     ) -> Attempt;
 
-    /// Where a caller that has to wait can leave an offer.
-    fn rendezvous(&self) -> Option<&Rendezvous<T>> {
+    /// Like an exact [`push`](Self::push) whose item comes later.
+    fn hold(&self) -> Result<Hold, Refusal>;
+
+    /// Pushes by the right that `hold` gives, and leaves `None` there. A refusal changes neither
+    /// argument, and is never `WouldBlock`. The hold is not [`Hold::Tasks`].
+    unsafe fn push_held(
+        &self,
+        local: &Self::Local,
+        hold: &mut Option<Hold>,
+        item: &mut Option<T>,
+    ) -> Attempt;
+
+    /// Gives a hold up. Returns the end that must be notified, and of how much work. It may be refused
+    /// as [`push_held`](Self::push_held) may.
+    fn release(&self, hold: &Hold) -> Result<(Role, usize), Refusal>;
+
+    /// As [`Operation::offer`](crate::sync::wait::Operation::offer), and so are the next three. Only a
+    /// rendezvous and a timer take offers. A sender with no item offers to make one.
+    fn offer(&self, _: Role, _: &mut Option<T>, caller: Caller, _: Turn) -> Offer {
+        Offer::NotAllowed(caller)
+    }
+
+    fn renew_offer(&self, _: OfferKey, _: &Waker) -> bool {
+        false
+    }
+
+    fn withdraw_offer(&self, _: Role, _: OfferKey, _: &mut Option<T>) -> bool {
+        false
+    }
+
+    /// For a sender's offer that had no item. Gives a hold if a receiver has chosen it.
+    fn withdraw_empty_offer(&self, _: OfferKey) -> Option<Hold> {
         None
+    }
+
+    /// Whether this is what `never` makes.
+    fn is_never(&self) -> bool {
+        false
     }
 
     /// Refuses all later pushes. Returns false if the FIFO was closed already.

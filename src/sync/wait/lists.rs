@@ -31,6 +31,13 @@ pub struct WaitList {
     pub misses: Misses,
 }
 
+impl WaitList {
+    #[inline(always)]
+    fn may_need_a_wake_up(&self) -> bool {
+        self.threads.needs_a_wake_call() || self.wakers.may_have_waiters()
+    }
+}
+
 /// The waiters at both ends of one FIFO. Every operation reads them, so they have a cache line to
 /// themselves.
 #[derive(Debug)]
@@ -88,9 +95,14 @@ impl<'a> End<'a> {
     /// or under the FIFO's lock. Returns whether it may have woken a thread.
     #[inline(always)]
     pub fn notify(self, count: usize) -> bool {
-        let list = self.list();
-        (list.threads.needs_a_wake_call() || list.wakers.may_have_waiters())
-            && Self::wake(self.fifo, list, self.role, count)
+        self.list().may_need_a_wake_up() && Self::wake(self.fifo, self.list(), self.role, count)
+    }
+
+    /// For an operation that may have made work for this end, but rarely has.
+    pub fn notify_if_it_can_go_on(self) {
+        if self.list().may_need_a_wake_up() && !self.would_block() {
+            self.notify(1);
+        }
     }
 
     /// It takes the parts of an end, which fit in registers.

@@ -9,10 +9,12 @@
 //! | `task` | Takes a task through them, one `poll` at a time. |
 //! | `policy` | How long a thread spins and yields first. It changes no result. |
 //! | `wakers`, `signal`, `futex` | What tasks, selects and threads wait on. |
+//! | `alarms` | Wakes a task when its timer is due. |
 //!
 //! The top of [`channel`](super::channel) states the contract. `lists` and `waiter` keep it.
 
 pub mod ablation;
+pub mod alarms;
 pub mod futex;
 mod lists;
 pub mod policy;

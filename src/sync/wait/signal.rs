@@ -18,7 +18,7 @@ use std::task::{RawWaker, RawWakerVTable, Waker};
 use std::time::Duration;
 
 use crate::sync::EventCount;
-use crate::sync::shim::{AtomicU32, per_process, per_thread};
+use crate::sync::shim::{AtomicU32, never_freed, per_thread};
 
 const UNUSED: u32 = 0;
 const CLEAR: u32 = 1;
@@ -49,7 +49,7 @@ impl Signal {
 
     #[cold]
     fn borrow_any() -> &'static Self {
-        let mut signal = per_process!(
+        let mut signal = never_freed!(
             Signal = Signal {
                 state: AtomicU32::new(UNUSED),
                 sleeper: EventCount::new(),

@@ -4,7 +4,7 @@ use std::task::{Poll, Waker};
 
 use super::policy;
 use super::waiter::{Caller, Waiter};
-use super::wakers::Kind;
+use super::wakers::Exclusivity;
 use crate::sync::attempt::Refusal::{Closed, HalfFinished, LostRace, WouldBlock};
 use crate::sync::attempt::{Check, Refusal};
 
@@ -19,7 +19,7 @@ const LOOKS: u32 = if cfg!(loom) { 1 } else { 8 };
 pub fn poll(
     waiter: &mut Waiter<'_>,
     waker: &Waker,
-    kind: Kind,
+    exclusivity: Exclusivity,
     first: Option<Refusal>,
 ) -> Poll<()> {
     if waiter.keep_place(waker) {
@@ -28,13 +28,13 @@ pub fn poll(
     if waiter.unregister() {
         return Poll::Ready(());
     }
-    let mut outcome = first.map_or_else(|| waiter.attempt(Check::Quick), Err);
+    let mut outcome = first.map_or_else(|| waiter.attempt(Check::InTask), Err);
     let mut looks = 0;
     loop {
         match outcome {
             Ok(()) | Err(Closed) => return Poll::Ready(()),
             Err(WouldBlock) => {
-                if waiter.register(Caller::Task(waker.clone(), kind)) {
+                if waiter.register(Caller::Task(waker.clone(), exclusivity)) {
                     return Poll::Pending;
                 }
             }
@@ -49,6 +49,6 @@ pub fn poll(
                 return Poll::Pending;
             }
         }
-        outcome = waiter.attempt(Check::Exact);
+        outcome = waiter.attempt(Check::InTask);
     }
 }

@@ -6,7 +6,7 @@
 //! | Refusal | Phase | What the thread does |
 //! |---|---|---|
 //! | `LostRace` | `give_way` | Lets the winner go on, and tries again. |
-//! | `WouldBlock` | `poll` | Spins and yields for a bounded time, as [`policy`] says. |
+//! | `WouldBlock` | `spin_and_yield` | Spins and yields for a bounded time, as [`policy`] says. |
 //! | `WouldBlock` still | `sleep` | Sleeps until the other side notifies it, or the deadline passes. |
 //! | `HalfFinished` | `wait_for_slot` | Takes short timed sleeps, until the other thread has finished. |
 //!
@@ -131,7 +131,7 @@ pub fn block(
                 call.ends().for_each(|end| end.other().wake_one_more());
                 break Err(Failure::NotReady);
             }
-            Err(WouldBlock) => match call.poll() {
+            Err(WouldBlock) => match call.spin_and_yield() {
                 Err(WouldBlock) => call.sleep(),
                 other => other,
             },
@@ -193,18 +193,18 @@ impl<'c> Call<'_, '_, 'c> {
 
     fn give_way(&mut self) -> Attempt {
         match self.wait {
-            Wait::Forever if self.polling().is_some() => policy::give_way(),
+            Wait::Forever if self.ends().any(|end| end.lists.polls) => policy::give_way(),
             _ => policy::pause_briefly(),
         }
         // A call may give up only on an exact answer.
         self.attempt(if self.has_waited_enough { Check::Exact } else { Check::Quick })
     }
 
-    fn poll(&mut self) -> Attempt {
+    fn spin_and_yield(&mut self) -> Attempt {
         let mut outcome = Err(WouldBlock);
         // Two threads that only polled a rendezvous would never meet.
-        if let Some(polling) = self.polling().filter(|polling| polling.capacity > 0)
-            && !self.time_is_up()
+        if !self.time_is_up()
+            && let Some(polling) = self.polling().filter(|polling| polling.capacity > 0)
         {
             polling.until(|| {
                 outcome = self.attempt(Check::Quick);
@@ -219,20 +219,25 @@ impl<'c> Call<'_, '_, 'c> {
 
     /// Registers, and sleeps once unless it can go on.
     fn sleep(&mut self) -> Attempt {
-        let timeout = time_left(self.deadline);
-        self.has_waited_enough = timeout == Some(Duration::ZERO);
+        self.has_waited_enough = self.time_is_up();
+        let end_of_sleep = self.end_of_sleep();
         policy::record_activity_on_core();
         let outcome = match self.waiters {
+            // One operation sleeps on its end's event count, unless it has to leave an offer.
             [waiter] if waiter.end.lists.capacity > 0 => {
+                if end_of_sleep != self.deadline {
+                    waiter.end.fifo.expect_a_receiver();
+                }
                 let threads = &waiter.end.list().threads;
                 let last_look = || match waiter.attempt(Check::Exact) {
+                    Err(WouldBlock) if self.has_waited_enough => None,
                     Err(WouldBlock) => {
                         waiter.end.other().wake_one_more();
                         None
                     }
                     other => Some(other),
                 };
-                threads.sleep_once(timeout, last_look)
+                threads.sleep_once(time_left(end_of_sleep), last_look)
             }
             _ if self.has_waited_enough => Some(self.attempt(Check::Exact)),
             _ => Signal::with(|signal| self.sleep_on(signal)),
@@ -248,10 +253,11 @@ impl<'c> Call<'_, '_, 'c> {
     /// registered, and the signal lets at most one offer be completed. So two never both end.
     fn sleep_on(&mut self, signal: &'static Signal) -> Option<Attempt> {
         if self.waiters.iter_mut().all(|waiter| waiter.register(Caller::Thread(signal))) {
+            // With an offer left, a partner can meet us while we poll.
             if let Some(polling) = self.polling().filter(|polling| polling.capacity == 0) {
                 polling.until(|| signal.is_set());
             }
-            signal.sleep(time_left(self.deadline));
+            signal.sleep(time_left(self.end_of_sleep()));
         }
         let completed = self.waiters.iter_mut().map(|waiter| usize::from(waiter.unregister()));
         (completed.sum::<usize>() > 0).then_some(Ok(()))
@@ -270,12 +276,17 @@ impl<'c> Call<'_, '_, 'c> {
         outcome
     }
 
-    /// How to poll: as suits the smallest FIFO. `None` if its threads sleep at once.
+    /// The deadline, or the time at which a timer is due.
+    fn end_of_sleep(&self) -> Option<Instant> {
+        self.ends().filter_map(|end| end.fifo.due()).chain(self.deadline).min()
+    }
+
+    /// How to poll: as suits the smallest FIFO. `None` if threads sleep at once on all of them.
     fn polling(&self) -> Option<Polling<'c>> {
-        let end = self.ends().min_by_key(|end| end.lists.capacity).filter(|end| end.lists.polls)?;
+        let end = self.ends().filter(|end| end.lists.polls).min_by_key(|end| end.lists.capacity)?;
         Some(Polling {
             capacity: end.lists.capacity,
-            deadline: self.deadline,
+            deadline: self.end_of_sleep(),
             misses: &end.list().misses,
             partners: &end.other().list().threads,
         })

@@ -1,4 +1,5 @@
-//! The steps of one operation that may have to wait. Threads and tasks take the same ones:
+//! The steps of one operation that may have to wait. Tasks and selects take them all. A thread with one
+//! operation only makes attempts, and registers with an event count instead.
 //!
 //! ```text
 //! attempt --refused--> register --woken--> unregister --> attempt ...
@@ -24,7 +25,7 @@ use std::task::Waker;
 
 use super::lists::End;
 use super::signal::Signal;
-use super::wakers::{Kind, Ticket};
+use super::wakers::{Exclusivity, Ticket};
 use crate::sync::attempt::{Attempt, Check, Refusal};
 use crate::sync::panics;
 
@@ -33,7 +34,7 @@ pub trait Operation {
     /// Tries once. If that succeeds, it notifies the other end.
     fn attempt(&mut self, check: Check) -> Attempt;
 
-    /// On a rendezvous, leaves the operation for the other side to complete.
+    /// Registers with the FIFO itself. On a rendezvous, the other side may then complete the operation.
     fn offer(&mut self, caller: Caller) -> Offer {
         Offer::NotAllowed(caller)
     }
@@ -71,7 +72,7 @@ pub struct OfferKey(pub u32);
 /// Who is to be woken.
 pub enum Caller {
     Thread(&'static Signal),
-    Task(Waker, Kind),
+    Task(Waker, Exclusivity),
 }
 
 impl Caller {
@@ -93,10 +94,10 @@ impl Caller {
     }
 
     #[inline]
-    fn into_waker(self) -> (Waker, Kind) {
+    fn into_waker(self) -> (Waker, Exclusivity) {
         match self {
-            Self::Thread(signal) => (signal.waker(), Kind::Exclusive),
-            Self::Task(waker, kind) => (waker, kind),
+            Self::Thread(signal) => (signal.waker(), Exclusivity::Exclusive),
+            Self::Task(waker, exclusivity) => (waker, exclusivity),
         }
     }
 }
@@ -104,7 +105,7 @@ impl Caller {
 /// What an operation remembers between its steps. A future keeps it from one poll to the next.
 #[derive(Default)]
 pub struct Progress {
-    place: Option<Place>,
+    registration: Option<Registration>,
     holds_a_wake_up: bool,
     /// How often it has been woken, only to find that another had taken the work.
     futile_wake_ups: u32,
@@ -113,7 +114,7 @@ pub struct Progress {
 }
 
 /// Where an operation is registered.
-enum Place {
+enum Registration {
     Slot(Ticket),
     Offer(OfferKey),
 }
@@ -132,7 +133,7 @@ impl Progress {
     /// If not, the operation may be attempted at once, and needs no [`Waiter::cancel`].
     #[inline]
     pub fn is_waiting(&self) -> bool {
-        self.place.is_some() || self.holds_a_wake_up
+        self.registration.is_some() || self.holds_a_wake_up
     }
 }
 
@@ -144,7 +145,8 @@ pub struct Waiter<'a, O: ?Sized = dyn Operation + 'a> {
 }
 
 impl Waiter<'_> {
-    /// The waiter must not be registered. Otherwise it could be woken for other work meanwhile.
+    /// It must not come between `register` and `unregister`: the waiter could then be woken for other
+    /// work meanwhile.
     #[inline]
     pub fn attempt(&mut self, check: Check) -> Attempt {
         let attempt = self.operation.attempt(check);
@@ -159,17 +161,17 @@ impl Waiter<'_> {
     pub fn register(&mut self, caller: Caller) -> bool {
         match self.operation.offer(caller) {
             Offer::Left(key) => {
-                self.progress.place = Some(Place::Offer(key));
+                self.progress.registration = Some(Registration::Offer(key));
                 // An offer is work for those who wait without one.
                 self.end.other().notify(1);
             }
             Offer::NotNeeded => return false,
             Offer::NotAllowed(caller) => {
-                let (waker, kind) = caller.into_waker();
+                let (waker, exclusivity) = caller.into_waker();
                 let Progress { futile_wake_ups, holds_a_wake_up, .. } = *self.progress;
                 let futile_wake_ups = futile_wake_ups.saturating_add(holds_a_wake_up.into());
-                let ticket = self.end.list().wakers.arm(waker, kind, futile_wake_ups);
-                self.progress.place = Some(Place::Slot(ticket));
+                let ticket = self.end.list().wakers.arm(waker, exclusivity, futile_wake_ups);
+                self.progress.registration = Some(Registration::Slot(ticket));
                 if !self.end.would_block() {
                     self.unregister();
                     return false;
@@ -178,7 +180,9 @@ impl Waiter<'_> {
                 self.progress.holds_a_wake_up = false;
             }
         }
-        self.end.other().wake_one_more();
+        // As `wake_one_more`, but threads too. A thread that was refused before we came is asleep, and
+        // would never wake one more waiter in our place.
+        self.end.other().notify_if_it_can_go_on();
         true
     }
 
@@ -186,11 +190,11 @@ impl Waiter<'_> {
     /// its place the new waker, and returns true.
     #[inline]
     pub fn keep_place(&mut self, waker: &Waker) -> bool {
-        match &mut self.progress.place {
-            Some(Place::Slot(ticket)) => {
+        match &mut self.progress.registration {
+            Some(Registration::Slot(ticket)) => {
                 self.end.list().wakers.renew(ticket, waker) && self.end.would_block()
             }
-            Some(Place::Offer(key)) => self.operation.renew_offer(*key, waker),
+            Some(Registration::Offer(key)) => self.operation.renew_offer(*key, waker),
             None => false,
         }
     }
@@ -198,19 +202,19 @@ impl Waiter<'_> {
     /// Returns whether the other side of a rendezvous has completed the operation.
     #[inline]
     pub fn unregister(&mut self) -> bool {
-        match self.progress.place.take() {
-            Some(Place::Offer(key)) if self.operation.withdraw_offer(key) => {
+        match self.progress.registration.take() {
+            Some(Registration::Offer(key)) if self.operation.withdraw_offer(key) => {
                 *self.progress = Progress::ended();
                 return true;
             }
-            Some(Place::Slot(ticket)) => {
+            Some(Registration::Slot(ticket)) => {
                 let was_woken = !self.end.list().wakers.disarm(ticket);
                 // One operation can use only one wake-up.
                 if was_woken && mem::replace(&mut self.progress.holds_a_wake_up, true) {
                     self.end.pass_on();
                 }
             }
-            Some(Place::Offer(_)) | None => {}
+            Some(Registration::Offer(_)) | None => {}
         }
         false
     }

@@ -22,7 +22,7 @@ on!(all:
     a_biased_select_takes_the_first_ready_arm,
     a_selector_waits_on_a_long_list,
 );
-on!(limited: a_waiting_send_arm_runs_when_there_is_room, a_losing_send_arms_item_is_dropped_once);
+on!(limited: a_waiting_send_arm_runs_when_there_is_room, a_losing_selector_arms_item_is_dropped_once);
 #[cfg(target_os = "linux")]
 on!(all: a_waiting_select_sleeps);
 
@@ -150,13 +150,12 @@ fn a_waiting_send_arm_runs_when_there_is_room<K: Kind>() {
     assert!(rx0.iter().eq(vec![0; rx0.capacity()]));
 }
 
-fn a_losing_send_arms_item_is_dropped_once<K: Kind>() {
+fn a_losing_selector_arms_item_is_dropped_once<K: Kind>() {
     let ((tx, rx), token) = (K::channel(1), Arc::new(()));
     (0..tx.capacity()).for_each(|_| tx.send(None).unwrap());
-    select! {
-        send(tx, Some(Arc::clone(&token))) -> _ => panic!(),
-        default(Duration::from_millis(2)) => assert_eq!(Arc::strong_count(&token), 1),
-    }
+    let selector = Selector::new().send(&tx, Some(Arc::clone(&token)), drop);
+    assert_eq!(selector.wait_timeout(Duration::from_millis(2)), None);
+    assert_eq!(Arc::strong_count(&token), 1);
     assert!(rx.try_iter().eq(vec![None; tx.capacity()]));
 }
 

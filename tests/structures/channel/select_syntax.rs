@@ -70,7 +70,7 @@ fn a_channel_may_be_chosen_by_if_or_match() {
 }
 
 #[test]
-fn each_operand_is_evaluated_once_even_if_its_arm_loses() {
+fn each_operand_is_evaluated_once_but_not_the_item_of_an_arm_that_loses() {
     let (log, (tx, _rx), rx) = (RefCell::new(Vec::new()), channel::bounded(0), holding([1]));
     let note = |name| log.borrow_mut().push(name);
     select! {
@@ -78,7 +78,7 @@ fn each_operand_is_evaluated_once_even_if_its_arm_loses() {
         recv({ note("receiver"); &rx }) -> _ => note("body"),
         default({ note("timeout"); Duration::MAX }) => note("lost"),
     }
-    assert_eq!(*log.borrow(), ["sender", "item", "receiver", "timeout", "body"]);
+    assert_eq!(*log.borrow(), ["sender", "receiver", "timeout", "body"]);
 }
 
 #[test]

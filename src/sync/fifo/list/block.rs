@@ -12,6 +12,7 @@ use std::{array, ptr};
 
 use crate::sync::fifo::SPARE_BYTES;
 use crate::sync::fifo::item_cell::ItemCell;
+use crate::sync::fifo::memory::allocate_zeroed;
 use crate::sync::shim::{AtomicBool, AtomicPtr, AtomicU32};
 
 /// About how large a block is, unless its items are large. A model needs to fill several.
@@ -44,12 +45,16 @@ impl<T> Block<T> {
 
     /// Where both ends start, so that an unused list is small.
     pub fn without_slots() -> *mut Self {
-        Self::allocate(0)
+        Self::with_slots(Box::new([]))
     }
 
-    fn allocate(slots: usize) -> *mut Self {
+    fn allocate() -> *mut Self {
         let empty = |_| Slot { is_full: AtomicBool::new(false), item: ItemCell::empty() };
-        let slots = (0..slots).map(empty).collect();
+        // SAFETY: there are slots, and an empty one is a zero and some bytes that may hold anything.
+        Self::with_slots(unsafe { allocate_zeroed(Self::SLOTS, empty) })
+    }
+
+    fn with_slots(slots: Box<[Slot<T>]>) -> *mut Self {
         let (next, debt) = (AtomicPtr::new(ptr::null_mut()), AtomicU32::new(0));
         Box::into_raw(Box::new(Self { slots, next, debt }))
     }
@@ -97,7 +102,7 @@ impl<T> Block<T> {
     /// No other thread can reach any of them.
     pub unsafe fn free_all(mut block: *mut Self) {
         while !block.is_null() {
-            // SAFETY: it came from `allocate`, and is ours alone.
+            // SAFETY: it came from `with_slots`, and is ours alone.
             block = unsafe { Box::from_raw(block) }.next.swap(ptr::null_mut(), Relaxed);
         }
     }
@@ -136,7 +141,7 @@ impl<T> Spares<T> {
 
     /// An empty block: a spare one, or else a new one.
     pub fn take(&self) -> *mut Block<T> {
-        let Some(spare) = self.0.take() else { return Block::allocate(Block::<T>::SLOTS) };
+        let Some(spare) = self.0.take() else { return Block::allocate() };
         // SAFETY: the swap made it ours. We clear it, since we are the next to write its lines.
         for slot in &unsafe { &*spare.cast::<Block<T>>() }.slots {
             slot.is_full.store(false, Relaxed);

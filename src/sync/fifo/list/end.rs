@@ -31,6 +31,7 @@ impl Word {
     const VISITOR_SHIFT: u32 = 2;
     const POSITION_SHIFT: u32 = 14;
     const MOST_VISITORS: u64 = (1 << (Self::POSITION_SHIFT - Self::VISITOR_SHIFT)) - 1;
+    const PLACES: u64 = Self::MOST_VISITORS + 1;
 
     /// A list starts one block before the wrap, so that tests and models cross it.
     pub fn first(slots: u64) -> Self {
@@ -94,11 +95,11 @@ impl Word {
 }
 
 /// A packed [`Word`].
-pub struct End {
+pub struct AtomicWord {
     word: AtomicU64,
 }
 
-impl End {
+impl AtomicWord {
     fn new(word: Word) -> Self {
         Self { word: AtomicU64::new(word.0) }
     }
@@ -120,7 +121,7 @@ impl End {
 }
 
 pub struct Head {
-    pub end: End,
+    pub end: AtomicWord,
     /// It changes only while the word says `CROSSING`. The word's orderings cover it, so it is
     /// Relaxed.
     block: AtomicPtr<()>,
@@ -128,7 +129,7 @@ pub struct Head {
 
 impl Head {
     pub fn new(word: Word, block: *mut ()) -> Self {
-        Self { end: End::new(word), block: AtomicPtr::new(block) }
+        Self { end: AtomicWord::new(word), block: AtomicPtr::new(block) }
     }
 
     /// The two belong together if the caller then replaces that very word.
@@ -183,7 +184,7 @@ const FIRST_PLACES: usize = 4;
 ///
 /// A place is null while it is free. The word's orderings cover the places, so they are Relaxed.
 pub struct Tail {
-    pub end: End,
+    pub end: AtomicWord,
     first: [AtomicPtr<()>; FIRST_PLACES],
     later: OnceBox<Segments<AtomicPtr<()>>>,
 }
@@ -193,7 +194,7 @@ impl Tail {
         let word = word.with_place(1);
         let pointer = |place| if place as u64 == word.place() { block } else { ptr::null_mut() };
         let first = array::from_fn(|place| AtomicPtr::new(pointer(place)));
-        Self { end: End::new(word), first, later: OnceBox::default() }
+        Self { end: AtomicWord::new(word), first, later: OnceBox::default() }
     }
 
     /// The two belong together if the caller then replaces that very word.
@@ -210,7 +211,7 @@ impl Tail {
         let take = |&place: &u64| {
             self.place(place).compare_exchange(ptr::null_mut(), block, Relaxed, Relaxed).is_ok()
         };
-        let ours = (0..=Word::MOST_VISITORS).find(take).ok_or(Refusal::HalfFinished)?;
+        let ours = (0..Word::PLACES).find(take).ok_or(Refusal::HalfFinished)?;
         let crossed = self.end.replace(word, word.advanced(1).with_place(ours));
         let unused = if crossed.is_ok() { word.place() } else { ours };
         // A store would do, but loom can't order one against another sender's CAS.

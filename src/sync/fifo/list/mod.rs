@@ -245,7 +245,7 @@ impl<T> List<T> {
     /// Why the slot at `head` wasn't full.
     #[cold]
     fn why_no_item(&self, head: Word, check: Check) -> Refusal {
-        match (check == Check::Exact).then(|| self.tail().end.word()) {
+        match (check != Check::Quick).then(|| self.tail().end.word()) {
             Some(tail) if tail.position() != head.position() => {
                 let has_moved = self.head.end.word().position() != head.position();
                 if has_moved { Refusal::LostRace } else { Refusal::HalfFinished }
@@ -255,7 +255,7 @@ impl<T> List<T> {
         }
     }
 
-    /// As [`Fifo::would_block`](crate::sync::fifo::Fifo::would_block).
+    /// As [`Readiness::would_block`](crate::sync::attempt::Readiness::would_block).
     pub fn would_block(&self, role: Role) -> bool {
         role == Role::Receiver
             && self.why_no_item(self.head.end.word(), Check::Exact) == Refusal::WouldBlock

@@ -6,6 +6,7 @@ use std::{iter, ptr};
 use slab::Slab;
 
 use crate::sync::attempt::Role;
+use crate::sync::fifo::Turn;
 use crate::sync::wait::{Caller, OfferKey};
 
 #[derive(Default)]
@@ -19,6 +20,19 @@ struct Entry {
     /// The offer is in its list for as long as it has one.
     caller: Option<Caller>,
     links: Links,
+    stage: Stage,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    /// The offer's room has a sender's item, or can take one.
+    Plain,
+    /// A select will make its item if this offer is chosen.
+    Empty,
+    /// An empty offer that a task has chosen.
+    ForTasks,
+    /// A select is making the item for this offer, and a receiving thread waits for it.
+    Promised,
 }
 
 #[derive(Clone, Copy)]
@@ -42,17 +56,20 @@ impl Offers {
         self.entries.capacity()
     }
 
-    pub fn add(&mut self, role: Role, caller: Caller) -> OfferKey {
+    pub fn add(&mut self, role: Role, caller: Caller, stage: Stage, turn: Turn) -> OfferKey {
         let count = self.entries.len();
         assert!(count < LIST as usize, "too many are waiting on one channel");
         if count == self.capacity() {
             // The room is never given back, so it grows by less than a vector's would.
             self.entries.reserve_exact(count / 4 + 2);
         }
-        let links = Links { older: self.lists[role as usize].older, newer: LIST };
-        let key = self.entries.insert(Entry { caller: Some(caller), links }) as u32;
+        let links = match turn {
+            Turn::First => Links { older: LIST, ..self.lists[role as usize] },
+            Turn::Last => Links { newer: LIST, ..self.lists[role as usize] },
+        };
+        let key = self.entries.insert(Entry { caller: Some(caller), links, stage }) as u32;
         self.links(role, links.older).newer = key;
-        self.links(role, LIST).older = key;
+        self.links(role, links.newer).older = key;
         OfferKey(key)
     }
 
@@ -69,6 +86,14 @@ impl Offers {
     pub fn choose(&mut self, role: Role) -> Option<(OfferKey, Caller)> {
         let (key, _) = self.waiting(role).find(|(_, caller)| caller.choose())?;
         Some((key, self.unlist(role, key)?))
+    }
+
+    pub fn stage(&mut self, OfferKey(key): OfferKey) -> &mut Stage {
+        &mut self.entries[key as usize].stage
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
     }
 
     /// `None` if the offer is no longer in its list.

@@ -9,9 +9,9 @@ use std::ptr;
 use std::sync::PoisonError;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::memory::allocate;
 use crate::sync::fifo::SPARE_BYTES;
 use crate::sync::fifo::item_cell::ItemCell;
+use crate::sync::fifo::memory::allocate;
 use crate::sync::segments::Segments;
 use crate::sync::shim::{AtomicPtr, Mutex};
 

@@ -22,39 +22,28 @@
 //!
 //! Every stamp starts as zero, so a large ring can take zeroed pages, and touch none before it must.
 //!
-//! Closing sets a bit in the tail, so a sender's CAS comes either before the close or not at all.
-//!
-//! `force_push` has to move both ends. It first sets another bit in the tail, which keeps the other
-//! senders out, and keeps receivers from answering "closed" while its item is still to come.
+//! [`ends`](super::ends) has the head and the tail, and what closing and a select's hold do to them.
 //!
 //! Checked by `loom-tests/channel`.
 
 #![allow(unsafe_code)]
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Release};
 
-use crossbeam_utils::CachePadded;
-
-use super::memory::allocate_zeroed;
+use super::ends::{Ends, TailLock};
 use super::position::{Laps, Position};
 use super::prefetch::Prefetch;
-use crate::sync::attempt::{Attempt, Check, Refusal, Role};
+use crate::sync::attempt::{Attempt, Check, Refusal};
 use crate::sync::fifo::item_cell::{ItemCell, finish_move};
+use crate::sync::fifo::memory::allocate_zeroed;
 use crate::sync::shim::AtomicU64;
 
 /// In a stamp.
 pub const FULL: u64 = 1;
-/// In the tail.
-pub const CLOSED: u64 = 2;
-/// In the tail, while a `force_push` is replacing the oldest item.
-pub const FORCING: u64 = 4;
 const MOST_SLOTS: u64 = 1 << 40;
 
 pub struct FastRing<T> {
-    /// The position of the next pop.
-    head: CachePadded<AtomicU64>,
-    /// The position of the next push, and the flags [`CLOSED`] and [`FORCING`].
-    tail: CachePadded<AtomicU64>,
+    pub ends: Ends,
     slots: Box<[Slot<T>]>,
     laps: Laps,
     prefetch: Prefetch,
@@ -100,67 +89,36 @@ impl<T> Slot<T> {
     }
 }
 
-/// Moves the head or the tail from `from` to `to`, unless another thread has moved it.
-#[inline]
-fn reserve(end: &AtomicU64, from: Position, to: Position) -> Attempt {
-    // Ordering: SeqCst stands in for the fence before the caller looks for sleepers.
-    end.compare_exchange(from.0, to.0, SeqCst, Relaxed).map(drop).map_err(|_| Refusal::LostRace)
-}
-
 impl<T> FastRing<T> {
     #[inline]
     fn slot(&self, position: Position) -> &Slot<T> {
         &self.slots[self.laps.index(position)]
     }
 
-    #[inline]
-    fn head(&self) -> Position {
-        // Ordering: SeqCst puts this among the reservations of all threads, so "full" and "empty"
-        // were true at one point of their order. On x86 it is a plain load.
-        Position(self.head.load(SeqCst))
-    }
-
-    /// The tail, and its flags.
-    #[inline]
-    fn tail(&self) -> (Position, u64) {
-        // Ordering: as in `head`. It also acquires what the closer wrote before closing.
-        let word = self.tail.load(SeqCst);
-        (Position(word & !(CLOSED | FORCING)), word & (CLOSED | FORCING))
-    }
-
-    /// Why the slot at `tail` isn't empty.
+    /// Reserves the next position when the tail has a flag.
     #[cold]
-    fn why_no_room(&self, tail: Position, check: Check) -> Refusal {
-        if self.tail() != (tail, 0) {
-            Refusal::LostRace
-        } else if check == Check::Quick || self.laps.lap_after(self.head()) == tail {
-            Refusal::WouldBlock
-        } else {
-            Refusal::HalfFinished
-        }
+    fn reserve_beside_holds(&self) -> Result<Position, Refusal> {
+        self.reserve_under(&mut self.ends.lock_free_room()?)
     }
 
-    /// Why the slot at `head` isn't full.
-    #[cold]
-    fn why_no_item(&self, head: Position, check: Check) -> Refusal {
-        if self.head() != head {
-            return Refusal::LostRace;
+    /// The caller has counted the room, so the slot is empty or is being emptied.
+    fn reserve_under(&self, lock: &mut TailLock<'_>) -> Result<Position, Refusal> {
+        let (tail, laps) = (lock.tail, self.laps);
+        if self.slot(tail).stamp() != laps.stamp(tail) {
+            return Err(Refusal::HalfFinished);
         }
-        match (check == Check::Exact).then(|| self.tail()) {
-            Some((tail, flags)) if tail != head || flags & FORCING != 0 => Refusal::HalfFinished,
-            Some((_, CLOSED)) => Refusal::Closed,
-            _ => Refusal::WouldBlock,
-        }
+        lock.tail = laps.next(tail);
+        Ok(tail)
     }
 
-    /// The tail, if a sender may move it.
-    #[inline]
-    fn open_tail(&self) -> Result<Position, Refusal> {
-        match self.tail() {
-            (tail, 0) => Ok(tail),
-            (_, FORCING) => Err(Refusal::HalfFinished),
-            _ => Err(Refusal::Closed),
-        }
+    /// # Safety
+    /// The caller has reserved `position`, and its slot is empty.
+    #[inline(always)]
+    unsafe fn fill(&self, position: Position, item: &mut Option<T>) {
+        let (value, stamp) = (item.as_ref().expect("an item to push"), self.laps.stamp(position));
+        // SAFETY: the caller says so.
+        unsafe { self.slot(position).fill_slot(value, stamp) };
+        finish_move(item);
     }
 
     /// Takes the run of full slots at the head by one CAS, as far as the end of the lap. Returns its
@@ -172,29 +130,21 @@ impl<T> FastRing<T> {
         limit: usize,
         check: Check,
     ) -> Result<(usize, Position), Refusal> {
-        let (head, laps, prefetch) = (self.head(), self.laps, self.prefetch);
+        let (head, laps, prefetch) = (self.ends.head(), self.laps, self.prefetch);
         let (slots, full) = (&self.slots[laps.index(head)..], laps.stamp(head) | FULL);
         let count = match slots.iter().take(limit).take_while(|slot| slot.stamp() == full).count() {
-            0 => return Err(self.why_no_item(head, check)),
+            0 => return Err(self.ends.why_no_item(head, check)),
             ready if items.try_reserve(ready).is_ok() => ready,
             ready => ready.min(items.capacity() - items.len()),
         };
         let (next, empty) = (laps.advanced(head, count), laps.next_stamp(head));
-        reserve(&self.head, head, next)?;
+        self.ends.move_head(head, next)?;
         items.extend(slots[..count].iter().map(|slot| {
             prefetch.beyond(slot);
             // SAFETY: each slot was full for its position, and we reserved them all.
             unsafe { slot.empty_slot(empty) }
         }));
         Ok((count, next))
-    }
-
-    /// Clears [`FORCING`], which the caller has set, and moves the tail. A close may race this.
-    fn stop_forcing(&self, to: Position) {
-        let attempt = |(tail, flags): (Position, u64)| {
-            reserve(&self.tail, Position(tail.0 | flags), Position(to.0 | (flags & CLOSED)))
-        };
-        while attempt(self.tail()).is_err() {}
     }
 }
 
@@ -204,60 +154,82 @@ impl<T> FastRing<T> {
     pub fn new(capacity: usize) -> Self {
         let index_bits = usize::BITS - capacity.leading_zeros();
         let laps = Laps::new(capacity, MOST_SLOTS, index_bits);
-        let first = || CachePadded::new(AtomicU64::new(laps.first(0).0));
         let empty = |_| Slot { stamp: AtomicU64::new(0), item: ItemCell::empty() };
         // SAFETY: `Laps` refuses a capacity of zero. An empty slot is a zero, and some bytes that
         // may hold anything.
         let slots = unsafe { allocate_zeroed(capacity, empty) };
-        Self {
-            head: first(),
-            tail: first(),
-            slots,
-            laps,
-            prefetch: Prefetch::for_capacity(capacity),
-        }
+        Self { ends: Ends::new(laps), slots, laps, prefetch: Prefetch::for_capacity(capacity) }
     }
 
     #[inline(always)]
     pub fn push(&self, item: &mut Option<T>, check: Check) -> Attempt {
         let value = item.as_ref().expect("an item to push");
-        let tail = self.open_tail()?;
-        let (slot, next) = (self.slot(tail), self.laps.next(tail));
-        let (stamp, prefetch) = (self.laps.stamp(tail), self.prefetch);
-        if slot.stamp() != stamp {
-            return Err(self.why_no_room(tail, check));
+        let ((tail, flags), laps, prefetch) = (self.ends.tail(), self.laps, self.prefetch);
+        let (mut slot, mut stamp) = (self.slot(tail), laps.stamp(tail));
+        if flags != 0 {
+            let reserved = self.reserve_beside_holds()?;
+            (slot, stamp) = (self.slot(reserved), laps.stamp(reserved));
+        } else if slot.stamp() != stamp {
+            return Err(self.ends.why_no_room(tail, check));
+        } else {
+            self.ends.move_tail(tail, laps.next(tail))?;
         }
-        reserve(&self.tail, tail, next)?;
         prefetch.beyond(slot);
-        // SAFETY: the slot was empty for `tail`, and we alone reserved that position.
+        // SAFETY: the slot was empty for its position, and we alone reserved that.
         unsafe { slot.fill_slot(value, stamp) };
         finish_move(item);
         Ok(())
     }
 
+    pub fn hold(&self) -> Attempt {
+        self.ends.lock_free_room()?.held += 1;
+        Ok(())
+    }
+
+    pub fn push_held(&self, item: &mut Option<T>) -> Attempt {
+        let mut lock = self.ends.lock_tail()?;
+        let tail = self.reserve_under(&mut lock)?;
+        lock.held -= 1;
+        drop(lock);
+        // SAFETY: the slot was empty for `tail`, and we alone reserved that position.
+        unsafe { self.fill(tail, item) };
+        Ok(())
+    }
+
+    /// Once the ring is closed, the count no longer matters.
+    pub fn release(&self) -> Attempt {
+        self.ends.lock_tail()?.held -= 1;
+        Ok(())
+    }
+
+    /// It has to move both ends, so it locks the tail.
     pub fn force_push(&self, item: &mut Option<T>) -> Attempt {
         match self.push(item, Check::Exact) {
             Err(Refusal::WouldBlock) => {}
             other => return other,
         }
-        let (laps, tail) = (self.laps, self.open_tail()?);
-        let (slot, head) = (self.slot(tail), laps.lap_before(tail));
-        match slot.stamp() {
-            stamp if stamp == laps.stamp(head) | FULL => {}
-            stamp if stamp == laps.stamp(tail) || self.tail() != (tail, 0) => {
-                return Err(Refusal::LostRace);
-            }
-            // The oldest item is still being written, by a push or by another `force_push`.
-            _ => return Err(Refusal::HalfFinished),
+        let mut lock = self.ends.lock_tail()?;
+        let (head, tail, laps) = (self.ends.head(), lock.tail, self.laps);
+        if lock.free_room(head) > 0 {
+            return Err(Refusal::LostRace);
+        } else if head == tail {
+            // All the room is held, so the new item is the oldest one too.
+            return Ok(());
         }
-        reserve(&self.tail, tail, Position(tail.0 | FORCING))?;
-        reserve(&self.head, head, laps.next(head)).inspect_err(|_| self.stop_forcing(tail))?;
-        self.stop_forcing(laps.next(tail));
-        // SAFETY: the slot was full for `head`, and we reserved both that position and `tail`.
+        // The two are one slot, unless room is held.
+        let tail_is_free = lock.held == 0 || self.slot(tail).stamp() == laps.stamp(tail);
+        if self.slot(head).stamp() != laps.stamp(head) | FULL || !tail_is_free {
+            let has_moved = self.ends.head() != head;
+            return Err(if has_moved { Refusal::LostRace } else { Refusal::HalfFinished });
+        }
+        self.ends.move_head(head, laps.next(head))?;
+        lock.tail = laps.next(tail);
+        drop(lock);
+        // SAFETY: one slot was full for `head`, and the other is then empty for `tail`. We reserved
+        // both positions.
         unsafe {
-            let oldest = slot.item.take();
-            slot.fill_slot(item.as_ref().expect("`push` found an item"), laps.stamp(tail));
-            finish_move(item);
+            let oldest = self.slot(head).empty_slot(laps.next_stamp(head));
+            self.fill(tail, item);
             *item = Some(oldest);
         }
         Ok(())
@@ -265,12 +237,12 @@ impl<T> FastRing<T> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn pop(&self, item: &mut Option<T>, check: Check) -> Attempt {
-        let head = self.head();
+        let head = self.ends.head();
         let (slot, laps, prefetch) = (self.slot(head), self.laps, self.prefetch);
         if slot.stamp() != laps.stamp(head) | FULL {
-            return Err(self.why_no_item(head, check));
+            return Err(self.ends.why_no_item(head, check));
         }
-        reserve(&self.head, head, laps.next(head))?;
+        self.ends.move_head(head, laps.next(head))?;
         prefetch.beyond(slot);
         // SAFETY: the slot was full for `head`, and we reserved that position.
         *item = Some(unsafe { slot.empty_slot(laps.next_stamp(head)) });
@@ -280,32 +252,11 @@ impl<T> FastRing<T> {
     #[inline]
     pub fn pop_many(&self, items: &mut Vec<T>, limit: usize, check: Check) -> Attempt {
         let (count, next) = self.pop_run(items, limit, check)?;
-        let left = limit.min(self.capacity()) - count;
+        let left = limit.min(self.slots.len()) - count;
         if left > 0 && self.laps.index(next) == 0 {
             let _ = self.pop_run(items, left, Check::Quick);
         }
         Ok(())
-    }
-
-    pub fn would_block(&self, role: Role) -> bool {
-        let refusal = match role {
-            Role::Sender => self.why_no_room(self.tail().0, Check::Exact),
-            Role::Receiver => self.why_no_item(self.head(), Check::Exact),
-        };
-        refusal == Refusal::WouldBlock
-    }
-
-    pub fn close(&self) -> bool {
-        // Ordering: SeqCst puts the close among the reservations, and publishes all earlier work.
-        self.tail.fetch_or(CLOSED, SeqCst) & CLOSED == 0
-    }
-
-    pub fn is_closed(&self) -> bool {
-        self.tail().1 & CLOSED != 0
-    }
-
-    pub fn len(&self) -> usize {
-        super::len(self.laps, || self.head(), || self.tail().0)
     }
 
     pub fn capacity(&self) -> usize {
@@ -315,6 +266,8 @@ impl<T> FastRing<T> {
 
 #[cfg(all(test, not(loom)))]
 mod tests {
+    use std::sync::atomic::Ordering::Relaxed;
+
     use super::*;
 
     #[test]
@@ -326,12 +279,12 @@ mod tests {
         let pop = |check| ring.pop(&mut None, check).unwrap_err();
         assert_eq!(checks.map(pop), [Refusal::WouldBlock; 2]);
 
-        reserve(&ring.tail, first, ring.laps.next(first)).unwrap();
+        ring.ends.move_tail(first, ring.laps.next(first)).unwrap();
         assert_eq!(checks.map(pop), [Refusal::WouldBlock, Refusal::HalfFinished]);
         assert_eq!(checks.map(push), [Refusal::WouldBlock; 2]);
 
         ring.slot(first).stamp.store(FULL, Relaxed);
-        reserve(&ring.head, first, ring.laps.next(first)).unwrap();
+        ring.ends.move_head(first, ring.laps.next(first)).unwrap();
         assert_eq!(checks.map(push), [Refusal::WouldBlock, Refusal::HalfFinished]);
         assert_eq!(checks.map(pop), [Refusal::WouldBlock; 2]);
     }

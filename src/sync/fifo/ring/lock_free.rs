@@ -44,12 +44,13 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use crossbeam_utils::CachePadded;
 
 use super::cell_pool::{CELL_BITS, CellPool};
-use super::memory::allocate;
+use super::held_room::Abandoned;
 use super::position::{INDEX_SHIFT, Laps, Position};
 use super::prefetch::Prefetch;
 use crate::sync::attempt::{Attempt, Check, Readiness, Refusal, Role};
-use crate::sync::fifo::Fifo;
-use crate::sync::fifo::item_cell::{ItemCell, finish_move};
+use crate::sync::fifo::item_cell::{ItemCell, by_address, finish_move};
+use crate::sync::fifo::memory::allocate;
+use crate::sync::fifo::{Fifo, Hold};
 use crate::sync::shim::{AtomicBool, AtomicU64};
 
 /// Half of the cell numbers. The other half is for handles.
@@ -64,7 +65,7 @@ const MOST_SLOTS: u64 = 1 << (CELL_BITS - 1);
 ///
 /// | Full | Closed | Meaning |
 /// |---|---|---|
-/// | 0 | 0 | It waits for the item of this lap. |
+/// | 0 | 0 | It waits for the item of this lap. Here `home` means *marked*: see `held_room`. |
 /// | 1 | 0 | It holds the item of this lap: in its home cell if `home` is set, or else in `cell`. |
 /// | 1 | 1 | The same, and that item is the oldest in a ring that was closed while full. |
 /// | 0 | 1 | The ring is closed, and ends here. |
@@ -75,6 +76,7 @@ impl Word {
     pub const FULL: u64 = 1;
     pub const CLOSED: u64 = 2;
     pub const HOME: u64 = 4;
+    pub const MARKED: u64 = 4;
     const CELL: u64 = ((1 << CELL_BITS) - 1) << INDEX_SHIFT;
     pub const LAP: u64 = !0 << (CELL_BITS + INDEX_SHIFT);
 
@@ -91,6 +93,25 @@ impl Word {
     #[inline]
     pub fn has(self, flag: u64) -> bool {
         self.0 & flag != 0
+    }
+
+    /// Whether it is full or marked.
+    #[inline]
+    pub fn is_taken(self) -> bool {
+        self.has(Self::FULL | Self::MARKED)
+    }
+
+    #[inline]
+    pub fn is_marked(self) -> bool {
+        self.0 & (Self::FULL | Self::MARKED) == Self::MARKED
+    }
+
+    pub fn is_open_and_marked(self) -> bool {
+        self.is_marked() && !self.has(Self::CLOSED)
+    }
+
+    pub fn marked(self) -> Self {
+        Self(self.0 | Self::MARKED)
     }
 
     /// The position whose item this slot holds or waits for. `at` is any position of the slot.
@@ -153,9 +174,10 @@ pub struct LockFreeRing<T> {
     /// The slots are in one of these two, and the other is empty.
     with_homes: Box<[(AtomicU64, Home<T>)]>,
     without_homes: Box<[AtomicU64]>,
-    laps: Laps,
+    pub(super) laps: Laps,
     prefetch: Prefetch,
     cells: CellPool<T>,
+    pub(super) abandoned: Abandoned,
 }
 
 impl<T> LockFreeRing<T> {
@@ -172,8 +194,14 @@ impl<T> LockFreeRing<T> {
 
     /// The first position that has not been filled, and its slot's word.
     #[inline]
-    fn find_tail(&self) -> (Position, Word) {
-        self.find(&self.tail_hint, |word, at| match word.has(Word::FULL) {
+    pub(super) fn find_tail(&self) -> (Position, Word) {
+        self.find_from_tail_hint(|word| word.has(Word::FULL))
+    }
+
+    /// The first position whose slot has not yet had a word that `is_done`.
+    #[inline]
+    pub(super) fn find_from_tail_hint(&self, is_done: impl Fn(Word) -> bool) -> (Position, Word) {
+        self.find(&self.tail_hint, |word, at| match is_done(word) {
             true => self.laps.lap_after(word.position(at)),
             false => word.position(at),
         })
@@ -212,7 +240,13 @@ impl<T> LockFreeRing<T> {
 
     /// Replaces `word`, at the tail, by one that holds `item`. The spare becomes the word's cell.
     #[inline(always)]
-    fn fill(&self, spare: &Spare, tail: Position, word: Word, item: &mut Option<T>) -> Attempt {
+    pub(super) fn fill(
+        &self,
+        spare: &Spare,
+        tail: Position,
+        word: Word,
+        item: &mut Option<T>,
+    ) -> Attempt {
         let (value, slot) = (item.as_ref().expect("an item to push"), self.slot(tail));
         let home = slot.home.filter(|home| home.take_home());
         // SAFETY: the flag makes the home cell ours. The spare belongs to this handle, which only
@@ -228,6 +262,31 @@ impl<T> LockFreeRing<T> {
         self.advance(&self.tail_hint, tail);
         self.prefetch.beyond(slot.word);
         Ok(())
+    }
+
+    /// Replaces `word`, which is full and at the head, by an empty one with these `flags`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn empty(
+        &self,
+        Spare(spare): &Spare,
+        head: Position,
+        word: Word,
+        flags: u64,
+        item: &mut Option<T>,
+    ) -> Attempt {
+        let (slot, flags) = (self.slot(head), flags | (word.0 & Word::CLOSED));
+        assert!(word.has(Word::FULL));
+        slot.replace(word, Word::new(self.laps.lap_after(head), spare.get(), flags))?;
+        spare.set(word.cell());
+        self.advance(&self.head_hint, head);
+        self.prefetch.beyond(slot.word);
+        // SAFETY: our CAS replaced `word`, which was full.
+        unsafe { self.take_item(slot, word, item) };
+        Ok(())
+    }
+
+    pub(super) fn replace_word(&self, at: Position, old: Word, new: Word) -> Attempt {
+        self.slot(at).replace(old, new)
     }
 
     /// # Safety
@@ -260,7 +319,12 @@ impl<T> LockFreeRing<T> {
 impl<T> Readiness for LockFreeRing<T> {
     fn would_block(&self, role: Role) -> bool {
         let (_, word) = if role == Role::Sender { self.find_tail() } else { self.find_head() };
-        !word.has(Word::CLOSED) && word.has(Word::FULL) == (role == Role::Sender)
+        match role {
+            _ if word.has(Word::CLOSED) => false,
+            Role::Sender if word.is_marked() => !self.has_room_beside_marks(),
+            Role::Sender => word.has(Word::FULL),
+            Role::Receiver => !word.has(Word::FULL),
+        }
     }
 }
 
@@ -282,6 +346,7 @@ impl<T> Fifo<T> for LockFreeRing<T> {
             laps,
             prefetch: Prefetch::for_capacity(capacity),
             cells,
+            abandoned: Abandoned::default(),
         }
     }
 
@@ -297,10 +362,31 @@ impl<T> Fifo<T> for LockFreeRing<T> {
     #[inline(always)]
     unsafe fn push(&self, spare: &Spare, item: &mut Option<T>, _: Check) -> Attempt {
         match self.find_tail() {
+            (tail, word) if !word.has(Word::CLOSED | Word::FULL | Word::MARKED) => {
+                self.fill(spare, tail, word, item)
+            }
             (_, word) if word.has(Word::CLOSED) => Err(Refusal::Closed),
             (_, word) if word.has(Word::FULL) => Err(Refusal::WouldBlock),
-            (tail, word) => self.fill(spare, tail, word, item),
+            _ => by_address(item, |item| self.push_beside_marks(spare, item)),
         }
+    }
+
+    fn hold(&self) -> Result<Hold, Refusal> {
+        self.hold_room().map(|()| Hold::Room)
+    }
+
+    unsafe fn push_held(
+        &self,
+        spare: &Spare,
+        hold: &mut Option<Hold>,
+        item: &mut Option<T>,
+    ) -> Attempt {
+        self.fill_held_room(spare, item).map(|()| *hold = None)
+    }
+
+    fn release(&self, _: &Hold) -> Result<(Role, usize), Refusal> {
+        self.abandoned.add(1);
+        Ok((Role::Sender, 1))
     }
 
     /// In a full ring the tail's slot is the head's too, so one CAS does the pop and the push.
@@ -308,6 +394,8 @@ impl<T> Fifo<T> for LockFreeRing<T> {
         let (tail, word) = self.find_tail();
         if word.has(Word::CLOSED) {
             return Err(Refusal::Closed);
+        } else if word.is_marked() {
+            return self.force_beside_marks(spare, item);
         }
         self.fill(spare, tail, word, item)?;
         if word.has(Word::FULL) {
@@ -319,20 +407,12 @@ impl<T> Fifo<T> for LockFreeRing<T> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn pop(&self, Spare(spare): &Spare, item: &mut Option<T>, _: Check) -> Attempt {
+    unsafe fn pop(&self, spare: &Spare, item: &mut Option<T>, _: Check) -> Attempt {
         let (head, word) = self.find_head();
         if !word.has(Word::FULL) {
             return Err(if word.has(Word::CLOSED) { Refusal::Closed } else { Refusal::WouldBlock });
         }
-        let slot = self.slot(head);
-        let emptied = Word::new(self.laps.lap_after(head), spare.get(), word.0 & Word::CLOSED);
-        slot.replace(word, emptied)?;
-        spare.set(word.cell());
-        self.advance(&self.head_hint, head);
-        self.prefetch.beyond(slot.word);
-        // SAFETY: our CAS replaced `word`, which was full.
-        unsafe { self.take_item(slot, word, item) };
-        Ok(())
+        self.empty(spare, head, word, 0, item)
     }
 
     unsafe fn pop_many(
@@ -364,7 +444,7 @@ impl<T> Fifo<T> for LockFreeRing<T> {
             let (tail, word) = self.find_tail();
             if word.has(Word::CLOSED) {
                 return false;
-            } else if self.slot(tail).replace(word, Word(word.0 + Word::CLOSED)).is_ok() {
+            } else if self.replace_word(tail, word, Word(word.0 + Word::CLOSED)).is_ok() {
                 return true;
             }
         }

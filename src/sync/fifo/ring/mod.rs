@@ -1,9 +1,10 @@
 //! The two bounded FIFOs under the channels. Neither ever waits: that is left to `wait`.
 
 mod cell_pool;
+pub mod ends;
 pub mod fast;
+mod held_room;
 pub mod lock_free;
-mod memory;
 pub mod position;
 mod prefetch;
 

@@ -29,8 +29,8 @@
 //! | The *front* slot | A waiter that found nobody else | Most channels have one waiter at a time, and this saves it four CASes on the stacks. |
 //! | The two `listed` stacks | All others | One stack would serve the newest first. So waiters join one while notifiers empty the other, and then the two change roles. |
 //!
-//! Only a waiter that has been woken can join `overtaken`, and nobody takes the front slot while a
-//! stack has an entry. So newcomers can't keep a waiter's wake-up from it for ever.
+//! A waiter joins `overtaken` only after its turn has come, and never twice in a row. Nobody takes the
+//! front slot while a stack has an entry. So later waiters can't keep a wake-up from one for ever.
 //!
 //! **Progress.** Lock-free, apart from the allocator and the waker's own code. A notifier that is
 //! suspended with a slot in its hands delays that slot's waiter.
@@ -61,7 +61,7 @@ const FIRST_SLOTS: usize = 4;
 
 /// Whether waking a waiter counts as the wake-up that a notifier owes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum Exclusivity {
     /// A future or a select. It will either go on, or pass its wake-up on.
     Exclusive,
     /// A stream or a sink. It stays registered even when nobody is going to poll it.
@@ -101,13 +101,13 @@ struct Table {
 impl Wakers {
     /// Adds a waiter. It must then look at the channel again before it waits.
     #[inline]
-    pub fn arm(&self, waker: Waker, kind: Kind, futile_wake_ups: u32) -> Ticket {
+    pub fn arm(&self, waker: Waker, exclusivity: Exclusivity, futile_wake_ups: u32) -> Ticket {
         let table = self.0.get_or_init(Table::new);
         let number = table.take_slot();
         #[allow(unsafe_code)]
         // SAFETY: `take_slot` gave the slot to us alone.
         unsafe {
-            table.arm(number, waker, kind, futile_wake_ups)
+            table.arm(number, waker, exclusivity, futile_wake_ups)
         }
     }
 
@@ -121,12 +121,13 @@ impl Wakers {
         let Some(new) = slot.is_armed(ticket.generation).then(|| waker.clone()) else {
             return false;
         };
-        let Some((old, kind)) = slot.disarm(ticket.generation) else { return false };
-        // A notifier that comes now drops the slot from its list, and wakes another waiter. This one
-        // has then been overtaken.
+        let Some((old, exclusivity)) = slot.disarm(ticket.generation) else { return false };
+        // A notifier that comes now drops the slot from its list, and wakes another waiter. For this
+        // one that is as good as a wake-up in vain.
+        let futile_wake_ups = 1;
         #[allow(unsafe_code)]
         // SAFETY: we cleared `ARMED`, and have not freed the slot.
-        let renewed = unsafe { table.arm(ticket.number, new, kind, 1) };
+        let renewed = unsafe { table.arm(ticket.number, new, exclusivity, futile_wake_ups) };
         *ticket = renewed;
         panics::contain(|| drop(old));
         true
@@ -202,10 +203,16 @@ impl Table {
     /// The caller has the slot to itself, as for [`Slot::arm`].
     #[allow(unsafe_code)]
     #[inline]
-    unsafe fn arm(&self, number: u32, waker: Waker, kind: Kind, futile_wake_ups: u32) -> Ticket {
+    unsafe fn arm(
+        &self,
+        number: u32,
+        waker: Waker,
+        exclusivity: Exclusivity,
+        futile_wake_ups: u32,
+    ) -> Ticket {
         let slot = self.slot(number);
         // SAFETY: the caller says so.
-        let (generation, was_listed) = unsafe { slot.arm(waker, kind) };
+        let (generation, was_listed) = unsafe { slot.arm(waker, exclusivity) };
         if !was_listed && number != FRONT {
             self.stack_to_join(futile_wake_ups).push(number, &slot.next_listed);
         }
@@ -217,7 +224,7 @@ impl Table {
 
     fn stack_to_join(&self, futile_wake_ups: u32) -> &Stack {
         let most = &self.most_futile_wake_ups;
-        if futile_wake_ups > 0
+        if futile_wake_ups % 2 == 1
             && (self.overtaken.is_empty() || futile_wake_ups > most.load(Relaxed))
         {
             most.store(futile_wake_ups, Relaxed);
@@ -248,9 +255,9 @@ impl Table {
             && has_work()
             && let Some(number) = self.take_listed()
         {
-            if let Some((waker, kind)) = self.slot(number).unlist() {
+            if let Some((waker, exclusivity)) = self.slot(number).unlist() {
                 self.free_slot(number);
-                count -= usize::from(kind == Kind::Exclusive);
+                count -= usize::from(exclusivity == Exclusivity::Exclusive);
                 // The table is in order by now, so the waker may use the channel, or panic.
                 panics::contain(|| waker.wake());
             }
@@ -332,8 +339,9 @@ mod tests {
     #[test]
     fn cancelled_waits_reuse_one_slot_and_take_no_wake_up() {
         let (wakers, log) = (Wakers::default(), Arc::default());
-        let arm =
-            |name| wakers.arm(Arc::new(Logger(name, Arc::clone(&log))).into(), Kind::Exclusive, 0);
+        let arm = |name| {
+            wakers.arm(Arc::new(Logger(name, Arc::clone(&log))).into(), Exclusivity::Exclusive, 0)
+        };
         let stays = arm(0);
         (1..1000).for_each(|name| assert!(wakers.disarm(arm(name))));
         assert_eq!(wakers.0.get().unwrap().used.load(Relaxed), 1);
@@ -350,8 +358,9 @@ mod tests {
     #[test]
     fn waiters_that_come_straight_back_do_not_starve_the_others() {
         let (wakers, log) = (Wakers::default(), Arc::<Mutex<Vec<_>>>::default());
-        let arm =
-            |name| wakers.arm(Arc::new(Logger(name, Arc::clone(&log))).into(), Kind::Exclusive, 0);
+        let arm = |name| {
+            wakers.arm(Arc::new(Logger(name, Arc::clone(&log))).into(), Exclusivity::Exclusive, 0)
+        };
         // The waiter in the front slot is served before the lists, so it is left out of the count.
         let front = arm(0);
         (0..100).for_each(|name| _ = arm(name));

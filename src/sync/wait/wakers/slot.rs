@@ -6,7 +6,7 @@ use std::panic::RefUnwindSafe;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::task::Waker;
 
-use super::Kind;
+use super::Exclusivity;
 use crate::sync::shim::{AtomicU32, AtomicU64, UnsafeCell};
 
 /// Counts the waits that a slot has seen, so that an old ticket can't disarm a later one.
@@ -25,7 +25,7 @@ pub struct Generation(u64);
 /// | 1 | 0 | Its waiter has left. A notifier will come here all the same. |
 /// | 0 | 1 | Never stored. |
 ///
-/// `exclusive` is the [`Kind`] of the latest waiter.
+/// `exclusive` is the [`Exclusivity`] of the latest waiter.
 #[derive(Clone, Copy)]
 pub struct State(pub u64);
 
@@ -48,13 +48,13 @@ impl State {
         self.has(Self::ARMED) && self.generation() == generation
     }
 
-    fn kind(self) -> Kind {
-        if self.has(Self::EXCLUSIVE) { Kind::Exclusive } else { Kind::NonExclusive }
+    fn exclusivity(self) -> Exclusivity {
+        if self.has(Self::EXCLUSIVE) { Exclusivity::Exclusive } else { Exclusivity::NonExclusive }
     }
 
-    fn armed_again(self, kind: Kind) -> Self {
+    fn armed_again(self, exclusivity: Exclusivity) -> Self {
         let next = self.without(Self::EXCLUSIVE).0.wrapping_add(Self::ONE_GENERATION);
-        let exclusive = if kind == Kind::Exclusive { Self::EXCLUSIVE } else { 0 };
+        let exclusive = if exclusivity == Exclusivity::Exclusive { Self::EXCLUSIVE } else { 0 };
         Self(next | exclusive | Self::ARMED | Self::LISTED)
     }
 
@@ -86,11 +86,12 @@ impl Slot {
     /// # Safety
     /// The caller has the slot to itself: it took the slot, or disarmed it and has not freed it.
     #[inline]
-    pub unsafe fn arm(&self, waker: Waker, kind: Kind) -> (Generation, bool) {
+    pub unsafe fn arm(&self, waker: Waker, exclusivity: Exclusivity) -> (Generation, bool) {
         // SAFETY: the slot isn't armed, so no notifier touches the cell.
         self.waker.with_mut(|cell| unsafe { cell.write(Some(waker)) });
-        let old = self.change(|state| Some(state.armed_again(kind))).expect("it always changes");
-        (old.armed_again(kind).generation(), old.has(State::LISTED))
+        let old =
+            self.change(|state| Some(state.armed_again(exclusivity))).expect("it always changes");
+        (old.armed_again(exclusivity).generation(), old.has(State::LISTED))
     }
 
     #[inline]
@@ -107,23 +108,23 @@ impl Slot {
 
     /// The waiter's way out. If it gets the waker, it must free the slot or arm it again.
     #[inline]
-    pub fn disarm(&self, generation: Generation) -> Option<(Waker, Kind)> {
+    pub fn disarm(&self, generation: Generation) -> Option<(Waker, Exclusivity)> {
         self.clear(State::ARMED, |state| state.is_armed_for(generation))
     }
 
     /// For a notifier that took the slot off its list. If it gets a waker, it must free the slot.
     #[inline]
-    pub fn unlist(&self) -> Option<(Waker, Kind)> {
+    pub fn unlist(&self) -> Option<(Waker, Exclusivity)> {
         self.clear(State::ARMED | State::LISTED, |_| true)
     }
 
     /// `flags` includes `ARMED`.
     #[inline]
-    fn clear(&self, flags: u64, is_wanted: impl Fn(State) -> bool) -> Option<(Waker, Kind)> {
+    fn clear(&self, flags: u64, is_wanted: impl Fn(State) -> bool) -> Option<(Waker, Exclusivity)> {
         let old = self.change(|state| is_wanted(state).then(|| state.without(flags)))?;
         // SAFETY: we cleared `ARMED`, so the cell is ours until we free the slot.
         let take = || self.waker.with_mut(|cell| unsafe { (*cell).take() });
-        Some((old.has(State::ARMED).then(take)??, old.kind()))
+        Some((old.has(State::ARMED).then(take)??, old.exclusivity()))
     }
 
     /// Returns the state that it replaced.

@@ -1,4 +1,4 @@
-//! Allocates a ring's slices. If there is no memory for one, these panic rather than abort.
+//! Allocates a FIFO's slices. If there is no memory for one, these panic rather than abort.
 
 #![allow(unsafe_code)]
 

@@ -1,0 +1,98 @@
+//! A send whose item is made only once it is sure to go ahead: the send arm of a select.
+//!
+//! The arm waits for a *hold* on room, or on a receiver, and then has a [`Permit`]. The item is made
+//! after the select, so it may take any time, use the channel, panic or return early.
+
+use super::flavor::Flavor;
+use super::shared::Handle;
+use super::transfer::Move;
+use crate::sync::attempt::{Attempt, Check, Role};
+use crate::sync::fifo::{Fifo, Hold, Turn};
+use crate::sync::wait::thread::{Wait, block_on};
+use crate::sync::wait::{Caller, Offer, OfferKey, Operation};
+
+/// Dropping it gives the hold up.
+pub struct Permit<T, F: Flavor> {
+    /// A handle of its own, because the arm's may be a temporary, or be needed to make the item.
+    handle: Handle<T, F>,
+    hold: Option<Hold>,
+}
+
+impl<T, F: Flavor> Permit<T, F> {
+    /// If the channel has been closed meanwhile, `item` stays where it is.
+    pub fn send(mut self, item: &mut Option<T>) {
+        let Self { handle, hold } = &mut self;
+        let operation = UseHold { plain: Move { handle, item }, hold };
+        let _ = block_on(handle.end(Role::Sender), Wait::Forever, None, operation);
+    }
+}
+
+impl<T, F: Flavor> Drop for Permit<T, F> {
+    fn drop(&mut self) {
+        release(&self.handle, &mut self.hold);
+    }
+}
+
+fn release<T, F: Flavor>(handle: &Handle<T, F>, hold: &mut Option<Hold>) {
+    if let Some(hold) = hold.take() {
+        let _ = block_on(handle.end(Role::Sender), Wait::Never, None, |_| {
+            let (role, work) = handle.fifo().release(&hold)?;
+            handle.end(role).notify(work);
+            Ok(())
+        });
+    }
+}
+
+/// Gets a permit. On a closed channel it ends without one.
+pub struct GetHold<'a, T, F: Flavor> {
+    pub handle: &'a Handle<T, F>,
+    pub permit: &'a mut Option<Permit<T, F>>,
+}
+
+impl<T, F: Flavor> GetHold<'_, T, F> {
+    fn keep(&mut self, hold: Hold) {
+        *self.permit = Some(Permit { handle: self.handle.clone(), hold: Some(hold) });
+    }
+}
+
+impl<T, F: Flavor> Operation for GetHold<'_, T, F> {
+    fn attempt(&mut self, _: Check) -> Attempt {
+        self.handle.fifo().hold().map(|hold| self.keep(hold))
+    }
+
+    fn offer(&mut self, caller: Caller) -> Offer {
+        self.handle.fifo().offer(Role::Sender, &mut None, caller, Turn::Last)
+    }
+
+    fn withdraw_offer(&mut self, key: OfferKey) -> bool {
+        self.handle.fifo().withdraw_empty_offer(key).map(|hold| self.keep(hold)).is_some()
+    }
+}
+
+/// Sends with a hold. Only a hold for a receiving task has to wait, and its offer is then met first.
+struct UseHold<'a, T, F: Flavor> {
+    plain: Move<'a, T, F>,
+    hold: &'a mut Option<Hold>,
+}
+
+impl<T, F: Flavor> Operation for UseHold<'_, T, F> {
+    fn attempt(&mut self, check: Check) -> Attempt {
+        match self.hold {
+            None | Some(Hold::Tasks) => self.plain.attempt(check),
+            Some(_) => self.plain.handle.attempt_with_hold(self.hold, self.plain.item),
+        }
+    }
+
+    fn offer(&mut self, caller: Caller) -> Offer {
+        let Move { handle, item } = &mut self.plain;
+        let offer = handle.fifo().offer(Role::Sender, item, caller, Turn::First);
+        if let Offer::Left(_) = offer {
+            release(handle, self.hold);
+        }
+        offer
+    }
+
+    fn withdraw_offer(&mut self, key: OfferKey) -> bool {
+        self.plain.withdraw_offer(key)
+    }
+}
