@@ -5,10 +5,11 @@ use std::task::Poll::{Pending, Ready};
 
 use lockfree_games::sync::channel::Bounded;
 use lockfree_games::sync::shim::futex::kernel;
+use loom::thread::yield_now;
 
 use super::{channel, sorted, with_clone, with_task};
 use crate::explore::Preemptions::UpTo;
-use crate::explore::{explore, reach, reach_if};
+use crate::explore::{asleep, explore, reach, reach_if};
 use crate::paths::{accesses_in, count_accesses};
 use crate::tasks::{Async, Task};
 
@@ -22,6 +23,7 @@ on_both!(
     a_send_finds_a_task_that_was_overtaken,
     a_future_that_is_never_polled_stops_no_thread,
     a_future_that_is_never_polled_stops_no_task,
+    a_future_that_is_never_polled_stops_no_thread_that_was_asleep_already,
 );
 
 /// There are enough items for both, and no send is half finished.
@@ -140,6 +142,26 @@ fn a_future_that_is_never_polled_stops_no_task<F: Async>() {
         let mut sends = [1, 2].map(|item| Task::sending(&tx, item));
         let receiver = with_task(Task::receiving(&rx), Task::run);
         assert_eq!((sends.each_mut().map(Task::run), receiver().0), ([Some(1), Some(2)], Some(1)));
+    });
+}
+
+/// The first sender's item wakes the receiver that is never polled. Only the second sender can then
+/// wake the other, and it was refused before either receiver had come.
+fn a_future_that_is_never_polled_stops_no_thread_that_was_asleep_already<F: Async>() {
+    explore(UpTo(0), &["both receivers waited"], || {
+        let (tx, rx) = channel::<_, F>(1, [1]);
+        let senders = [2, 3].map(|item| with_clone(&tx, move |tx| tx.send(item)));
+        while asleep() < 2 {
+            yield_now();
+        }
+        assert_eq!(rx.try_recv(), Ok(1));
+        let [mut never_polled, mut task] = [(); 2].map(|()| Task::receiving(&rx));
+        if never_polled.poll().is_pending() && task.poll().is_pending() {
+            reach("both receivers waited");
+            task.sleep_until_woken();
+            assert!(task.run().is_some());
+        }
+        assert_eq!(senders.map(|sender| sender()), [Ok(()); 2]);
     });
 }
 

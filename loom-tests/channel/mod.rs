@@ -25,6 +25,7 @@ mod home_cells;
 mod one_order;
 mod rendezvous;
 mod select;
+mod send_arms;
 mod timeouts;
 mod unbounded;
 
