@@ -9,6 +9,7 @@ use std::sync::atomic::AtomicIsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Barrier, Mutex, MutexGuard, PoisonError};
 use std::thread;
+use std::time::Duration;
 
 use futures::FutureExt;
 use lockfree_games::sync::channel;
@@ -154,6 +155,24 @@ fn a_crowd_of_large_items_leaves_little_behind() {
         // Each sender of a lock-free channel was a handle as well as a waiter.
         assert!(bounded <= 64 && rendezvous <= 64 && lock_free <= 2 * 64);
     }
+}
+
+#[test]
+fn timers_that_come_and_go_leave_nothing_behind() {
+    let _alone = alone();
+    let (hour, moment) = (Duration::from_secs(3600), Duration::from_micros(50));
+    let round = || {
+        assert!(channel::after(hour).recv_async().now_or_never().is_none());
+        channel::select! {
+            recv(channel::tick(hour)) -> _ => panic!(),
+            recv(channel::after(moment)) -> due => assert!(due.is_ok()),
+        }
+    };
+    // This keeps the timers' thread alive, which is allocated here and freed there.
+    let timer = channel::after(hour);
+    let mut waiting = timer.recv_async();
+    assert!((&mut waiting).now_or_never().is_none());
+    assert_eq!(growth(|| (0..2000).for_each(|_| round())).0, 0);
 }
 
 #[test]

@@ -32,7 +32,11 @@ on!(limited:
 );
 #[cfg(target_os = "linux")]
 on!(limited: a_thread_that_is_blocked_beside_idle_receivers_stays_asleep);
-on!(buffered: one_item_wakes_one_receiver_of_many, a_ready_future_needs_no_executor);
+on!(buffered:
+    one_item_wakes_one_receiver_of_many,
+    a_ready_future_needs_no_executor,
+    a_waiter_that_is_always_overtaken_does_not_take_every_wake_up,
+);
 
 fn two_items_wake_two_receivers<K: Kind>() {
     let (tx, rx) = K::channel(2);
@@ -201,6 +205,19 @@ fn a_thread_that_is_blocked_beside_idle_receivers_stays_asleep<K: Kind>() {
     assert!(super::waiters::stays_asleep(ids.recv().unwrap()));
     assert_eq!(idle.iter().filter(|task| task.is_woken()).count(), 2);
     assert_eq!((rx.iter().last(), sender.join().unwrap()), (Some(1), Ok(())));
+}
+
+fn a_waiter_that_is_always_overtaken_does_not_take_every_wake_up<K: Kind>() {
+    let (tx, rx) = K::channel(1);
+    let mut tasks = [(); 5].map(|()| (Task::receiving::<K>(&rx).waiting(), 0));
+    for n in 0..1000 {
+        assert_eq!((tx.send(n), rx.recv()), (Ok(()), Ok(n)));
+        for (task, wake_ups) in tasks.iter_mut().filter(|(task, _)| task.is_woken()) {
+            assert_eq!(task.run(), Pending);
+            *wake_ups += 1;
+        }
+    }
+    assert!(tasks.iter().all(|(_, wake_ups)| *wake_ups >= 150));
 }
 
 fn a_ready_future_needs_no_executor<K: Kind>() {
