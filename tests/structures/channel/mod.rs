@@ -33,15 +33,19 @@ mod kinds;
 mod large_items;
 mod linearizable;
 mod linearizable_rendezvous;
+#[cfg(feature = "futures")]
+mod peers;
 mod rendezvous;
 mod runtimes;
 mod select;
 mod select_syntax;
+mod send_arms;
 mod shutdown;
 #[cfg(feature = "futures")]
 mod streams;
 #[cfg(target_os = "linux")]
 mod suspension;
+mod timers;
 mod traffic;
 mod traits;
 mod waiters;
