@@ -1,4 +1,4 @@
-//! An output stream whose reader may be slow or stalled.
+//! An output stream whose reader may be slow or paused. No line is ever dropped.
 //!
 //! While the reader keeps up, the caller writes its own line, with one system call that cannot
 //! block. What doesn't fit goes into a backlog, which a thread writes out in order. That thread
@@ -19,20 +19,14 @@ use rustix::fs::{Mode, OFlags};
 /// POSIX keeps a write of this size to a pipe in one piece, so the lines of two streams don't mix.
 const ATOMIC_WRITE: usize = 512;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    /// The backlog is full at this many bytes.
-    pub backlog: usize,
-    /// A reader that takes nothing for this long counts as stalled.
-    pub patience: Duration,
-}
-
+/// Dropping it waits until everything is written.
 pub struct Spool {
     shared: Arc<Shared>,
-    writer: JoinHandle<()>,
+    writer: Option<JoinHandle<()>>,
     /// The same stream, if there is a way to write to it without blocking.
     direct: Option<File>,
-    limits: Limits,
+    /// The backlog is full at this many bytes.
+    limit: usize,
 }
 
 struct Shared {
@@ -48,14 +42,9 @@ struct Shared {
 struct State {
     /// Bytes stay here until they have been written.
     backlog: VecDeque<u8>,
-    /// How many bytes the writer thread has written.
-    written: u64,
-    /// The reader has taken nothing for `Limits::patience`, nor since.
-    stalled: bool,
     /// The last lines are being written, and the backlog has no limit.
     ending: bool,
     finished: bool,
-    dropped_lines: usize,
     failure: Option<io::Error>,
 }
 
@@ -67,7 +56,7 @@ impl Spool {
     /// # Errors
     ///
     /// If the thread cannot start.
-    pub fn new(stream: OwnedFd, limits: Limits) -> io::Result<Self> {
+    pub fn new(stream: OwnedFd, limit: usize) -> io::Result<Self> {
         let stream = File::from(stream);
         let direct = nonblocking_handle(&stream);
         let (state, work, progress) = Default::default();
@@ -75,25 +64,18 @@ impl Spool {
         let for_writer = Arc::clone(&shared);
         let writer = thread::Builder::new().name("spool".into());
         Ok(Self {
-            writer: writer.spawn(move || for_writer.write_backlog())?,
+            writer: Some(writer.spawn(move || for_writer.write_backlog())?),
             shared,
             direct,
-            limits,
+            limit,
         })
     }
 
-    /// Writes whole lines. With a full backlog it waits for a slow reader, and drops and counts the
-    /// lines of a stalled one.
+    /// Writes whole lines. With a full backlog it waits for the reader.
     pub fn write(&self, lines: &str) -> Result<(), Broken> {
-        let mut state = self.shared.lock();
-        while self.is_full(&state) && !state.stalled {
-            state = self.wait_for_reader(state);
-        }
-        if self.is_full(&state) {
-            state.dropped_lines += lines.lines().count();
-        } else {
-            self.accept(&mut state, lines.as_bytes());
-        }
+        let wait = self.shared.progress.wait_while(self.shared.lock(), |state| self.is_full(state));
+        let mut state = wait.expect(NO_PANIC);
+        self.accept(&mut state, lines.as_bytes());
         if state.failure.is_some() { Err(Broken) } else { Ok(()) }
     }
 
@@ -107,36 +89,31 @@ impl Spool {
         has_room
     }
 
-    /// From now on no write waits or is dropped. Call it when only a few lines are still to come.
+    /// From now on no write waits or is refused. Call it when only a few lines are still to come.
     pub fn lift_limit(&self) {
         self.shared.lock().ending = true;
         self.shared.progress.notify_all();
     }
 
-    /// Waits until everything is written or the reader stalls, and returns how many lines it missed.
+    /// Waits until everything so far is written, but no longer than `patience`.
+    pub fn flush_within(&self, patience: Duration) {
+        let has_backlog = |state: &mut State| !state.backlog.is_empty();
+        drop(self.shared.progress.wait_timeout_while(self.shared.lock(), patience, has_backlog));
+    }
+
+    /// Waits until everything is written.
     ///
     /// # Errors
     ///
     /// The first write that failed.
-    pub fn finish(self) -> io::Result<usize> {
-        let mut state = self.shared.lock();
-        (state.finished, state.stalled) = (true, false);
-        self.shared.work.notify_one();
-        while !state.backlog.is_empty() && !state.stalled {
-            state = self.wait_for_reader(state);
-        }
-        let unwritten = state.backlog.iter().filter(|&&byte| byte == b'\n').count();
-        let outcome = state.failure.take().map_or(Ok(state.dropped_lines + unwritten), Err);
-        // A thread that is blocked in a write ends with the process.
-        if state.backlog.is_empty() {
-            drop(state);
-            self.writer.join().expect("the writer doesn't panic");
-        }
-        outcome
+    pub fn finish(self) -> io::Result<()> {
+        let shared = Arc::clone(&self.shared);
+        drop(self);
+        shared.lock().failure.take().map_or(Ok(()), Err)
     }
 
     fn is_full(&self, state: &State) -> bool {
-        state.backlog.len() >= self.limits.backlog && !state.ending
+        state.backlog.len() >= self.limit && !state.ending
     }
 
     fn accept(&self, state: &mut State, mut bytes: &[u8]) {
@@ -156,18 +133,15 @@ impl Spool {
             self.shared.work.notify_one();
         }
     }
+}
 
-    /// Waits for a change, and notes a stall if there is none.
-    fn wait_for_reader<'a>(&self, state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
-        // A pipe makes room only a page at a time, but its length shows every byte that is read.
-        // On a socket or a terminal this is the length of the input, so only `written` shows reads.
-        let progress =
-            |state: &State| (state.written, rustix::io::ioctl_fionread(&self.shared.stream));
-        let before = progress(&state);
-        let (mut state, wait) =
-            self.shared.progress.wait_timeout(state, self.limits.patience).expect(NO_PANIC);
-        state.stalled |= wait.timed_out() && progress(&state) == before;
-        state
+impl Drop for Spool {
+    fn drop(&mut self) {
+        self.shared.lock().finished = true;
+        self.shared.work.notify_one();
+        if let Some(writer) = self.writer.take() {
+            writer.join().expect("the writer doesn't panic");
+        }
     }
 }
 
@@ -191,12 +165,7 @@ impl Shared {
                 piece.truncate(last_newline + 1);
             }
             match (&self.stream).write(&piece) {
-                Ok(length) => {
-                    let mut state = self.lock();
-                    state.backlog.drain(..length);
-                    state.written += length as u64;
-                    state.stalled = false;
-                }
+                Ok(length) => drop(self.lock().backlog.drain(..length)),
                 Err(error) if is_temporary(&error) => {
                     let _ = poll(&mut [PollFd::new(&self.stream, PollFlags::OUT)], None);
                     continue;
@@ -234,7 +203,6 @@ fn nonblocking_handle(stream: &File) -> Option<File> {
 
 #[cfg(test)]
 mod tests {
-    use std::io::Read;
     use std::os::unix::net::UnixStream;
 
     use super::*;
@@ -242,12 +210,11 @@ mod tests {
     const LINES: usize = 50_000;
 
     /// A pipe, which Linux writes to directly, and a socket, which only the thread writes to.
-    fn spools(patience: Duration) -> [(File, Spool); 2] {
+    fn spools() -> [(File, Spool); 2] {
         let ((pipe_out, pipe_in), (near, far)) = (io::pipe().unwrap(), UnixStream::pair().unwrap());
         let pairs: [(OwnedFd, OwnedFd); 2] =
             [(pipe_out.into(), pipe_in.into()), (near.into(), far.into())];
-        let limits = Limits { backlog: 1000, patience };
-        pairs.map(|(reader, writer)| (reader.into(), Spool::new(writer, limits).unwrap()))
+        pairs.map(|(reader, writer)| (reader.into(), Spool::new(writer, 1000).unwrap()))
     }
 
     fn lines() -> impl Iterator<Item = String> {
@@ -256,33 +223,20 @@ mod tests {
 
     #[test]
     fn a_slow_reader_gets_every_line_in_order() {
-        for (mut reader, spool) in spools(Duration::from_secs(90)) {
+        for (mut reader, spool) in spools() {
             let mut rest = lines().peekable();
             while rest.next_if(|line| spool.try_write(line)).is_some() {}
             assert!(rest.peek().is_some(), "the backlog has filled");
             let reading = thread::spawn(move || io::read_to_string(&mut reader).unwrap());
             rest.for_each(|line| spool.write(&line).unwrap());
-            assert_eq!(spool.finish().unwrap(), 0);
+            spool.finish().unwrap();
             assert!(reading.join().unwrap() == lines().collect::<String>());
         }
     }
 
     #[test]
-    fn every_line_that_a_stalled_reader_misses_is_counted() {
-        for (reader, spool) in spools(Duration::from_millis(100)) {
-            lines().for_each(|line| spool.write(&line).unwrap());
-            let missed = spool.finish().unwrap();
-            // The blocked thread goes on once there is a reader, which an exit would prevent.
-            let mut delivered = String::new();
-            (&reader).read_to_string(&mut delivered).unwrap();
-            let delivered = delivered.lines().count();
-            assert!(delivered < LINES && delivered + missed >= LINES, "{delivered} {missed}");
-        }
-    }
-
-    #[test]
     fn a_vanished_reader_is_an_error() {
-        for (reader, spool) in spools(Duration::from_secs(90)) {
+        for (reader, spool) in spools() {
             drop(reader);
             assert!(lines().any(|line| spool.write(&line).is_err()));
             assert_eq!(spool.finish().unwrap_err().kind(), ErrorKind::BrokenPipe);

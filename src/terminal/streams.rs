@@ -1,29 +1,28 @@
-//! A program's stdout and stderr, which a stalled reader can hold up only briefly.
+//! A program's stdout and stderr. A reader that is slow or paused loses nothing.
 //!
-//! A reader that is slow but still reading delays the end for as long as it takes. It also slows
-//! play, once the backlog of stdout is full.
+//! Such a reader delays the end of the program. It delays play only once the backlog is full.
 
 use std::fmt::Display;
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::process::ExitCode;
-use std::time::Duration;
+use std::sync::Arc;
 
 use super::console;
-use super::spool::{Limits, Spool};
+use super::spool::Spool;
 
-const STDOUT: Limits = Limits { backlog: 16 << 20, patience: Duration::from_secs(2) };
-const STDERR: Limits = Limits { backlog: 64 << 10, patience: Duration::from_secs(1) };
+const BACKLOG_BYTES: usize = 16 << 20;
 
 pub struct Streams {
     pub out: Spool,
-    pub err: Spool,
+    /// A thread that handles signals may share it.
+    pub err: Arc<Spool>,
 }
 
 impl Streams {
-    /// Runs `body` on stdout and stderr, and waits for readers that are still reading. Then it
-    /// reports lost lines and any failure under the name `program`, and returns the exit status.
+    /// Runs `body` on stdout and stderr, and waits until both are written. It reports any failure
+    /// under the name `program`, and returns the exit status.
     pub fn run<E: Display>(program: &str, body: impl FnOnce(&Self) -> Result<(), E>) -> ExitCode {
         let streams = match Self::new(io::stdout().as_fd(), io::stderr().as_fd()) {
             Ok(streams) => streams,
@@ -33,19 +32,10 @@ impl Streams {
             }
         };
         let result = body(&streams).map_err(|error| error.to_string());
-        let Self { out, err } = streams;
-        err.lift_limit();
-        let report = |problem: &str| _ = err.write(&format!("{program}: {problem}\n"));
-        let written = out.finish().map(|lost| {
-            if lost > 0 {
-                report(&format!("{lost} lines were dropped, because nobody read stdout"));
-            }
-        });
-        let written = console::forgive_closed_stdout(written).map_err(|error| error.to_string());
-        let result = result.and(written).inspect_err(|failure| report(failure));
-        // If stderr is stalled or broken, there is nowhere left to say what it missed.
-        let _ = err.finish();
-        if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+        let written = console::forgive_closed_stdout(streams.out.finish());
+        // If stderr is broken, there is nowhere left to say so.
+        drop(streams.err);
+        console::exit_status(program, result.and(written.map_err(|error| error.to_string())))
     }
 
     /// Streams that lead nowhere.
@@ -59,9 +49,7 @@ impl Streams {
     }
 
     fn new(out: BorrowedFd, err: BorrowedFd) -> io::Result<Self> {
-        Ok(Self {
-            out: Spool::new(out.try_clone_to_owned()?, STDOUT)?,
-            err: Spool::new(err.try_clone_to_owned()?, STDERR)?,
-        })
+        let spool = |stream: BorrowedFd| Spool::new(stream.try_clone_to_owned()?, BACKLOG_BYTES);
+        Ok(Self { out: spool(out)?, err: Arc::new(spool(err)?) })
     }
 }

@@ -161,17 +161,18 @@ fn a_silent_server_is_explained() {
 }
 
 #[test]
-fn a_stalled_or_vanished_reader_keeps_neither_a_script_nor_the_bot_from_ending() {
+fn a_paused_reader_gets_the_verdict_and_a_vanished_one_is_no_failure() {
     for (mode, vanished) in [("", false), ("--bot", false), ("", true), ("--bot", true)] {
         let ((socket, arguments), (reader, stdout)) = (mock_server(), full_pipe());
         let client = Program::start_into(CLIENT, &format!("{arguments} {mode}"), stdout);
         let server = accept_login(socket);
-        let _reader = (!vanished).then_some(reader);
+        let reader = (!vanished).then_some(reader);
         // The bot may have ended already, and then these are refused.
         let _ = [&[0, 1][..], b"w"].map(|datagram| server.0.send(datagram));
-        let ending = client.end();
-        assert!(ending.status.success());
-        assert!(vanished || ending.err[0].ends_with("because nobody read stdout"), "{ending:?}");
+        if let Some(reader) = reader {
+            assert!(io::read_to_string(reader).unwrap().ends_with("pouch 1\nyou win\n"));
+        }
+        client.succeed();
     }
 }
 
@@ -186,7 +187,7 @@ fn a_thread_that_cannot_start_is_a_plain_failure() {
 }
 
 #[test]
-fn warnings_that_find_stderr_full_are_counted() {
+fn no_warning_is_lost_while_stderr_is_not_read() {
     const BAD_LINES: usize = 10_000;
     let (socket, arguments) = mock_server();
     let mut command = Command::new(CLIENT);
@@ -199,7 +200,5 @@ fn warnings_that_find_stderr_full_are_counted() {
     server.send("w");
     let text = io::read_to_string(client.stderr.take().unwrap()).unwrap();
     assert!(crate::program::wait_for_exit(&mut client).success());
-    let (shown, last) = text.trim_end().rsplit_once('\n').unwrap();
-    let hidden = last.strip_suffix(" more warnings were not shown").expect(last);
-    assert_eq!(shown.lines().count() + hidden.parse::<usize>().unwrap(), BAD_LINES);
+    assert_eq!(text.matches("expected divine X Y").count(), BAD_LINES);
 }

@@ -1,12 +1,14 @@
 //! `sop-mages` in its own readings and options. What the statement itself requires is tested by
 //! the cases of `mages-check`, in `checker.rs`.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, PipeReader, Write};
 use std::net::{IpAddr, SocketAddr, UdpSocket};
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
 
 use lockfree_games::mages::protocol::Spell::{Divination, Fireball, Summon};
 use lockfree_games::mages::protocol::{Name, Reply, Request, encode_cast};
+use rustix::process::Signal;
 
 use crate::program::{FOREVER, HANG, MAGES, Mage, Program, full_pipe};
 
@@ -95,19 +97,44 @@ fn a_name_cannot_forge_a_line_or_drive_a_terminal_or_be_invisible() {
     assert_eq!(server.out.line(), "[Login] Welcome, \\u{200b}\\u{61c}\\u{feff}");
 }
 
-#[test]
-fn under_a_flood_every_error_is_shown_or_counted() {
-    let (mut server, ada, _bob) = instant_game("--pebbles 100");
+const FLOOD: u32 = 200;
+
+/// A game whose server has refused `FLOOD` datagrams.
+fn flooded_game() -> (Program, Mage, Mage) {
+    let (mut server, ada, bob) = instant_game("--pebbles 100");
     for _ in 0..5 {
-        (0..40).for_each(|_| ada.send("?"));
+        (0..FLOOD / 5).for_each(|_| ada.send("?"));
         // The answer shows that the socket's buffer is empty again.
         ada.cast(Summon.at(0, 0));
         server.out.line();
     }
-    ada.quit();
-    let counted =
-        |line: &String| line.strip_suffix(" more errors were not shown")?[8..].parse().ok();
-    assert_eq!(server.end().err.iter().map(|line| counted(line).unwrap_or(1)).sum::<u32>(), 200);
+    (server, ada, bob)
+}
+
+/// How many errors a line stands for.
+fn errors_in(line: &str) -> u32 {
+    line.strip_suffix(" more errors were not shown").map_or(1, |rest| rest[8..].parse().unwrap())
+}
+
+#[test]
+fn after_a_flood_the_count_of_hidden_errors_comes_by_itself() {
+    let (mut server, _ada, _bob) = flooded_game();
+    let mut errors = 0;
+    while errors < FLOOD {
+        errors += errors_in(&server.err.line());
+    }
+    assert_eq!(errors, FLOOD);
+}
+
+#[test]
+fn every_error_is_shown_or_counted_however_the_server_ends() {
+    for signal in [None, Some(Signal::INT), Some(Signal::TERM)] {
+        let (server, ada, _bob) = flooded_game();
+        signal.map_or_else(|| ada.quit(), |signal| server.signal(signal));
+        let ending = server.end();
+        assert_eq!(ending.status.signal(), signal.map(Signal::as_raw));
+        assert_eq!(ending.err.iter().map(|line| errors_in(line)).sum::<u32>(), FLOOD);
+    }
 }
 
 #[test]
@@ -164,17 +191,47 @@ fn a_taken_port_is_a_failure() {
     assert!(second.fail(1).starts_with(&format!("sop-mages: cannot listen on {address}")));
 }
 
-#[test]
-fn an_unread_stdout_holds_back_neither_the_replies_nor_the_end() {
-    let (_unread, stdout) = full_pipe();
+/// A whole game of idle players, whose stdout has taken nothing yet.
+fn game_with_paused_reader() -> (Program, PipeReader) {
+    let (reader, stdout) = full_pipe();
     let mut server = Program::start_into(MAGES, "0 --bind 127.0.0.1 --tick-ms 1", stdout);
     let address = server.listening_address();
     let (ada, bob) = (Mage::log_in(address, "Ada"), Mage::log_in(address, "Bob"));
     assert_eq!([ada, bob].map(|mage| mage.rest_of_game()[10]), [Reply::Won, Reply::Lost]);
-    let ending = server.end();
-    assert!(ending.status.success());
+    (server, reader)
+}
+
+#[test]
+fn a_paused_reader_holds_back_no_reply_and_loses_no_line() {
+    let (server, reader) = game_with_paused_reader();
+    // The pause lasts for the ten ticks of another game.
+    game("--tick-ms 500").0.succeed();
+    let text = io::read_to_string(reader).unwrap();
     // Two logins, ten ticks of ten lines, and the congratulation.
-    assert_eq!(ending.err, ["sop-mages: 103 lines were dropped, because nobody read stdout"]);
+    assert_eq!(text.trim_start().lines().count(), 103);
+    assert!(text.ends_with("-= Congratulations, Ada, you win! =-\n"));
+    server.succeed();
+}
+
+#[test]
+fn a_signal_or_the_readers_exit_ends_the_wait_for_a_paused_reader() {
+    for signal in [Signal::INT, Signal::TERM] {
+        let (server, _reader) = game_with_paused_reader();
+        server.signal(signal);
+        assert_eq!(server.end().status.signal(), Some(signal.as_raw()));
+    }
+    let (server, reader) = game_with_paused_reader();
+    drop(reader);
+    server.succeed();
+}
+
+#[test]
+fn under_nohup_a_hangup_is_ignored() {
+    let mut server = Program::start("nohup", &format!("{MAGES} 0 --bind 127.0.0.1 --tick-ms 1"));
+    let address = server.listening_address();
+    server.signal(Signal::HUP);
+    let _mages = [Mage::log_in(address, "Ada"), Mage::log_in(address, "Bob")];
+    assert_eq!(server.succeed().len(), 103);
 }
 
 #[test]
@@ -200,7 +257,7 @@ fn a_reader_that_falls_behind_loses_no_line() {
 }
 
 #[test]
-fn an_unread_stderr_holds_up_neither_casts_nor_a_surrender_nor_the_end() {
+fn an_unread_stderr_holds_up_neither_casts_nor_a_surrender_and_loses_no_line() {
     let (reader, mut stderr) = io::pipe().unwrap();
     let mut command = Command::new(MAGES);
     command.args(["0", "--bind", "127.0.0.1", "--tick-ms", &FOREVER.to_string()]);
@@ -219,6 +276,8 @@ fn an_unread_stderr_holds_up_neither_casts_nor_a_surrender_nor_the_end() {
     assert_eq!(ada.datagram(), Reply::Pouch(7).encode());
     ada.quit();
     assert_eq!(bob.rest_of_game(), [Reply::Won]);
+    drop((command, stderr));
+    assert_eq!(io::read_to_string(reader).unwrap().matches("[Error]").count(), 20);
     assert!(crate::program::wait_for_exit(&mut server).success());
 }
 

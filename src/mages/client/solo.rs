@@ -1,6 +1,6 @@
 //! `--solo`: the real server and a bot, on threads of the client.
 
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::thread;
 
 use clap::Parser;
@@ -9,7 +9,7 @@ use super::knowledge::Knowledge;
 use super::link::Link;
 use super::{Error, bot, options};
 use crate::mages::protocol::Name;
-use crate::mages::server::{self, Error::Spawn, Server};
+use crate::mages::server::{self, Error::Spawn, ErrorLog, Server};
 use crate::terminal::streams::Streams;
 
 const PEBBLES: u16 = 40;
@@ -24,7 +24,8 @@ pub fn start(name: Name, board_size: u16) -> Result<(Link, Knowledge), Error> {
 
     let (report, started) = mpsc::channel();
     let serve = move || {
-        let served = server.run(silent, || _ = report.send(Ok(())));
+        let errors = ErrorLog::new(Arc::clone(&silent.err));
+        let served = server.run(&silent.out, &errors, || _ = report.send(Ok(())));
         let _ = report.send(served);
     };
     thread::Builder::new().name("server".into()).spawn(serve).map_err(Spawn)?;

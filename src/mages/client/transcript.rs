@@ -25,23 +25,20 @@ pub struct Transcript<'a> {
     pub is_over: bool,
     link: &'a Link,
     streams: &'a Streams,
-    /// Warnings that found the backlog of stderr full.
-    hidden_warnings: u64,
 }
 
 impl<'a> Transcript<'a> {
     pub fn new(link: &'a Link, known: Knowledge, streams: &'a Streams) -> Self {
-        Self { known, is_over: false, link, streams, hidden_warnings: 0 }
+        Self { known, is_over: false, link, streams }
     }
 
     pub fn say(&self, line: impl Display) -> Result<(), Ended> {
         self.streams.out.write(&format!("{line}\n")).map_err(|_| Ended(Ok(())))
     }
 
-    /// Writes a warning, or counts it. This never waits for the reader.
-    pub fn warn(&mut self, line: impl Display) {
-        let is_shown = self.streams.err.try_write(&format!("{line}\n"));
-        self.hidden_warnings += u64::from(!is_shown);
+    /// Play goes on if stderr is broken.
+    pub fn warn(&self, line: impl Display) {
+        let _ = self.streams.err.write(&format!("{line}\n"));
     }
 
     pub fn send(&mut self, datagram: &[u8]) -> Result<(), Ended> {
@@ -87,15 +84,6 @@ impl<'a> Transcript<'a> {
                 Err(Ended(Ok(())))
             }
             other => Ok(other.inspect(|&reply| _ = self.known.hear(reply, Instant::now()))),
-        }
-    }
-}
-
-impl Drop for Transcript<'_> {
-    fn drop(&mut self) {
-        if self.hidden_warnings > 0 {
-            self.streams.err.lift_limit();
-            self.warn(format!("{} more warnings were not shown", self.hidden_warnings));
         }
     }
 }

@@ -3,9 +3,9 @@
 use std::fmt::Display;
 use std::num::NonZeroUsize;
 
+use super::error_log::ErrorLog;
 use super::lobby::{Lobby, Mage};
 use super::options::{Options, Stage};
-use super::output::Output;
 use super::socket::Socket;
 use crate::mages::board::Board;
 use crate::mages::protocol::{Cast, Reply};
@@ -13,6 +13,7 @@ use crate::stop::Stop;
 use crate::sync::pouches::Side;
 use crate::sync::queue::Waiting;
 use crate::sync::{CowCell, Pouches, Queue};
+use crate::terminal::spool::Spool;
 
 /// A cast on its way to a familiar.
 pub struct QueuedCast {
@@ -25,7 +26,8 @@ pub struct Game<'a> {
     pub options: Options,
     pub stage: Stage,
     pub socket: Socket,
-    pub output: Output<'a>,
+    pub stdout: &'a Spool,
+    pub errors: &'a ErrorLog,
     pub lobby: Lobby,
     pub casts: Queue<QueuedCast>,
     pub pouches: Pouches,
@@ -34,12 +36,13 @@ pub struct Game<'a> {
 }
 
 impl<'a> Game<'a> {
-    pub fn new(options: Options, socket: Socket, output: Output<'a>) -> Self {
+    pub fn new(options: Options, socket: Socket, stdout: &'a Spool, errors: &'a ErrorLog) -> Self {
         let capacity = NonZeroUsize::new(options.queue as usize).unwrap_or(NonZeroUsize::MIN);
         Self {
             stage: options.preset(),
             socket,
-            output,
+            stdout,
+            errors,
             lobby: Lobby::new(),
             // The statement forbids busy-waiting.
             casts: Queue::with_waiting(capacity, Waiting::Park),
@@ -50,9 +53,9 @@ impl<'a> Game<'a> {
         }
     }
 
-    /// Prints `text`, or ends the game if it can't.
+    /// Prints a line, or a block with no other line inside it. If it can't, it ends the game.
     pub fn say(&self, text: impl Display) {
-        if self.output.say(text).is_err() {
+        if self.stdout.write(&format!("{text}\n")).is_err() {
             self.interrupt();
         }
     }
@@ -66,14 +69,14 @@ impl<'a> Game<'a> {
 
     pub fn reply(&self, to: Mage, reply: Reply) {
         if let Err(error) = self.socket.send(&reply.encode(), to.route) {
-            self.output.complain(format_args!("{}: cannot send a reply: {error}", to.route.remote));
+            self.errors.complain(format_args!("{}: cannot send a reply: {error}", to.route.remote));
         }
     }
 
     /// Stops play, and wakes the receiving thread so that it can end the game.
     pub fn interrupt(&self) {
         self.stop.raise();
-        self.output.lift_limit();
+        self.stdout.lift_limit();
         self.socket.wake_receiver();
     }
 }

@@ -1,26 +1,29 @@
 //! `sop-mages`: one thread receives, the familiars cast, and the judge ticks.
 
+mod error_log;
 mod familiar;
 mod game;
 mod judge;
 mod lobby;
 mod options;
-mod output;
 mod receiver;
+mod signals;
 mod socket;
 
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::thread::{self, Scope};
 use std::time::Instant;
 
 use super::protocol::{MAX_DATAGRAM, Reply};
 use crate::sync::pouches::Side;
+use crate::terminal::spool::Spool;
 use crate::terminal::streams::Streams;
+pub(super) use error_log::ErrorLog;
 use game::Game;
 pub use options::Options;
-use output::Output;
 use receiver::Effect;
 use socket::Socket;
 
@@ -35,10 +38,13 @@ pub enum Error {
 }
 
 pub fn main(options: Options) -> ExitCode {
+    let signals = signals::Blocked::new();
     Streams::run("sop-mages", |streams| {
+        let errors = Arc::new(ErrorLog::new(Arc::clone(&streams.err)));
+        signals.listen(Arc::downgrade(&errors)).map_err(Error::Spawn)?;
         let server = Server::bind(options)?;
         streams.err.try_write(&format!("listening on {}\n", server.address()));
-        server.run(streams, || {})
+        server.run(&streams.out, &errors, || {})
     })
 }
 
@@ -59,12 +65,14 @@ impl Server {
     }
 
     /// Plays one game to its end. `on_start` is called once the judge's thread, the last, has begun.
-    pub fn run(self, streams: &Streams, on_start: impl Fn()) -> Result<(), Error> {
-        let game = &Game::new(self.options, self.socket, Output::new(streams));
+    pub fn run(self, stdout: &Spool, errors: &ErrorLog, on_start: impl Fn()) -> Result<(), Error> {
+        let game = &Game::new(self.options, self.socket, stdout, errors);
         let quitter = thread::scope(|scope| {
             let quitter = play(game, scope, on_start);
             game.stop.raise();
-            game.output.lift_limit();
+            // A thread that waits for the reader must not hold back `w` and `l`.
+            game.stdout.lift_limit();
+            game.errors.close();
             game.casts.close();
             quitter
         })?;
@@ -81,6 +89,9 @@ fn play<'scope>(
     on_start: impl Fn(),
 ) -> Result<Option<Side>, Error> {
     let named = |name: &str| thread::Builder::new().name(name.into());
+    named("error-counts")
+        .spawn_scoped(scope, || game.errors.write_counts())
+        .map_err(Error::Spawn)?;
     for _ in (0..game.options.familiars).filter(|_| game.stage.familiars) {
         named("familiar").spawn_scoped(scope, || familiar::serve(game)).map_err(Error::Spawn)?;
     }
@@ -105,7 +116,7 @@ fn play<'scope>(
                 on_start();
             }
             Ok(_) => messages_left = messages_left.map(|left| left - 1),
-            Err(refusal) => game.output.complain(format_args!("{}: {refusal}", route.remote)),
+            Err(refusal) => game.errors.complain(format_args!("{}: {refusal}", route.remote)),
         }
     }
     Ok(None)
