@@ -9,17 +9,20 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
 use super::event::Event;
-use super::game::{Game, Interruption, lock};
-use super::{Error, output, player, robin_hood, signals, watch};
+use super::game::{Game, Interruption};
+use super::lock::lock;
+use super::output::Announcer;
+use super::{Error, player, report, robin_hood, rules, signals, watch};
 use crate::stop::Stopped;
 use crate::sync::channel;
-use crate::sync::territory::{Player, Thief};
+use crate::sync::territory::{Counts, Player, Thief};
 use crate::terminal::console;
 
 pub fn run(
     game: &Arc<Game>,
     players: Vec<Player>,
     thief: Thief,
+    announcer: &Announcer,
     mut rng: Xoshiro256PlusPlus,
 ) -> Result<(), Error> {
     let (caller, calls) = channel::lock_free(robin_hood::MAX_CALLS);
@@ -34,12 +37,12 @@ pub fn run(
         let mut new_rng = || Xoshiro256PlusPlus::from_rng(&mut rng);
         let host = || {
             for player in players {
-                let rng = new_rng();
-                spawn(scope, move || player::play(game, player, rng))?;
+                let (announcer, rng) = (announcer.clone(), new_rng());
+                spawn(scope, move || player::play(game, player, &announcer, rng))?;
             }
             if game.stage.robin_hood {
-                let rng = new_rng();
-                spawn(scope, move || robin_hood::rob(game, calls, thief, rng))?;
+                let (announcer, rng) = (announcer.clone(), new_rng());
+                spawn(scope, move || robin_hood::rob(game, calls, thief, &announcer, rng))?;
             }
             match game.options.watch {
                 true => watch::show(game, &caller).map_err(Error::Terminal),
@@ -51,7 +54,27 @@ pub fn run(
         caller.close();
         hosted
     })?;
-    Ok(console::forgive_closed_stdout(print_ending(game))?)
+    let advice = advice_on_early_end(game);
+    let printed = print_ending(game, advice.iter().len());
+    game.is_output_complete.get_or_init(|| ());
+    Ok(console::forgive_closed_stdout(
+        printed.map(|()| advice.into_iter().for_each(console::notice)),
+    )?)
+}
+
+/// A game ends early if its players give up after fewer captures than the board has fields, although
+/// one of them could still move.
+fn advice_on_early_end(game: &Game) -> Option<String> {
+    let Counts { fast, fallback } = lock(&game.scanner).counts();
+    let captures = fast + fallback;
+    let is_early = game.stage.plays_on
+        && game.interruption.get().is_none()
+        && captures < game.graph.field_count().into()
+        && rules::has_legal_move(&game.graph, &game.owners());
+    let plural = if captures == 1 { "" } else { "s" };
+    is_early.then(|| {
+        format!("sop-risk: all gave up after {captures} capture{plural}; try a higher --frustration-limit")
+    })
 }
 
 fn spawn<'scope>(
@@ -68,8 +91,8 @@ fn print_boards(game: &Game) -> Result<(), Stopped> {
     let mut everybody_plays = game.stage.plays_on;
     while everybody_plays {
         game.stop.sleep_until(due)?;
-        everybody_plays = output::print(game, |output| {
-            if game.all_finished() { output.final_board(game) } else { output.board(game) }?;
+        everybody_plays = report::print(game, |output| {
+            if game.all_finished() { output.final_board() } else { output.board() }?;
             Ok(!game.any_finished())
         })?;
         due += period;
@@ -81,8 +104,8 @@ fn print_boards(game: &Game) -> Result<(), Stopped> {
     game.stop.wait(Duration::MAX, || game.all_finished())
 }
 
-/// The players and Robin Hood have ended, so nothing can follow these lines.
-fn print_ending(game: &Game) -> io::Result<()> {
+/// The players and Robin Hood have ended, so nothing can follow these lines on stdout.
+fn print_ending(game: &Game, lines_on_stderr: usize) -> io::Result<()> {
     let robin_hood_wins = match game.interruption.get() {
         Some(Interruption::OutputFailed(error)) => {
             return Err(io::Error::new(error.kind(), error.to_string()));
@@ -97,11 +120,13 @@ fn print_ending(game: &Game) -> io::Result<()> {
         standings.map(|(player, standing)| Event::Points(player, standing.points())).collect()
     };
     if game.options.watch {
-        return watch::print_ending(game, &closing_lines);
+        return watch::print_ending(game, &closing_lines, lines_on_stderr);
     }
     let mut output = lock(&game.output);
+    // A move that ended as play stopped has not been printed.
+    output.changes()?;
     if !robin_hood_wins {
-        output.final_board(game)?;
+        output.final_board()?;
     }
-    closing_lines.into_iter().try_for_each(|line| output.event(line))
+    closing_lines.into_iter().try_for_each(|line| output.line(line))
 }

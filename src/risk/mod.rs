@@ -8,10 +8,12 @@ mod clock;
 mod event;
 mod game;
 mod host;
+mod lock;
 mod options;
 mod output;
 mod pace;
 mod player;
+mod report;
 mod robin_hood;
 mod signals;
 mod watch;
@@ -75,5 +77,6 @@ fn play(board: &Path, options: Options, mut rng: Xoshiro256PlusPlus) -> Result<(
         .map_err(|error| Error::Crowded(name(), error))?;
     let graph = Arc::new(graph);
     let Territory { players, thief, scanner } = Territory::new(Arc::clone(&graph), count, owned);
-    host::run(&Arc::new(Game::new(options, graph, scanner)), players, thief, rng)
+    let (game, announcer) = Game::new(options, graph, scanner);
+    host::run(&Arc::new(game), players, thief, &announcer, rng)
 }

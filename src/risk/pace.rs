@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::clock::Clock;
-use super::game::lock;
+use super::lock::lock;
 use super::options::Options;
 use crate::stop::{Stop, Stopped};
 use crate::sync::territory::PlayerId;

@@ -5,7 +5,8 @@ use rand::seq::IteratorRandom;
 
 use super::event::Event;
 use super::game::Game;
-use super::output::report;
+use super::output::Announcer;
+use super::report;
 use crate::stop::Stopped;
 use crate::sync::channel::{LockFree, Receiver, Sender};
 use crate::sync::territory::Thief;
@@ -19,21 +20,23 @@ pub type Caller = Sender<(), LockFree>;
 type Calls = Receiver<(), LockFree>;
 
 /// Answers each call with a theft, until the calls are closed.
-pub fn rob(game: &Game, calls: Calls, mut thief: Thief, mut rng: impl Rng) -> Result<(), Stopped> {
+pub fn rob(
+    game: &Game,
+    calls: Calls,
+    mut thief: Thief,
+    announcer: &Announcer,
+    mut rng: impl Rng,
+) -> Result<(), Stopped> {
     for () in calls {
         let owners = game.graph.fields().zip(game.owners());
         let chosen = owners.filter_map(|(field, owner)| owner.and(Some(field))).choose(&mut rng);
         let theft = chosen.map(|field| (thief.begin(field), field));
         game.stop.check()?;
         // The field may have a new owner by now, but only this thread can make it neutral.
-        let event = match theft.and_then(|(theft, field)| Some((theft.commit()?, field))) {
-            Some((victim, field)) => {
-                game.score(victim, -1);
-                Event::Robbed(victim, field)
-            }
-            None => Event::NothingToTake,
-        };
-        report(game, event)?;
+        match theft.and_then(|(theft, field)| Some((Event::Robbed(theft.owner()?, field), theft))) {
+            Some((event, theft)) => report::commit(game, announcer, theft, event)?,
+            None => report::nothing_to_take(game)?,
+        }
     }
     Ok(())
 }

@@ -49,6 +49,12 @@ pub fn pick(graph: &Graph, rng: &mut impl Rng) -> Field {
     Field(rng.random_range(0..graph.field_count()))
 }
 
+/// Whether some player owns a neighbour of a field that is not its own.
+pub fn has_legal_move(graph: &Graph, owners: &[Option<PlayerId>]) -> bool {
+    let mut owned = graph.fields().zip(owners).filter(|(_, owner)| owner.is_some());
+    owned.any(|(field, owner)| graph.neighbours(field).iter().any(|n| owners[n.index()] != *owner))
+}
+
 /// Counts illegal moves in a row, up to the lab's `FRUSTRATION_LIMIT`.
 pub struct Frustration {
     limit: u32,

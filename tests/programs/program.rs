@@ -20,6 +20,11 @@ pub const HANG: Duration = Duration::from_secs(90);
 /// A delay in milliseconds that a test would notice by hanging.
 pub const FOREVER: u32 = 3_600_000;
 
+/// Whether this line on stderr is one that chance or a slow machine can add to any run.
+pub fn is_advice(line: &str) -> bool {
+    ["try a higher --frustration-limit"].iter().any(|part| line.contains(part))
+}
+
 /// Waits for a program's end, and kills it if it hangs.
 pub fn wait_for_exit(child: &mut Child) -> ExitStatus {
     let (pid, (ended, wait)) = (Pid::from_child(child), mpsc::channel::<()>());
@@ -130,7 +135,8 @@ impl Program {
 
     /// The rest of stdout, from a program that ends with status 0 and no error.
     pub fn succeed(self) -> Vec<String> {
-        let Ending { status, out, err } = self.end();
+        let Ending { status, out, mut err } = self.end();
+        err.retain(|line| !is_advice(line));
         assert!(status.success() && err.is_empty(), "{status} {err:?} {out:#?}");
         out
     }

@@ -1,9 +1,12 @@
-//! `sop-risk`: its lines, signals and errors. The submodules cover the screen and stalled output.
+//! `sop-risk`: its lines, signals and errors. The submodules cover the order of lines, the
+//! screen and stalled output.
 
 mod keys;
+mod order;
 mod picture;
 mod stalled;
 
+use std::fs;
 use std::io::Write;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
@@ -33,7 +36,7 @@ fn watch(board: &str, options: &str, colour: bool) -> (Terminal, NamedTempFile) 
 
 fn watch_with(board: &str, options: &str, colour: bool) -> (Terminal, NamedTempFile) {
     let file = NamedTempFile::new().unwrap();
-    std::fs::write(&file, board).unwrap();
+    fs::write(&file, board).unwrap();
     (Terminal::start(RISK, &format!("{} --watch {options}", file.path().display()), colour), file)
 }
 
@@ -248,8 +251,8 @@ fn the_generator_prints_the_labs_form_and_follows_its_seed() {
 #[test]
 fn every_shipped_board_says_what_it_is_and_plays() {
     for (folder, players) in [("boards", 2), ("boards/six-players", 6)] {
-        let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-        let boards: Vec<_> = paths.flat_map(std::fs::read_to_string).collect();
+        let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+        let boards: Vec<_> = paths.flat_map(fs::read_to_string).collect();
         assert!(!boards.is_empty() && boards.iter().all(|board| board.starts_with("# ")));
         for board in boards {
             let out =
@@ -260,12 +263,54 @@ fn every_shipped_board_says_what_it_is_and_plays() {
 }
 
 #[test]
+fn an_early_end_names_the_frustration_limit() {
+    let lonely = format!(
+        "0 [A] : 1\n1 [-] : 0\n{}",
+        (2..999).map(|n| format!("{n} [-] :\n")).collect::<String>()
+    );
+    let stderr = |board, options| {
+        play(board, &format!("--seed 1 --move-ms 0 --show-ms 1 {options}")).end().err
+    };
+    let advice = "sop-risk: all gave up after 0 captures; try a higher --frustration-limit";
+    assert_eq!(stderr(&lonely, "--stage 2"), [advice]);
+    // Nobody gives up, and then nobody has a move left.
+    assert_eq!(stderr(&lonely, "--stage 1"), [""; 0]);
+    assert_eq!(stderr(&lonely, "--stage 2 --quiet --frustration-limit 99999"), [""; 0]);
+    assert_eq!(stderr(HERMITS, ""), [""; 0]);
+}
+
+#[test]
+fn every_game_in_the_manual_and_in_the_boards_has_a_capture() {
+    let boards = ["boards", "boards/six-players"].map(|folder| fs::read_dir(folder).unwrap());
+    let pages = boards.into_iter().flatten().map(|entry| entry.unwrap().path());
+    let text: String = pages.chain(["docs/risk.md".into()]).flat_map(fs::read_to_string).collect();
+    let commands =
+        text.lines().filter_map(|l| l.trim_start_matches("# Try: ").strip_prefix("sop-risk "));
+    let commands: Vec<_> = commands.map(|line| line.split('#').next().unwrap()).collect();
+    assert!(commands.len() >= 8, "{commands:?}");
+    for command in commands {
+        let (board, options) = match command.split_once(" | sop-risk - ") {
+            Some((shape, options)) => (generate(&shape.replace("--generate", "")), options),
+            None => {
+                let (path, options) = command.split_once(' ').unwrap_or((command, ""));
+                (fs::read_to_string(path).unwrap(), options)
+            }
+        };
+        let options = options.replace("--watch", "").replace("--move-ms 1000", "");
+        for seed in 0..10 {
+            let mut game = play(&board, &format!("{options} --move-ms 0 --seed {seed}"));
+            assert!(game.out.any(|line| line.contains("captures")), "{command} --seed {seed}");
+        }
+    }
+}
+
+#[test]
 fn a_million_field_torus_plays_in_64_megabytes() {
     let mut game = play(&generate("torus:1000x1000"), &format!("--quiet --show-ms {FOREVER}"));
     game.out.until("gives up");
     game.signal(Signal::INT);
     game.out.until("999999 [");
-    let status = std::fs::read_to_string(format!("/proc/{}/status", game.child.id())).unwrap();
+    let status = fs::read_to_string(format!("/proc/{}/status", game.child.id())).unwrap();
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
     assert!(
         peak.trim().strip_suffix(" kB").unwrap().parse::<u32>().unwrap() * 1024 <= 64_000_000,

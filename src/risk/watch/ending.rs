@@ -18,17 +18,18 @@ use crate::risk::event::Event;
 use crate::risk::game::Game;
 use crate::risk::rules::letter;
 
-/// Prints the final position, the winner, and the lines that end any game.
-pub fn print_ending(game: &Game, closing_lines: &[Event]) -> io::Result<()> {
+/// Prints the final position, the winner, and the lines that end any game. It leaves room on
+/// the screen for `later_lines` more.
+pub fn print_ending(game: &Game, closing_lines: &[Event], later_lines: usize) -> io::Result<()> {
     let (width, height) = terminal::size()?;
     let mut lines: Vec<_> = closing_lines.iter().map(Event::to_string).collect();
     if closing_lines != [Event::RobinHoodWins] {
         // The points come last, unless so many would scroll the winner out of sight.
-        let at = if lines.len() + 2 > height.into() { lines.len() } else { 0 };
+        let at = if lines.len() + later_lines + 2 > height.into() { lines.len() } else { 0 };
         lines.insert(at, winners(game));
     }
     // The shell's prompt needs a line too.
-    let height = height.saturating_sub((lines.len() as u16 + 1).min(height / 2));
+    let height = height.saturating_sub(((lines.len() + later_lines) as u16 + 1).min(height / 2));
     let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
     let [top, main] = Layout::vertical([Length(1), Fill(1)]).areas(buffer.area);
     let scene = Scene::read(game);

@@ -11,8 +11,8 @@ use super::arrangement::Arrangement;
 use super::geometry::Geometry;
 use super::scene::Scene;
 use super::{keys, label, players};
-use crate::risk::game::lock;
-use crate::risk::output::News;
+use crate::risk::game::News;
+use crate::risk::lock::lock;
 use crate::sync::territory::{Counts, PlayerId};
 
 /// What lasts from one frame to the next.

@@ -2,7 +2,8 @@
 
 use ratatui::crossterm::event::KeyCode;
 
-use crate::risk::game::{Game, Interruption, lock};
+use crate::risk::game::{Game, Interruption};
+use crate::risk::lock::lock;
 use crate::risk::pace::{Controls, Gate};
 use crate::risk::robin_hood::Caller;
 use crate::risk::rules::letter;

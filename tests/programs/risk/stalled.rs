@@ -1,4 +1,4 @@
-//! SIGTERM ends the game, whichever write is stalled.
+//! SIGTERM ends the game, whichever write is stalled, and says if output was lost.
 
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
@@ -44,7 +44,9 @@ fn terminate(options: &str, stdout: impl Into<Stdio>, stderr: impl Into<Stdio>) 
 fn a_players_line_or_a_board() {
     for options in ["", "--quiet --show-ms 1 --frustration-limit 4000000000"] {
         let (_reader, stdout) = pipe_with_room(0);
-        assert_eq!(terminate(options, stdout, Stdio::null()), Some(0));
+        let (errors, stderr) = io::pipe().unwrap();
+        assert_eq!(terminate(options, stdout, stderr), Some(0));
+        assert_eq!(io::read_to_string(errors).unwrap(), "sop-risk: SIGTERM cut the output short\n");
     }
 }
 
