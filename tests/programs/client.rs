@@ -34,7 +34,7 @@ fn a_script_plays_a_game_and_its_bad_lines_are_reported() {
     let mut client = Program::start(CLIENT, &format!("{address} --name Ada")).fed(script);
     let replies: Vec<_> = client.out.by_ref().take(3).collect();
     assert_eq!(replies, ["pouch 7", "sight 33333 33333 33010 33000 33000", "pouch 6"]);
-    assert!(client.err.line().starts_with("line 2: expected divine X Y"));
+    assert!(client.err.warning().starts_with("line 2: expected divine X Y"));
     server.out.until("[Cast] Ada casts Summon Elemental onto 1,0");
     bob.quit();
     assert_eq!(client.succeed(), ["you win"]);
@@ -74,6 +74,34 @@ fn no_server_is_a_plain_message_and_status_1() {
 }
 
 #[test]
+fn a_login_without_effect_is_explained_and_the_servers_end_is_noticed() {
+    let clients = [("", None), ("", Some(format!("wait {FOREVER}"))), ("--bot", None)];
+    let clients = clients.map(|(mode, script)| {
+        let (socket, arguments) = mock_server();
+        let client = Program::start(CLIENT, &format!("{arguments} {mode}"));
+        (accept_login(socket), if let Some(script) = script { client.fed(script) } else { client })
+    });
+    for (server, mut client) in clients {
+        let advice = client.err.line();
+        assert!(advice.starts_with("No sign of a game yet") && advice.contains("two players"));
+        let address = server.0.local_addr().unwrap();
+        server.0.connect(address).unwrap();
+        let ending = client.end();
+        assert_eq!(ending.status.code(), Some(1));
+        assert_eq!(ending.err, [format!("mages-client: no server is listening at {address}")]);
+    }
+}
+
+#[test]
+fn a_bot_that_cannot_finish_says_so() {
+    let (socket, arguments) = mock_server();
+    let mut bot = Program::start(CLIENT, &format!("{arguments} --bot"));
+    let server = accept_login(socket);
+    (0..10).for_each(|_| server.send([0, 0]));
+    assert!(bot.err.until("nothing left to cast").contains("the game never ends"));
+}
+
+#[test]
 fn the_bot_beats_an_idle_player_who_would_win_a_tie() {
     let (server, address) = Program::server("");
     let _idler = Mage::log_in(address, "Idler");
@@ -108,7 +136,9 @@ fn casts_that_are_lost_to_a_full_queue_are_counted() {
     (0..5).for_each(|_| assert_eq!(server.datagram()[0], b'c'));
     // Two answers, with a tick between them.
     [24, 23, 23].into_iter().for_each(|pouch| server.send([0, pouch]));
-    assert!(client.err.line().starts_with("No answer to 3 of 5 casts. Usual causes: a full queue"));
+    assert!(
+        client.err.warning().starts_with("No answer to 3 of 5 casts. Usual causes: a full queue")
+    );
 }
 
 #[test]
@@ -148,7 +178,7 @@ fn a_cast_that_the_end_cuts_off_is_explained() {
     client.child.stdin.as_mut().unwrap().write_all(b"summon 1 1\n").unwrap();
     assert_eq!(server.datagram()[0], b'c');
     server.send("l");
-    assert!(client.err.line().contains("1,1. Usual causes: the end of the game"));
+    assert!(client.err.warning().contains("1,1. Usual causes: the end of the game"));
 }
 
 #[test]

@@ -22,7 +22,9 @@ pub const FOREVER: u32 = 3_600_000;
 
 /// Whether this line on stderr is one that chance or a slow machine can add to any run.
 pub fn is_advice(line: &str) -> bool {
-    ["try a higher --frustration-limit"].iter().any(|part| line.contains(part))
+    ["try a higher --frustration-limit", "No sign of a game yet", "nothing left to cast"]
+        .iter()
+        .any(|part| line.contains(part))
 }
 
 /// Waits for a program's end, and kills it if it hangs.
@@ -51,6 +53,10 @@ impl Lines {
 
     pub fn line(&mut self) -> String {
         self.next().expect("another line")
+    }
+
+    pub fn warning(&mut self) -> String {
+        self.find(|line| !is_advice(line)).expect("a warning")
     }
 
     pub fn until(&mut self, part: &str) -> String {
@@ -193,10 +199,14 @@ impl Mage {
         self.send(Request::Quit.encode());
     }
 
+    /// Skips the empty datagrams with which a client probes a silent server.
     pub fn datagram(&self) -> Vec<u8> {
         let mut buffer = [0; 128];
-        let length = self.0.recv(&mut buffer).unwrap();
-        buffer[..length].into()
+        loop {
+            if let length @ 1.. = self.0.recv(&mut buffer).unwrap() {
+                return buffer[..length].into();
+            }
+        }
     }
 
     /// Every reply up to and including the verdict.

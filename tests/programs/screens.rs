@@ -156,6 +156,16 @@ fn refused_summons_show_no_elemental_and_no_income() {
 }
 
 #[test]
+fn a_login_without_effect_is_explained_and_the_servers_end_is_noticed() {
+    let (socket, arguments) = mock_server();
+    let mut terminal = Terminal::start(CLIENT, &arguments, true);
+    terminal.shows("No sign of a game yet");
+    socket.connect(socket.local_addr().unwrap()).unwrap();
+    let (status, left) = terminal.end();
+    assert!(status.code() == Some(1) && left.contains("no server is listening"), "{left}");
+}
+
+#[test]
 fn leaving_before_the_start_says_that_the_seat_is_kept() {
     let (_socket, arguments) = mock_server();
     let mut terminal = Terminal::start(CLIENT, &arguments, true);

@@ -283,3 +283,37 @@ fn the_first_datagram_of_all_neither_confirms_a_cast_nor_counts_against_it() {
     assert_eq!(replay(&[], &[Summon, Divination], &[7, SIGHT, 6]), (1, 0, None));
     assert_eq!(replay(&[], &[Summon], &[]), (0, 1, None));
 }
+
+/// Twelve summons 0.3 s apart and then one every 1.2 s, so the batch never closes. Returns the most
+/// casts that were said to be under way, and the most pebbles that were held back for them.
+fn steady_stream(is_refused: bool) -> (usize, i64) {
+    let (mut answers, start) = (Answers::new(Some(1000)), Instant::now());
+    let (mut pouch, mut elementals, mut most) = (1000_u16, 0, (0, 0));
+    let is_cast = |tenth: u64| tenth.is_multiple_of(if tenth < 36 { 3 } else { 12 });
+    for tenth in 0..3000 {
+        let now = start + Duration::from_millis(100 * tenth);
+        if tenth > 0 && is_cast(tenth - 1) && !is_refused {
+            (pouch, elementals) = (pouch - cost(Summon), 64.min(elementals + 1));
+            answers.hear_pouch(pouch, now);
+        }
+        if tenth % 10 == 5 {
+            pouch = pouch.saturating_add_signed(rules::income(elementals));
+            answers.hear_pouch(pouch, now);
+        }
+        if is_cast(tenth) {
+            answers.note_cast(Summon.at(0, 0), now);
+            assert!(answers.under_way(now) >= 1, "{tenth}");
+        }
+        if tenth >= 60 {
+            let held_back = i64::from(pouch) - answers.spendable(now).unwrap();
+            most = (most.0.max(answers.under_way(now)), most.1.max(held_back));
+        }
+    }
+    most
+}
+
+#[test]
+fn a_steady_stream_of_casts_does_not_add_up() {
+    assert_eq!(steady_stream(false), (1, 3));
+    assert_eq!(steady_stream(true), (2, 6));
+}

@@ -77,7 +77,7 @@ impl Answers {
         self.batch.due += price(cast.spell);
     }
 
-    pub fn unconfirmed(&self) -> usize {
+    fn unconfirmed(&self) -> usize {
         self.batch.unconfirmed.iter().map(Vec::len).sum()
     }
 
@@ -91,9 +91,27 @@ impl Answers {
         unseen + unpaid.min(summons + fireballs)
     }
 
+    /// How many casts can still be expected to get an answer.
+    pub fn under_way(&self, now: Instant) -> usize {
+        self.awaited().min(self.recent(now).iter().sum())
+    }
+
     /// The pouch, less what the casts under way will still cost.
-    pub fn spendable(&self) -> Option<i64> {
-        Some(i64::from(self.pouch?) - self.batch.due)
+    pub fn spendable(&self, now: Instant) -> Option<i64> {
+        let recent = Spell::ALL.into_iter().zip(self.recent(now));
+        let most: i64 = recent.map(|(spell, count)| price(spell) * count as i64).sum();
+        Some(i64::from(self.pouch?) - self.batch.due.min(most))
+    }
+
+    /// For each spell, the unconfirmed casts that are not overdue. A steady stream of casts keeps
+    /// the batch open, and its old refusals must not add up in the estimates.
+    fn recent(&self, now: Instant) -> [usize; 3] {
+        let patience = self.patience();
+        let is_overdue = |&(_, sent): &Sent| now >= sent + patience;
+        self.batch
+            .unconfirmed
+            .each_ref()
+            .map(|casts| casts.len() - casts.partition_point(is_overdue))
     }
 
     /// Returns the casts that the sight confirms.
@@ -168,14 +186,17 @@ impl Answers {
 
     /// When the batch will be closed, if one is open.
     pub fn deadline(&self) -> Option<Instant> {
-        let patience = match self.unconfirmed() {
+        Some(self.last_progress? + self.patience())
+    }
+
+    fn patience(&self) -> Duration {
+        match self.unconfirmed() {
             MAX_BATCH.. => Duration::ZERO,
             _ if self.batch.is_familiar_at_work => PATIENCE_ONCE_PAID,
             0 => PATIENCE_ONCE_CONFIRMED,
             _ if self.batch.due == 0 && self.awaited() > 0 => PATIENCE_ONCE_PAID,
             _ => PATIENCE,
-        };
-        Some(self.last_progress? + patience)
+        }
     }
 
     /// Closes the batch. Returns its unconfirmed casts, and how many of them were still awaited.

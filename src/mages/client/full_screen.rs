@@ -39,6 +39,9 @@ fn exchange(session: &mut Session, link: &Link, key: Option<KeyCode>) -> Result<
         let now = Instant::now();
         let Some(datagram) = link.receive(Duration::ZERO)? else {
             session.settle(now);
+            if let Some(advice) = link.check_silence(now)? {
+                session.write(advice.into());
+            }
             break;
         };
         session.hear(&datagram, now);
@@ -49,7 +52,7 @@ fn exchange(session: &mut Session, link: &Link, key: Option<KeyCode>) -> Result<
     if let Some(cast) = key.and_then(|key| session.press(key, Instant::now())) {
         link.send(&Request::Cast(cast).encode())?;
     }
-    link.probe_if_silent()
+    Ok(())
 }
 
 fn leave(session: &Session, link: &Link) -> Result<String, Error> {

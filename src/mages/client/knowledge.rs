@@ -63,7 +63,7 @@ impl Knowledge {
     /// Says why `cast` shouldn't be sent now.
     pub fn check(&self, cast: Cast, now: Instant) -> Result<(), Hindrance> {
         // A server below stage 4 never sends anything, so a cast may be worth sending even now.
-        let Some(pebbles) = self.answers.spendable() else {
+        let Some(pebbles) = self.answers.spendable(now) else {
             return Ok(());
         };
         let is_divining = self.divining.is_some_and(|(_, sent)| now - sent < PATIENCE);

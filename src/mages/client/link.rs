@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::Error;
+use super::{Error, unanswered};
 use crate::mages::protocol::{MAX_DATAGRAM, Name, Request};
 
 /// Several ticks.
@@ -18,7 +18,10 @@ pub struct Link {
     socket: UdpSocket,
     server: SocketAddr,
     pub name: Name,
-    last_heard: Cell<Option<Instant>>,
+    /// When the last datagram was sent or received.
+    last_traffic: Cell<Instant>,
+    /// When to say that the login has had no effect. `None` once that is said or a datagram has come.
+    login_overdue: Cell<Option<Instant>>,
     is_refused: Cell<bool>,
 }
 
@@ -43,7 +46,8 @@ impl Link {
             socket,
             server,
             name,
-            last_heard: Cell::new(None),
+            last_traffic: Cell::new(Instant::now()),
+            login_overdue: Cell::new(Some(Instant::now() + SILENCE)),
             is_refused: Cell::new(false),
         };
         link.send(&Request::Login(name).encode())?;
@@ -51,6 +55,7 @@ impl Link {
     }
 
     pub fn send(&self, datagram: &[u8]) -> Result<(), Error> {
+        self.last_traffic.set(Instant::now());
         self.socket.send(datagram).map(drop).or_else(|error| self.defer_refusal(error))
     }
 
@@ -70,7 +75,8 @@ impl Link {
             Ok(length) => datagram.truncate(length),
             Err(error) => return self.defer_refusal(error).and_then(|()| self.receive(patience)),
         }
-        self.last_heard.set(Some(Instant::now()));
+        self.last_traffic.set(Instant::now());
+        self.login_overdue.set(None);
         Ok(Some(datagram))
     }
 
@@ -81,14 +87,24 @@ impl Link {
         if self.is_refused.get() { Ok(()) } else { Err(Error::Network(self.server, error)) }
     }
 
-    /// If the ticks have stopped, sends an empty datagram. A server refuses it, and a closed port
-    /// makes the next receive fail.
-    pub fn probe_if_silent(&self) -> Result<(), Error> {
-        if self.last_heard.get().is_some_and(|heard| heard.elapsed() > SILENCE) {
-            self.last_heard.set(Some(Instant::now()));
+    /// When `check_silence` next has something to do.
+    pub fn deadline(&self) -> Instant {
+        let probe = self.last_traffic.get() + SILENCE;
+        self.login_overdue.get().map_or(probe, |overdue| overdue.min(probe))
+    }
+
+    /// Call this when no datagram is waiting. After a silence it sends an empty one: a server refuses
+    /// that, and a closed port makes the next receive fail. It returns advice, once, if nothing has
+    /// come since the login.
+    pub fn check_silence(&self, now: Instant) -> Result<Option<&'static str>, Error> {
+        if now >= self.last_traffic.get() + SILENCE {
             self.send(&[])?;
         }
-        Ok(())
+        let is_overdue = self.login_overdue.get().is_some_and(|overdue| now >= overdue);
+        Ok(is_overdue.then(|| {
+            self.login_overdue.set(None);
+            unanswered::SILENT_LOGIN
+        }))
     }
 
     pub fn readable(&self) -> PollFd<'_> {

@@ -11,6 +11,7 @@ mod options;
 mod script;
 mod session;
 mod solo;
+mod stalemate;
 mod strategy;
 mod transcript;
 mod unanswered;

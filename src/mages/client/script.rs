@@ -71,10 +71,8 @@ fn read_line(
     loop {
         while input.buffer().is_empty() {
             let mut sources = [PollFd::new(input.get_ref(), PollFlags::IN), link.readable()];
-            let overdue = transcript.known.answers.deadline();
-            let left = overdue.map(|overdue| overdue.saturating_duration_since(Instant::now()));
-            let _ =
-                poll(&mut sources, left.and_then(|left| Timespec::try_from(left).ok()).as_ref());
+            let left = transcript.deadline().saturating_duration_since(Instant::now());
+            let _ = poll(&mut sources, Timespec::try_from(left).ok().as_ref());
             if !sources[0].revents().is_empty() {
                 break;
             }

@@ -95,7 +95,7 @@ impl Session {
         }
     }
 
-    fn write(&mut self, line: String) {
+    pub fn write(&mut self, line: String) {
         self.log.truncate(LOG_KEPT - 1);
         self.log.push_front(line);
     }

@@ -57,23 +57,37 @@ impl<'a> Transcript<'a> {
         }
     }
 
+    /// The latest time for the next call of `next_reply`, if no datagram comes.
+    pub fn deadline(&self) -> Instant {
+        let silence = self.link.deadline();
+        self.known.answers.deadline().map_or(silence, |overdue| overdue.min(silence))
+    }
+
     /// Prints datagrams until one is a reply, or until `deadline`. It looks at least once.
     pub fn next_reply(&mut self, deadline: Instant) -> Result<Option<Reply>, Ended> {
         loop {
             let now = Instant::now();
-            let overdue = self.known.answers.deadline();
-            let wake = overdue.map_or(deadline, |overdue| overdue.min(deadline));
+            let wake = self.deadline().min(deadline);
             let mut reply = None;
             match self.link.receive(wake.saturating_duration_since(now))? {
                 Some(datagram) => reply = self.print(&datagram)?,
                 // Only now, because an answer that waits in the socket is not overdue.
-                None if overdue.is_some_and(|overdue| now >= overdue) => self.give_up(),
-                None => {}
+                None => self.settle(now)?,
             }
             if reply.is_some() || now >= deadline {
                 return Ok(reply);
             }
         }
+    }
+
+    fn settle(&mut self, now: Instant) -> Result<(), Ended> {
+        if self.known.answers.deadline().is_some_and(|overdue| now >= overdue) {
+            self.give_up();
+        }
+        if let Some(advice) = self.link.check_silence(now)? {
+            self.warn(advice);
+        }
+        Ok(())
     }
 
     fn print(&mut self, datagram: &[u8]) -> Result<Option<Reply>, Ended> {

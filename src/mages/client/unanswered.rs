@@ -6,6 +6,9 @@ use crate::mages::protocol::Cast;
 pub const EARLY_SURRENDER: &str = "The game had shown no sign of starting. Until it starts, the server \
      refuses a surrender and keeps your seat, so restart the server to free it.";
 
+pub const SILENT_LOGIN: &str = "No sign of a game yet. Usual causes: no opponent yet, a game that \
+     already has two players, a lost login or a firewall, a server below stage 4";
+
 /// Which casts got no answer, and the usual causes. `None` if all may be well.
 pub fn explain(
     casts: &[Cast],

@@ -35,7 +35,7 @@ pub fn draw(frame: &mut Frame, session: &Session, palette: Palette, now: Instant
     frame.render_widget(squares, centred);
 
     let block = Block::bordered().title(format!(" {} ", session.name));
-    frame.render_widget(Paragraph::new(standing(session, palette)).block(block), status);
+    frame.render_widget(Paragraph::new(standing(session, palette, now)).block(block), status);
 
     let block = Block::bordered().title(" Log ");
     frame.render_widget(Paragraph::new(newest_lines(session, block.inner(log))).block(block), log);
@@ -67,7 +67,7 @@ fn newest_lines(session: &Session, area: Rect) -> Text<'static> {
     lines.drain(lines.len().saturating_sub(area.height.into())..).collect()
 }
 
-fn standing(session: &Session, palette: Palette) -> Text<'static> {
+fn standing(session: &Session, palette: Palette, now: Instant) -> Text<'static> {
     let (state, colour) = match (session.ending, session.known.pouch()) {
         (Some(Ending::Won), _) => (" You win!", Color::Green),
         (Some(Ending::Lost), _) => (" You lose.", Color::Red),
@@ -75,10 +75,10 @@ fn standing(session: &Session, palette: Palette) -> Text<'static> {
         (None, Some(_)) => (" Outlast your opponent's pouch", Color::Reset),
     };
     let pouch = session.known.pouch().map_or("?".into(), |pebbles| pebbles.to_string());
-    let under_way = match session.known.answers.unconfirmed() {
+    let under_way = match session.known.answers.under_way(now) {
         count if count == 0 || session.ending.is_some() => String::new(),
-        1 => "  (1 cast under way)".into(),
-        count => format!("  ({count} casts under way)"),
+        1 => "  (1 cast unanswered)".into(),
+        count => format!("  ({count} casts unanswered)"),
     };
     let income = session
         .known
