@@ -116,6 +116,22 @@ fn a_case_that_cannot_be_tried_has_not_passed() {
 }
 
 #[test]
+fn any_layout_of_the_judges_print_passes_or_is_untried() {
+    let (passed, untried) = ("1 passed, 0 failed", "0 passed, 0 failed, 1 untried");
+    let layouts = [
+        ("axes", passed),
+        ("letters,colours,logs", passed),
+        ("lists", passed),
+        ("lists,chess-notation", untried),
+        ("draws-alike,colours", untried),
+    ];
+    for_each_row(&layouts, 5, |(layout, summary)| {
+        let report = start(4, "--only judge-print", layout).succeed();
+        assert_eq!(report.last().unwrap(), summary, "{layout}: {report:#?}");
+    });
+}
+
+#[test]
 fn a_judge_whose_clock_starts_with_the_process_gets_a_note() {
     let report = start(4, "--only judge-clock", "early-clock").succeed().concat();
     assert!(report.contains("the judge's clock starts before the game does"), "{report}");

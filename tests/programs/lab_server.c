@@ -147,11 +147,30 @@ static void *familiar(void *unused) {
     return unused;
 }
 
+static void print_list(void) {
+    for (int who = 0; who < 2; who++) {
+        printf("%s has %d pebbles, and elementals at:", mages[who].name, mages[who].pouch);
+        for (int at = 0; at < SIZE * SIZE; at++)
+            if (board[at] == who + 1 && has("chess-notation")) printf(" %c%d", 'a' + at % SIZE, at / SIZE + 1);
+            else if (board[at] == who + 1) printf(" (%d, %d)", at % SIZE, at / SIZE);
+        printf("\n");
+    }
+}
+
 static void print_board(void) {
-    for (int at = 0; at < SIZE * SIZE && !has("no-board"); at++)
-        printf("%d%c", board[at], at % SIZE == SIZE - 1 ? '\n' : ' ');
-    for (int who = 0; who < 2 && !has("no-legend"); who++)
-        printf("\033[1m%d\033[0m is %s, with %d\n", who + 1, mages[who].name, mages[who].pouch);
+    if (has("lists")) return print_list();
+    const char *marks = has("letters") ? ".AE" : "012";
+    if (has("axes")) printf("at %ld\n  1 2 3 4 5 6 7 8\n", (long)time(NULL));
+    for (int at = 0; at < SIZE * SIZE && !has("no-board"); at++) {
+        int owner = board[at] == 2 && has("hides-second") ? 0 : board[at];
+        if (has("axes") && at % SIZE == 0) printf("%d ", at / SIZE + 1);
+        if (has("colours")) printf("\033[3%dm", owner);
+        printf("%c%c", marks[has("draws-alike") ? !!owner : owner], at % SIZE == SIZE - 1 ? '\n' : ' ');
+    }
+    for (int who = 0; who < 2 && !has("no-legend"); who++) {
+        if (!has("no-marks")) printf("\033[1m%c\033[0m is ", marks[1 + (who ^ has("swaps-marks"))]);
+        printf("%s, with %d\n", mages[who].name, has("no-pouches") ? 0 : mages[who ^ has("swaps-pouches")].pouch);
+    }
 }
 
 static void *judge(void *unused) {

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::failure::Finding;
 use super::lines::Wording;
+use super::sanitizer::Reports;
 
 /// A server's command, and what the checker has learnt about its habits.
 #[derive(Default)]
@@ -36,7 +37,7 @@ pub struct CaseResult {
     pub findings: Vec<Finding>,
     /// The fault that stopped it.
     pub fatal: Option<Finding>,
-    /// A fair reading left no way to try the case. A note says which.
+    /// A fair choice left no way to try the case. A note says which.
     pub untried: bool,
 }
 
@@ -44,12 +45,17 @@ impl CaseResult {
     pub fn all_findings(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().chain(&self.fatal)
     }
+
+    pub fn has_report(&self) -> bool {
+        self.findings.iter().any(|finding| finding.is_report)
+    }
 }
 
 /// One try of one case. It collects what its trials notice on the way.
 pub struct Attempt<'a> {
     pub server: &'a Server,
     pub stage: u8,
+    pub reports: Reports,
     pub result: RefCell<CaseResult>,
     /// The longest time for which the checker itself was kept from running.
     pub longest_stall: Cell<Duration>,
@@ -60,7 +66,7 @@ pub struct Attempt<'a> {
 impl<'a> Attempt<'a> {
     pub fn new(server: &'a Server, stage: u8) -> Self {
         let (result, longest_stall, measures_time) = Default::default();
-        Self { server, stage, result, longest_stall, measures_time }
+        Self { server, stage, reports: Reports::All, result, longest_stall, measures_time }
     }
 
     pub fn note_if(&self, differs: bool, note: &str) {

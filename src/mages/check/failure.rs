@@ -40,7 +40,7 @@ pub enum Failure {
     CannotRun(io::Error),
     /// The checker has just learnt how to tolerate a fault, so the case starts again.
     Restart,
-    /// A fair reading of the statement leaves no way to try the case.
+    /// A fair choice of the server's leaves no way to try the case, or to read the result.
     Untried,
     Server(Box<Finding>),
 }
@@ -82,6 +82,10 @@ pub struct Finding {
     pub home: Option<&'static str>,
     /// The checker worked around it, so later cases that meet it can pass.
     pub tolerated: bool,
+    /// A sanitizer has reported it.
+    pub is_report: bool,
+    /// The game itself was right, so the cases that rely on this one are not blocked.
+    pub is_after_the_game: bool,
     /// A busy machine can't explain it, so the case is not tried again.
     pub certain: bool,
 }

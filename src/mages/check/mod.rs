@@ -12,6 +12,7 @@ mod class;
 mod failure;
 mod lines;
 mod play;
+mod print;
 mod process;
 mod record;
 mod report;

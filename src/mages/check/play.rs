@@ -50,6 +50,12 @@ impl Attempt<'_> {
         Trial::start(self)?.begin()
     }
 
+    /// How many of the `wanted` messages a fresh game answers for sure, given the server's limit.
+    pub fn room_for(&self, wanted: usize) -> usize {
+        let logins = if self.stage >= 3 { Seat::PLAYERS.len() } else { 0 };
+        self.server.message_limit.get().map_or(wanted, |limit| wanted.min(limit - 1 - logins))
+    }
+
     /// A fresh game in which only casts change the pouches for the next second, and those pouches.
     ///
     /// A wrong income is left to the case `income` to report, if it is steady and leaves each
@@ -172,7 +178,19 @@ impl Trial<'_> {
 
     pub fn log_in(&mut self, seat: Seat) -> Outcome<Instant> {
         self.send_login(seat, &seat.to_string())?;
+        self.players.push(seat);
         self.line(Line::login(seat))
+    }
+
+    /// If these messages would reach the server's limit, this goes on with a fresh server and the
+    /// same logins. So that one fault blocks only the cases that need a long game.
+    pub fn make_room(&mut self, messages: usize) -> Outcome {
+        if self.reaches_limit_after(messages).is_some() {
+            self.nothing_else()?;
+            let earlier = std::mem::replace(self, Self::start(self.attempt)?);
+            earlier.players.iter().try_for_each(|&seat| self.log_in(seat).map(drop))?;
+        }
+        Ok(())
     }
 
     /// Logs both players in, at the stages that need it.
@@ -212,7 +230,9 @@ impl Trial<'_> {
     pub fn nothing_else(&mut self) -> Outcome {
         self.pause(DELAY * 3 / 2)?;
         let expected = "no further line of the game, and the server still running";
-        self.ensure(self.unclaimed_lines().next().is_none(), expected)?;
+        if self.unclaimed_lines().next().is_some() {
+            return Err(self.surplus(expected).into());
+        }
         let running = self.ensure(self.exit.is_none(), expected);
         match self.attempt.stage {
             1 => running.because("the server ends before its fourth message"),
@@ -309,7 +329,8 @@ impl Trial<'_> {
         };
         // One such fault can leave the threads in different places after a surrender and after a tick.
         ended.edit(|finding| {
-            if finding.threads.is_some() && self.reached_limit().is_none() {
+            finding.is_after_the_game = true;
+            if finding.threads.is_some() && self.reaches_limit_after(0).is_none() {
                 finding.group = Some(NEVER_ENDS.into());
             }
         })

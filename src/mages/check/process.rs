@@ -20,7 +20,7 @@ use signal_hook::iterator::Signals;
 use signal_hook::low_level::{emulate_default_handler, signal_name};
 
 use super::failure::Error;
-use super::sanitizer;
+use super::sanitizer::{self, Reports};
 use super::session::{self, Session};
 
 /// The port of each server that is running.
@@ -81,7 +81,7 @@ pub struct Process {
 impl Process {
     /// Returns the process, its stdout and its stderr. Stdout is a pseudo-terminal, because C
     /// buffers a pipe.
-    pub fn start(command: &[OsString]) -> io::Result<(Self, [OwnedFd; 2])> {
+    pub fn start(command: &[OsString], reports: Reports) -> io::Result<(Self, [OwnedFd; 2])> {
         // While this is held, no other start can inherit the port's socket or the terminal.
         let mut running = running();
         let port = loop {
@@ -97,7 +97,7 @@ impl Process {
             .args(&command[1..])
             .arg(port.to_string())
             .env("NO_COLOR", "1")
-            .envs(sanitizer::environment())
+            .envs(sanitizer::environment(reports))
             .stderr(its_stderr)
             .spawn(its_end)
             .map_err(io::Error::other)?;
@@ -176,7 +176,8 @@ mod tests {
         let peer = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
         let port = peer.local_addr().unwrap().port();
         let script = format!("exec 3>/dev/udp/127.0.0.1/{port}; echo >&3; read");
-        let (process, _streams) = Process::start(&["bash", "-c", &script].map(Into::into)).unwrap();
+        let (process, _streams) =
+            Process::start(&["bash", "-c", &script].map(Into::into), Reports::All).unwrap();
         peer.recv(&mut [0]).unwrap();
         assert!(!process.is_bound_given(vec![]));
         let _socket = UdpSocket::bind((Ipv4Addr::LOCALHOST, process.port)).unwrap();

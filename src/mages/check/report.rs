@@ -32,7 +32,10 @@ impl Results {
             names.find(|name| self.of(name).is_some_and(|(_, r)| r.all_findings().any(is_same)))
         } else {
             let mut needed = case.needs.iter().filter_map(|name| self.of(name));
-            needed.find_map(|(case, result)| Some(self.owner(case, result.fatal.as_ref()?)))
+            needed.find_map(|(case, result)| {
+                let fatal = result.fatal.as_ref().filter(|fatal| !fatal.is_after_the_game)?;
+                Some(self.owner(case, fatal))
+            })
         };
         owner.unwrap_or(case.name)
     }

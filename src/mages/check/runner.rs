@@ -12,6 +12,7 @@ use super::attempt::{Attempt, CaseResult, Server};
 use super::cases::{BASICS, CASES, Case};
 use super::failure::{Error, Explain, Failure};
 use super::report::{Results, Summary, Verdict};
+use super::sanitizer::Reports;
 use super::stage::{self, Choice};
 
 /// The cases mostly sleep, so this doesn't depend on the number of cores.
@@ -100,25 +101,43 @@ pub fn check(command: Vec<OsString>, plan: &Plan, out: &mut dyn Write) -> Result
     Ok(summary)
 }
 
-/// Tries a case until its result can be trusted.
+/// Runs a case. A sanitizer's report holds the server up, which can both fake a fault and hide one.
+/// So after a report the case is decided without the slow reports.
 fn judge(server: &Server, stage: u8, case: &Case) -> io::Result<CaseResult> {
-    let (mut for_pass, mut for_failure, mut earlier_failure) = (0, 0, None);
+    let first = vote(server, stage, case, Reports::All)?;
+    if !first.has_report() || first.fatal.as_ref().is_some_and(|fatal| fatal.is_report) {
+        return Ok(first);
+    }
+    let mut result = vote(server, stage, case, Reports::Quick)?;
+    result.findings.retain(|finding| !finding.is_report);
+    result.findings.splice(..0, first.findings.into_iter().filter(|finding| finding.is_report));
+    Ok(result)
+}
+
+/// Tries a case until its result can be trusted, or until a slow report comes.
+fn vote(server: &Server, stage: u8, case: &Case, reports: Reports) -> io::Result<CaseResult> {
+    let (mut for_pass, mut for_failure, mut for_untried, mut earlier_failure) = (0, 0, 0, None);
     loop {
-        let attempt = Attempt::new(server, stage);
+        let attempt = Attempt { reports, ..Attempt::new(server, stage) };
         let failure = match (case.run)(&attempt).hint(case.hint) {
             Ok(()) => None,
             Err(Failure::CannotRun(error)) => return Err(error),
             Err(Failure::Restart) => continue,
             Err(Failure::Untried) => {
-                return Ok(CaseResult { untried: true, ..attempt.result.take() });
+                // A busy machine can also make a print unreadable.
+                for_untried += if attempt.longest_stall.get() < LONG_STALL { VOTES } else { 1 };
+                let result = attempt.result.take();
+                if for_untried < NEEDED.1 && !result.has_report() {
+                    continue;
+                }
+                return Ok(CaseResult { untried: true, ..result });
             }
             Err(Failure::Server(finding)) => Some(*finding),
         };
         let mut result = attempt.result.take();
-        // A sanitizer holds the server up while it reports, which can look like another fault.
-        let reported = result.findings.iter().any(|finding| !finding.tolerated);
-        if reported || failure.as_ref().is_some_and(|finding| finding.certain) {
-            return Ok(CaseResult { fatal: failure.filter(|finding| finding.certain), ..result });
+        let is_disturbed = reports == Reports::All && result.has_report();
+        if is_disturbed || failure.as_ref().is_some_and(|finding| finding.certain) {
+            return Ok(CaseResult { fatal: failure, ..result });
         }
         let timed_out = failure.as_ref().is_some_and(|finding| finding.threads.is_some());
         let harmful_stall = if timed_out { LONG_STALL } else { SHORT_STALL };

@@ -3,15 +3,27 @@
 use super::failure::Finding;
 use super::record::{Entry, shorten};
 
+/// Which reports a sanitizer writes. The server is held up meanwhile, which can look like a fault.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reports {
+    All,
+    /// None of ThreadSanitizer's. The others' are one line, or end the server.
+    Quick,
+}
+
 /// The variables that hold the checker's settings. The user's own are appended, so they win.
 ///
 /// The statement doesn't ask a server to free memory or join threads before it ends. An abort makes
 /// a fatal report end the server as any other crash does. The handlers give each crash a report.
-pub fn environment() -> [(&'static str, String); 2] {
+pub fn environment(reports: Reports) -> [(&'static str, String); 2] {
     let both = "handle_abort=1:handle_sigill=1:stack_trace_format='#%n %f %S %m'";
+    let report_bugs = u8::from(reports == Reports::All);
     [
         ("ASAN_OPTIONS", "abort_on_error=1:detect_leaks=0"),
-        ("TSAN_OPTIONS", "atexit_sleep_ms=0:report_thread_leaks=0"),
+        (
+            "TSAN_OPTIONS",
+            &format!("atexit_sleep_ms=0:report_thread_leaks=0:report_bugs={report_bugs}"),
+        ),
     ]
     .map(|(name, own)| (name, format!("{both}:{own}:{}", std::env::var(name).unwrap_or_default())))
 }
@@ -94,6 +106,7 @@ fn finding(tool: &str, kind: &str, place: Option<String>, came: Vec<String>) -> 
         cause: Some(format!("{tool}: {}{}", shorten(kind), shorten(&at))),
         hint: place.is_none().then_some("build with -g, and the report will name the source line"),
         group: Some(group.into()),
+        is_report: true,
         certain: true,
         ..Finding::default()
     }

@@ -39,6 +39,8 @@ pub struct Trial<'a> {
     streams: Vec<(Source, OwnedFd)>,
     sockets: Vec<UdpSocket>,
     sent: Vec<String>,
+    /// Who has logged in, in that order.
+    pub players: Vec<Seat>,
     pub exit: Option<ExitStatus>,
     /// When the checker last looked for output. `None` until the port is bound.
     last_look: Option<Instant>,
@@ -53,10 +55,11 @@ impl<'a> Trial<'a> {
         }
         let bind = |_| UdpSocket::bind((Ipv4Addr::LOCALHOST, 0));
         let sockets = Seat::ALL.into_iter().map(bind).collect::<io::Result<_>>()?;
-        let (process, streams) = Process::start(&server.command)?;
+        let (process, streams) = Process::start(&server.command, attempt.reports)?;
         let streams = [Source::Stdout, Source::Stderr].into_iter().zip(streams).collect();
-        let (record, sent, exit, last_look) = Default::default();
-        let mut trial = Self { attempt, record, process, streams, sockets, sent, exit, last_look };
+        let (record, sent, players, exit, last_look) = Default::default();
+        let mut trial =
+            Self { attempt, record, process, streams, sockets, sent, players, exit, last_look };
         let start = Instant::now();
         loop {
             // The longer a start has taken, the less often it is looked at.
@@ -202,8 +205,19 @@ impl<'a> Trial<'a> {
         self.finding_with(expected, vec![came.to_string()])
     }
 
-    /// A finding that lists all that came and was not expected.
+    /// A finding that something did not come. The server's limit of messages can explain that.
     pub fn finding(&self, expected: impl Display) -> Finding {
+        let finding = self.surplus(expected);
+        let Some(limit) = self.reaches_limit_after(0) else { return finding };
+        let count = if limit == 4 { "four" } else { "a few" };
+        finding.because(format!(
+            "the server stops receiving after {count} messages: \
+             remove stage 1's limit from the receive loop"
+        ))
+    }
+
+    /// A finding that lists all that came and was not expected.
+    pub fn surplus(&self, expected: impl Display) -> Finding {
         // A judge's boards and pouches would crowd out the rest, so only the last few are kept.
         let (mut lines, mut pouches) = (0.., 0..);
         let newest_first = self.record.entries.iter().rev().filter(|entry| !entry.claimed);
@@ -224,18 +238,13 @@ impl<'a> Trial<'a> {
     fn finding_with(&self, expected: impl Display, mut came: Vec<String>) -> Finding {
         came.extend(self.exit.map(|status| format!("the server ended ({status})")));
         let (sent, expected) = (self.sent.clone(), expected.to_string());
-        let finding = Finding { sent, expected, came, ..Finding::default() };
-        let Some(limit) = self.reached_limit() else { return finding };
-        let count = if limit == 4 { "four" } else { "a few" };
-        finding.because(format!(
-            "the server stops receiving after {count} messages: \
-             remove stage 1's limit from the receive loop"
-        ))
+        Finding { sent, expected, came, ..Finding::default() }
     }
 
-    /// The server's limit of messages, if this trial has sent that many.
-    pub fn reached_limit(&self) -> Option<usize> {
-        self.attempt.server.message_limit.get().copied().filter(|&limit| self.sent.len() >= limit)
+    /// The server's limit of messages, if this trial has sent that many after `more`.
+    pub fn reaches_limit_after(&self, more: usize) -> Option<usize> {
+        let limit = self.attempt.server.message_limit.get().copied();
+        limit.filter(|&limit| self.sent.len() + more >= limit)
     }
 
     /// Waits up to `time` for something to come, and records all that has.
@@ -253,7 +262,7 @@ impl<'a> Trial<'a> {
         }
         if self.record.flooded() {
             let finding =
-                self.finding("a few lines").hint("look for a loop that prints and never blocks");
+                self.surplus("a few lines").hint("look for a loop that prints and never blocks");
             return Err(finding.because("the server floods its output").into());
         }
         let Some(signal) = exit.and_then(process::crash) else { return Ok(()) };
@@ -262,7 +271,7 @@ impl<'a> Trial<'a> {
         } else {
             "build with -g -fsanitize=address,undefined, and this report will name the line"
         };
-        let crash = self.finding("no crash").hint(hint);
+        let crash = self.surplus("no crash").hint(hint);
         let crash = crash.because(format!("the server crashed with {signal}"));
         Err(sanitizer::findings(&self.record.entries, &self.sent).pop().unwrap_or(crash).into())
     }

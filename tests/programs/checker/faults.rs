@@ -53,6 +53,15 @@ const PLANTED: &[(u8, &str, &str, &str)] = &[
     (4, "fireball-wraps", "fireball", "Divination onto 7,0"),
     (4, "no-legend", "judge-print", "a legend"),
     (4, "no-board", "judge-print", "shows the new elemental"),
+    (4, "no-marks", "judge-print", "no legend says which mark is whose"),
+    (4, "no-marks,axes", "judge-print", "no legend says which mark is whose"),
+    (4, "no-marks,letters", "judge-print", "a legend with A for Archibald and E for Eleonora"),
+    (4, "swaps-marks", "judge-print", "the other's mark"),
+    (4, "hides-second,axes", "judge-print", "shows the new elemental of Eleonora"),
+    (4, "draws-alike,letters", "judge-print", "look the same"),
+    (4, "swaps-pouches,axes", "judge-print", "beside the other player"),
+    (4, "swaps-pouches,prints-first", "judge-print", "beside the other player"),
+    (4, "no-pouches,axes", "judge-print", "5 for Archibald and 8 for Eleonora"),
     (4, "rounds-up", "income", "pouch 0, at a tick with 0 pebbles and N = 3"),
     (4, "zero-loses", "income", "Congratulations"),
     (4, "wraps", "ruin", "pouch 65535"),
@@ -153,6 +162,27 @@ fn a_wrong_but_steady_income_hides_no_other_fault() {
     assert_eq!(cases(&report, "FAIL"), ["too-poor", "summon", "judge-print", "income"], "{report}");
     // Nobody is ever ruined with this income.
     assert_eq!(cases(&report, "blocked"), ["ruin", "tie"], "{report}");
+}
+
+#[test]
+fn a_limit_of_messages_blocks_only_the_long_games_and_hides_no_other_fault() {
+    let long_games = ["familiars", "fifo", "full-queue", "costs", "too-poor", "racing-casts"];
+    let report = failure(start(3, "", "ends-at-four"));
+    assert_eq!(cases(&report, "FAIL"), ["basics"], "{report}");
+    assert_eq!(cases(&report, "blocked"), [&["ranges"][..], &long_games].concat(), "{report}");
+
+    let faults = "swaps-xy,any-case,x-8,early-casts,late-login,serves-strangers,quitter-wins";
+    let report = failure(start(3, "", &format!("ends-at-four,{faults}")));
+    let failed =
+        ["lines", "types", "ranges", "before-start", "addresses", "strangers", "surrender"];
+    assert_eq!(cases(&report, "FAIL")[1..], failed, "{report}");
+}
+
+#[test]
+fn a_server_that_never_ends_is_still_judged_on_its_winners() {
+    start(4, "--only tie", "hangs-at-end").succeed();
+    let report = failure(start(4, "", "hangs-at-end,tie-to-second"));
+    assert_eq!(cases(&report, "FAIL"), ["surrender", "tie"], "{report}");
 }
 
 #[test]

@@ -82,6 +82,8 @@ fn a_data_race_fails_one_case_and_blocks_the_others_and_a_bad_unlock_has_its_lin
         assert!(report.contains("ThreadSanitizer: data race at "), "{report}");
         assert!(report.contains("lab_server.c:") && report.contains(" blocked"), "{report}");
         assert_eq!(cases(&report, "FAIL").len(), 1, "{report}");
+        let report = failure(check(server, "", "races,short-queue"));
+        assert_eq!(cases(&report, "FAIL"), ["basics", "full-queue"], "{report}");
         assert_reported(server, "unlocks-unlocked", "ranges", "unlocked mutex", "/* the unlock */");
         assert_crashes_are_explained(server);
     }

@@ -86,7 +86,7 @@ pub fn idle(attempt: &Attempt) -> Outcome {
     trial.pause(DELAY)?;
     rests(&mut trial, 0, "before any message")?;
     let mut trial = trial.begin()?;
-    rests(&mut trial, FAMILIARS, "during a cast's delay, and after it")
+    rests(&mut trial, attempt.room_for(FAMILIARS), "during a cast's delay, and after it")
 }
 
 /// Spinning shows as CPU time, and a loop of short sleeps as wake-ups.

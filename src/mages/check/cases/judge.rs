@@ -5,15 +5,12 @@ use std::time::Instant;
 use crate::mages::check::attempt::Attempt;
 use crate::mages::check::failure::{Explain, Outcome};
 use crate::mages::check::lines::Line;
-use crate::mages::check::play::{DELAY, TICK};
-use crate::mages::check::record::{Entry, Source};
+use crate::mages::check::play::TICK;
+use crate::mages::check::record::Entry;
 use crate::mages::check::seat::Seat::{self, Archibald, Eleonora};
 use crate::mages::check::trial::Trial;
 use crate::mages::protocol::Spell::{self, Divination, Fireball, Summon};
-use crate::mages::rules::{self, cost, lab};
-
-const NO_LEGEND: &str = "the judge doesn't name both players: print a legend at each tick";
-const NO_BOARD: &str = "the judge doesn't show an elemental: print the board at each tick";
+use crate::mages::rules;
 
 pub fn clock(attempt: &Attempt) -> Outcome {
     let mut trial = Trial::start(attempt)?;
@@ -35,50 +32,6 @@ pub fn clock(attempt: &Attempt) -> Outcome {
     let period = first.elapsed();
     let came = format!("{period:.0?} between two");
     trial.require(one_tick.contains(&period), "a tick each second", came)
-}
-
-pub fn print(attempt: &Attempt) -> Outcome {
-    let (mut trial, pouches) = attempt.quiet_game(8..)?;
-    let first = report(&mut trial)?;
-    trial.pouch(Eleonora)?;
-    let idle = report(&mut trial)?;
-    trial.cast(Archibald, Summon.at(2, 5))?;
-    trial.pouch(Eleonora)?;
-    let after = report(&mut trial)?;
-
-    let shown = format!("stdout: {}", after.join(" / "));
-    let named = Seat::PLAYERS.iter().all(|seat| shown.contains(&seat.to_string()));
-    trial.require(named, "a legend with both names", &shown).probably(NO_LEGEND)?;
-
-    // In any layout, an elemental adds a line, or changes one that idle ticks leave alone.
-    let count = |lines: &[String], line| lines.iter().filter(|&other| other == line).count();
-    let changed = |line| count(&after, line) < count(&first, line).min(count(&idle, line));
-    let drawn = after.len() > idle.len() || idle.iter().any(changed);
-    trial.require(drawn, "a board that shows the new elemental", &shown).probably(NO_BOARD)?;
-
-    // The pouches may be printed before the third change or after it.
-    let start = i32::from(lab::PEBBLES);
-    let [old, new] = [2, 3].map(|ticks| {
-        let [a, e] = pouches.map(|pouch| start + ticks * (i32::from(pouch) - start));
-        [a - i32::from(cost(Summon)), e]
-    });
-    let numbers: Vec<i32> =
-        shown.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse).collect();
-    let has = |pouches: [i32; 2]| pouches.iter().all(|pebbles| numbers.contains(pebbles));
-    attempt.note_if(!has(new), "the judge prints the pouches before it changes them");
-    let expected = format!("the pouches, {} and {} (or {} and {})", new[0], new[1], old[0], old[1]);
-    trial.require(has(new) || has(old), expected, &shown)
-}
-
-/// What the judge printed at the tick that was just sent, whether before its datagrams or after.
-fn report(trial: &mut Trial) -> Outcome<Vec<String>> {
-    let recent = Instant::now() - TICK / 2;
-    trial.pause(DELAY * 2)?;
-    let is_recent = |e: &&Entry| e.source == Source::Stdout && e.at > recent;
-    let printed = trial.unclaimed().filter(is_recent).filter(|entry| trial.is_other_line(entry));
-    let lines = printed.map(|entry| entry.text.clone()).collect();
-    trial.set_other_lines_aside();
-    Ok(lines)
 }
 
 pub fn income(attempt: &Attempt) -> Outcome {
@@ -111,17 +64,20 @@ pub fn income(attempt: &Attempt) -> Outcome {
 }
 
 pub fn ruin(attempt: &Attempt) -> Outcome {
+    let mut ended = Ok(());
     for loser in Seat::PLAYERS {
         let (mut trial, _) = attempt.quiet_game(9..=9)?;
         trial.spend(loser, &[Fireball, Fireball, Divination])?;
-        let ended = wins(&mut trial, loser.opponent());
+        let won = wins(&mut trial, loser.opponent());
         if let Some(wrapped) = trial.claim(|entry| matches!(entry.bytes[..], [0xff, _])) {
             let finding = trial.mismatch("an empty pouch to stay at 0", wrapped.describe());
             return Err(finding.into()).because("a pouch goes below 0: clamp it before htons");
         }
-        ended?;
+        won?;
+        // A server that doesn't end may also name the wrong winner in the next game.
+        ended = ended.and_then(|()| trial.ends());
     }
-    Ok(())
+    ended
 }
 
 pub fn tie(attempt: &Attempt) -> Outcome {
@@ -139,5 +95,5 @@ fn wins(trial: &mut Trial, winner: Seat) -> Outcome<Instant> {
         let fits = |entry: &Entry| entry.is_datagram(seat, 1) && entry.bytes == [letter as u8];
         trial.expect(format_args!("to {seat}: the 1 byte '{letter}'"), fits)?;
     }
-    trial.ends().map(|()| announced)
+    Ok(announced)
 }

@@ -25,9 +25,11 @@ const FIREBALL: [u16; 3] = [Spell::Fireball as u16, 1, 2];
 
 pub fn lines(attempt: &Attempt) -> Outcome {
     let mut trial = attempt.game()?;
-    trial.cast(Archibald, Spell::Divination.at(0, 7))?;
-    trial.cast(Eleonora, Spell::Summon.at(7, 0))?;
-    trial.cast(Archibald, Spell::Fireball.at(4, 5))?;
+    let casts = [Spell::Divination.at(0, 7), Spell::Summon.at(7, 0), Spell::Fireball.at(4, 5)];
+    for (seat, cast) in [Archibald, Eleonora, Archibald].into_iter().zip(casts) {
+        trial.make_room(1)?;
+        trial.cast(seat, cast)?;
+    }
     trial.nothing_else()?;
     if !trial.has_players() {
         let mut trial = Trial::start(attempt)?;
@@ -91,11 +93,43 @@ pub fn ranges(attempt: &Attempt) -> Outcome {
     casts.into_iter().try_for_each(|numbers @ [spell, x, y]| {
         let what = format!("spell {spell} onto {x},{y}");
         refused(attempt, &what, BAD_NUMBER, |trial| trial.encode_cast(numbers).into())
-    })
+    })?;
+    if !has_room_for_refusals(attempt) {
+        // Only this shows whether a bad cast is charged for. The server's limit will block it.
+        let datagram = |trial: &Trial| trial.encode_cast(casts[0]).into();
+        refused_between_casts(attempt, "a cast outside the board", BAD_NUMBER, datagram)?;
+    }
+    Ok(())
+}
+
+/// Whether the server takes all the messages of `refused_between_casts`.
+fn has_room_for_refusals(attempt: &Attempt) -> bool {
+    let messages = if attempt.stage >= 3 { 5 } else { 3 };
+    attempt.room_for(messages) == messages
 }
 
 /// The datagram gets an error message, has no effect, and leaves the server running.
 fn refused(
+    attempt: &Attempt,
+    what: &str,
+    cause_if_accepted: &str,
+    datagram: impl Fn(&Trial) -> Vec<u8>,
+) -> Outcome {
+    if has_room_for_refusals(attempt) {
+        return refused_between_casts(attempt, what, cause_if_accepted, datagram);
+    }
+    let mut trial = attempt.game()?;
+    trial.set_other_lines_aside();
+    trial.send(Archibald, what, &datagram(&trial))?;
+    trial.pause(play::DELAY * 2)?;
+    let expected = "an error message for the bad datagram";
+    trial.ensure(trial.unclaimed_lines().count() == 0, expected).because(cause_if_accepted)?;
+    trial.ensure(trial.exit.is_none(), "the server still running").because(GIVES_UP)?;
+    trial.error_message(expected).map(drop)
+}
+
+/// The valid casts show that the server plays on, and what the bad datagram has cost.
+fn refused_between_casts(
     attempt: &Attempt,
     what: &str,
     cause_if_accepted: &str,

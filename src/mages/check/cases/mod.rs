@@ -3,6 +3,7 @@
 mod basics;
 mod familiars;
 mod judge;
+mod judge_print;
 mod messages;
 mod players;
 mod spells;
@@ -99,7 +100,7 @@ pub static CASES: [Case; 26] = [
     Case { name: "fireball", stages: 4..=4, run: spells::fireball, needs: &["costs", "divination", "summon"],
         about: "a fireball clears 3x3, of both players, up to the edge",
         hint: "clear X-1 to X+1 and Y-1 to Y+1, with signed bounds checks on X and on Y" },
-    Case { name: "judge-print", stages: 4..=4, run: judge::print, needs: &["costs", "income"],
+    Case { name: "judge-print", stages: 4..=4, run: judge_print::run, needs: &["costs", "income"],
         about: "the judge prints the board, the legend and the pouches",
         hint: "each tick prints the board, both names and both pouches to stdout" },
     Case { name: "income", stages: 4..=4, run: judge::income, needs: &["costs", "summon", "fireball"],

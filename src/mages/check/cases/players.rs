@@ -14,11 +14,14 @@ use crate::mages::rules::cost;
 pub fn before_start(attempt: &Attempt) -> Outcome {
     let mut trial = Trial::start(attempt)?;
     for seat in Seat::PLAYERS {
+        trial.make_room(2)?;
         trial.send_cast(Archibald, Summon.at(1, 1))?;
         trial.send_quit(Archibald)?;
         trial.nothing_else()?;
+        trial.make_room(1)?;
         trial.log_in(seat)?;
     }
+    trial.make_room(1)?;
     trial.cast(Archibald, Divination.at(2, 2))?;
     trial.nothing_else()
 }
@@ -31,7 +34,7 @@ pub fn addresses(attempt: &Attempt) -> Outcome {
     for seat in Seat::PLAYERS {
         login_is_refused(&mut trial, seat, "Again")?;
     }
-    trial.cast_all(&Seat::PLAYERS.map(|seat| (seat, Divination.at(1, 1))))?;
+    both_can_cast(&mut trial)?;
     not_welcomed(&trial)?;
 
     let mut trial = Trial::start(attempt)?;
@@ -39,7 +42,15 @@ pub fn addresses(attempt: &Attempt) -> Outcome {
     trial.begin()?.cast(Eleonora, Divination.at(1, 1))
 }
 
+fn both_can_cast(trial: &mut Trial) -> Outcome {
+    Seat::PLAYERS.into_iter().try_for_each(|seat| {
+        trial.make_room(1)?;
+        trial.cast(seat, Divination.at(2, 2))
+    })
+}
+
 fn login_is_refused(trial: &mut Trial, seat: Seat, name: &str) -> Outcome {
+    trial.make_room(1)?;
     trial.send_login(seat, name)?;
     trial.pause(DELAY)?;
     not_welcomed(trial)
@@ -56,10 +67,12 @@ fn not_welcomed(trial: &Trial) -> Outcome {
 pub fn strangers(attempt: &Attempt) -> Outcome {
     let mut trial = attempt.game()?;
     login_is_refused(&mut trial, Mallory, "Mallory")?;
+    trial.make_room(1)?;
     trial.send_cast(Mallory, Summon.at(1, 1))?;
+    trial.make_room(1)?;
     trial.send_quit(Mallory)?;
     trial.nothing_else()?;
-    trial.cast_all(&Seat::PLAYERS.map(|seat| (seat, Divination.at(2, 2))))?;
+    both_can_cast(&mut trial)?;
     trial.nothing_else()
 }
 
@@ -131,8 +144,9 @@ pub fn racing_casts(attempt: &Attempt) -> Outcome {
 }
 
 pub fn surrender(attempt: &Attempt) -> Outcome {
+    let mut ended = Ok(());
     // Once with the familiars asleep, and once with them at work.
-    for (quitter, pending) in [(Archibald, 0), (Eleonora, 5)] {
+    for (quitter, pending) in [(Archibald, 0), (Eleonora, attempt.room_for(5) as u16)] {
         let mut trial = attempt.game()?;
         let winner = quitter.opponent();
         (0..pending).try_for_each(|x| trial.send_cast(winner, Divination.at(x, 0)))?;
@@ -140,7 +154,11 @@ pub fn surrender(attempt: &Attempt) -> Outcome {
         let farewell = trial.line(Line::quit(Some(quitter)))?;
         let in_order = farewell <= trial.line(Line::winner(winner))?;
         trial.require(in_order, "the surrender, then the winner", "the winner first")?;
-        trial.ends()?;
+        // A server that doesn't end may have another fault too, so that is reported last.
+        ended = ended.and_then(|()| trial.ends());
+        if ended.is_err() {
+            trial.pause(DELAY)?;
+        }
         for (seat, letter) in [(winner, b'w'), (quitter, b'l')] {
             let told = trial.claim(|e| e.is_datagram(seat, 1));
             attempt.note_if(
@@ -153,5 +171,5 @@ pub fn surrender(attempt: &Attempt) -> Outcome {
             }
         }
     }
-    Ok(())
+    ended
 }
