@@ -20,6 +20,13 @@ pub const HANG: Duration = Duration::from_secs(90);
 /// A delay in milliseconds that a test would notice by hanging.
 pub const FOREVER: u32 = 3_600_000;
 
+/// The signals that end a child. It inherits any that are ignored, as under `nohup` or after `&`.
+pub fn fatal_signals() -> impl Iterator<Item = Signal> {
+    let ignored = procfs::process::Process::myself().unwrap().stat().unwrap().sigignore;
+    let signals = [Signal::HUP, Signal::INT, Signal::TERM].into_iter();
+    signals.filter(move |signal| ignored & (1 << (signal.as_raw() - 1)) == 0)
+}
+
 /// Whether this line on stderr is one that chance or a slow machine can add to any run.
 pub fn is_advice(line: &str) -> bool {
     ["try a higher --frustration-limit", "No sign of a game yet", "nothing left to cast"]

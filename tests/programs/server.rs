@@ -10,7 +10,7 @@ use lockfree_games::mages::protocol::Spell::{Divination, Fireball, Summon};
 use lockfree_games::mages::protocol::{Name, Reply, Request, encode_cast};
 use rustix::process::Signal;
 
-use crate::program::{FOREVER, HANG, MAGES, Mage, Program, full_pipe};
+use crate::program::{FOREVER, HANG, MAGES, Mage, Program, fatal_signals, full_pipe};
 
 fn game(options: &str) -> (Program, Mage, Mage) {
     let (mut server, address) = Program::server(options);
@@ -128,7 +128,7 @@ fn after_a_flood_the_count_of_hidden_errors_comes_by_itself() {
 
 #[test]
 fn every_error_is_shown_or_counted_however_the_server_ends() {
-    for signal in [None, Some(Signal::INT), Some(Signal::TERM)] {
+    for signal in fatal_signals().map(Some).chain([None]) {
         let (server, ada, _bob) = flooded_game();
         signal.map_or_else(|| ada.quit(), |signal| server.signal(signal));
         let ending = server.end();
@@ -215,7 +215,7 @@ fn a_paused_reader_holds_back_no_reply_and_loses_no_line() {
 
 #[test]
 fn a_signal_or_the_readers_exit_ends_the_wait_for_a_paused_reader() {
-    for signal in [Signal::INT, Signal::TERM] {
+    for signal in fatal_signals() {
         let (server, _reader) = game_with_paused_reader();
         server.signal(signal);
         assert_eq!(server.end().status.signal(), Some(signal.as_raw()));

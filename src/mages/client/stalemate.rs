@@ -8,8 +8,8 @@ const TICKS: u32 = lab::PEBBLES as u32;
 const TURNS: u32 = 6;
 
 pub const ADVICE: &str = "The bot has nothing left to cast, and its pouch no longer changes. If the \
-     opponent is stuck too, as a second bot would be, the game never ends. A pouch can grow on a \
-     server with --pebbles 40.";
+     opponent is stuck too, as a second bot would be, the game never ends. A larger --pebbles on the \
+     server avoids that.";
 
 /// Counts from the last cast or change of the pouch.
 #[derive(Default)]
