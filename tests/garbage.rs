@@ -1,5 +1,5 @@
 //! How long a `CowCell` keeps its replaced values. These tests run in parallel on purpose: no cell
-//! may delay another.
+//! may delay another. None of them races a read with an update, so every count is exact.
 
 #![cfg(not(loom))]
 
@@ -58,13 +58,23 @@ fn update(cell: &CowCell<Value>, times: usize) {
     }
 }
 
-/// Makes `updates` updates inside a read. The reader then panics, so it reclaims nothing.
-fn leave_backlog(cell: &CowCell<Value>, updates: usize) {
-    let look = |_: &Value| {
-        update(cell, updates);
-        panic!("this reader is meant to panic");
-    };
-    catch_unwind(|| cell.read(look)).unwrap_err();
+/// Runs `work` inside `depth` nested reads, each of a later value.
+fn while_reading(cell: &CowCell<Value>, depth: usize, work: &dyn Fn()) {
+    let Some(deeper) = depth.checked_sub(1) else { return work() };
+    cell.read(|value| {
+        let updates = value.updates;
+        update(cell, 1);
+        while_reading(cell, deeper, work);
+        assert_eq!(std::hint::black_box(value).updates, updates);
+    });
+}
+
+fn install_a_value_that_panics(cell: &CowCell<Value>) {
+    cell.update(|old| {
+        let mut value = Value::new(old.updates + 1, &old.census);
+        value.panics = true;
+        Some(value)
+    });
 }
 
 /// Runs `work` while another thread is held where `hold` calls its argument.
@@ -143,18 +153,15 @@ fn readers_of_other_things_delay_nothing() {
         other.read(|()| wait());
     };
     while_held(read_both, || {
-        // More cells than there are collectors, so each must give its collector back.
-        for _ in 0..200 {
-            let (cell, census) = counted_cell();
-            update(&cell, 20);
-            assert_eq!(census.take_peak(), 7);
-        }
+        let (cell, census) = counted_cell();
+        update(&cell, 100);
+        assert_eq!(census.take_peak(), 7);
     });
 }
 
 #[test]
-fn a_slow_reader_keeps_its_value_and_drops_the_backlog_as_it_leaves() {
-    for (updates, left) in [(6, 7), (7, 2), (11, 6), (12, 1), (64, 1), (1001, 1)] {
+fn a_blocked_reader_keeps_only_its_own_value_and_drops_it_after_two_batches() {
+    for (updates, peak, left) in [(6, 7, 2), (11, 7, 7), (12, 8, 1), (100_000, 8, 5)] {
         let (cell, census) = counted_cell();
         let read = |wait: &dyn Fn()| {
             cell.read(|value| {
@@ -164,100 +171,113 @@ fn a_slow_reader_keeps_its_value_and_drops_the_backlog_as_it_leaves() {
         };
         while_held(read, || {
             update(&cell, updates);
-            assert_eq!(census.alive(), 1 + updates);
+            assert_eq!(census.alive(), 2 + updates % 6);
         });
-        assert_eq!(census.alive(), left, "after {updates} updates");
+        assert_eq!((census.take_peak(), census.alive()), (peak, left), "after {updates} updates");
     }
 }
 
 #[test]
-fn a_slow_reader_passes_the_backlog_to_a_reader_that_came_after_the_updates() {
-    for updates in [12, 100] {
-        let (cell, census) = counted_cell();
-        let (came, first_left) = (Barrier::new(2), Barrier::new(2));
-        thread::scope(|scope| {
-            cell.read(|_| {
-                update(&cell, updates);
-                scope.spawn(|| cell.read(|_| [&came, &first_left].map(Barrier::wait)));
-                came.wait();
-            });
-            first_left.wait();
-        });
-        assert_eq!(census.alive(), 1, "after {updates} updates");
-    }
-}
-
-/// A grace period may start at the reader's first update. Fewer than six values after its boundary
-/// would rightly stay, so the reader makes at least six more.
-#[test]
-fn a_reader_that_joins_a_long_backlog_drops_it_too() {
-    for updates in [12, 18, 22] {
-        // Every 128th pin of a thread advances the epoch, and a thread may inherit its count.
-        for earlier_reads in 0..256 {
-            let (cell, census) = counted_cell();
-            (0..earlier_reads).for_each(|_| cell.read(|_| ()));
-            leave_backlog(&cell, 100);
-            assert_eq!(census.alive(), 101);
-            cell.read(|_| update(&cell, updates));
-            assert_eq!(census.alive(), 1, "{updates} updates after {earlier_reads} reads");
-        }
-    }
-}
-
-#[test]
-fn the_next_update_drops_what_a_reader_left() {
-    for backlog in [6, 62, 63, 100, 5000] {
-        let (cell, census) = counted_cell();
-        update(&cell, 6);
-        leave_backlog(&cell, backlog);
-        assert_eq!(census.alive(), backlog + 1);
-        update(&cell, 1);
-        assert!(census.alive() <= 2, "{} alive after a backlog of {backlog}", census.alive());
-    }
-}
-
-#[test]
-fn the_cell_drops_a_long_backlog_without_recursion() {
+fn a_blocked_update_keeps_only_the_value_that_it_saw() {
     let (cell, census) = counted_cell();
-    leave_backlog(&cell, 100_000);
-    assert_eq!(census.alive(), 100_001);
+    let give_up = |wait: &dyn Fn()| {
+        cell.update(|_| {
+            wait();
+            None
+        });
+    };
+    while_held(give_up, || update(&cell, 600));
+    assert_eq!((census.take_peak(), census.alive()), (8, 1));
+}
+
+#[test]
+fn each_nested_read_keeps_its_own_value() {
+    let (cell, census) = counted_cell();
+    while_reading(&cell, 60, &|| {
+        update(&cell, 600);
+        assert_eq!(census.alive(), 61);
+    });
+    assert_eq!((census.take_peak(), census.alive()), (67, 1));
+}
+
+#[test]
+fn an_idle_cell_holds_at_most_12_values_until_the_next_scan_or_its_drop() {
+    let with_12_values = || {
+        let (cell, census) = counted_cell();
+        while_reading(&cell, 6, &|| update(&cell, 5));
+        assert_eq!(census.alive(), 12);
+        (cell, census)
+    };
+    let (cell, census) = with_12_values();
+    update(&cell, 1);
+    assert_eq!(census.alive(), 1);
+    let (cell, census) = with_12_values();
     drop(cell);
     assert_eq!(census.alive(), 0);
 }
 
+/// The second case has two panics at once, which must not abort the process.
 #[test]
-fn a_destructor_that_panics_leaks_no_other_value() {
-    let (cell, census) = counted_cell();
-    cell.update(|old| {
-        let mut value = Value::new(1, &old.census);
-        value.panics = true;
-        Some(value)
-    });
-    catch_unwind(|| update(&cell, 5)).unwrap_err();
-    assert_eq!((census.alive(), cell.read(|value| value.updates)), (1, 6));
+fn a_slow_reader_that_panics_drops_its_value_too() {
+    for prepare in [|cell: &_| update(cell, 1), install_a_value_that_panics] {
+        let (cell, census) = counted_cell();
+        prepare(&cell);
+        let look = |_: &Value| {
+            update(&cell, 11);
+            panic!("this reader is meant to panic");
+        };
+        let panic = catch_unwind(|| cell.read(look)).unwrap_err();
+        assert_eq!(panic.downcast_ref(), Some(&"this reader is meant to panic"));
+        assert_eq!(census.alive(), 1);
+    }
 }
 
-/// A thread that the kernel suspends while pinned delays reclamation for as long as the kernel
-/// likes. The rounds limit that delay, so the result doesn't depend on the load.
 #[test]
-fn garbage_stays_bounded_under_racing_writers() {
-    const THREADS: usize = 4;
-    const ROUNDS: usize = 500;
-    const UPDATES_PER_ROUND: usize = 100;
-    let ((cell, census), round) = (counted_cell(), Barrier::new(THREADS));
+fn a_destructor_that_panics_leaks_no_other_value_and_drops_none_in_use() {
+    let (cell, census) = counted_cell();
+    cell.read(|_| {
+        install_a_value_that_panics(&cell);
+        catch_unwind(|| update(&cell, 5)).unwrap_err();
+        assert_eq!((census.alive(), cell.read(|value| value.updates)), (2, 6));
+    });
+    install_a_value_that_panics(&cell);
+    catch_unwind(|| drop(cell)).unwrap_err();
+    assert_eq!(census.alive(), 0);
+}
+
+#[test]
+fn a_destructor_that_panics_after_a_read_does_not_leak_its_result() {
+    let (cell, census) = counted_cell();
+    install_a_value_that_panics(&cell);
+    let look = |value: &Value| {
+        update(&cell, 11);
+        Value::new(0, &value.census)
+    };
+    assert!(catch_unwind(|| cell.read(look)).is_err());
+    assert_eq!(census.alive(), 1);
+}
+
+#[test]
+fn a_blocked_destructor_delays_only_its_own_batch() {
+    /// Only the first value has a barrier.
+    struct Slow(Value, Option<Arc<Barrier>>);
+
+    impl Drop for Slow {
+        fn drop(&mut self) {
+            self.1.iter().for_each(|step| (0..2).for_each(|_| _ = step.wait()));
+        }
+    }
+
+    let (census, step) = (Arc::default(), Arc::new(Barrier::new(2)));
+    let cell = CowCell::new(Slow(Value::new(0, &census), Some(Arc::clone(&step))));
+    let next = |old: &Slow| Some(Slow(Value::new(0, &old.0.census), None));
+    let update = |times| (0..times).for_each(|_| _ = cell.update(next));
     thread::scope(|scope| {
-        for _ in 0..THREADS {
-            scope.spawn(|| {
-                for _ in 0..ROUNDS {
-                    update(&cell, UPDATES_PER_ROUND);
-                    round.wait();
-                }
-            });
-        }
+        scope.spawn(|| update(6));
+        step.wait();
+        update(600);
+        step.wait();
     });
-    assert_eq!(cell.read(|value| value.updates), THREADS * ROUNDS * UPDATES_PER_ROUND);
-    let peak = census.take_peak();
-    assert!(peak <= 10 * THREADS * UPDATES_PER_ROUND, "{peak}");
-    drop(cell);
-    assert_eq!(census.alive(), 0);
+    assert!(census.take_peak() <= 7 + 6);
+    assert_eq!(census.alive(), 1);
 }

@@ -65,6 +65,24 @@ fn loom_finds_a_race_in_the_users_code() {
     });
 }
 
+/// The threads still own hazard slots at the failure, and that must not abort the process.
+#[test]
+#[should_panic(expected = "an update was lost")]
+fn loom_finds_an_update_that_relies_on_an_earlier_read() {
+    loom::model(|| {
+        let add_one = |cell: &CowCell<u8>| {
+            let old = cell.read(|&n| n);
+            cell.update(|_| Some(old + 1));
+        };
+        let cell = Arc::new(CowCell::new(0));
+        let theirs = Arc::clone(&cell);
+        let other = spawn(move || add_one(&theirs));
+        add_one(&cell);
+        other.join().unwrap();
+        cell.read(|&n| assert_eq!(n, 2, "an update was lost"));
+    });
+}
+
 #[test]
 fn a_graph_lock_and_a_cell_lose_no_update() {
     loom::model(|| {

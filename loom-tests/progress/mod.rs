@@ -71,7 +71,7 @@ rows! {
     pouches_read: "`Pouches`", "`read`", [pouches_read_beside_payments];
     pouches_change: "`Pouches`", "`pay`, `tick`, `concede`", [pouches_changes];
     cell_read: "`CowCell`", "`read`", [cell_read_beside_an_update];
-    cell_update: "`CowCell`", "`update`", [cell_updates, cell_update_beside_a_read];
+    cell_update: "`CowCell`", "`update`", [cell_updates, cell_update_beside_a_read, cell_scans];
     roster_read_and_join: "`Roster`", "`read`, `join`", [roster_joins];
     graph_lock_lock: "`GraphLock`", "`lock`", [lock_beside_a_neighbour];
     graph_lock_try_lock: "`GraphLock`", "`try_lock` and unlock, with 2 neighbours",

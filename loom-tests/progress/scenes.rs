@@ -114,7 +114,19 @@ pub fn cell_update_beside_a_read() -> Scene {
 }
 
 pub fn cell_updates() -> Scene {
-    sharing(CowCell::new(0), increment, &[increment, increment])
+    sharing(CowCell::new(0), increment, &[increment])
+}
+
+/// Each thread ends a batch, so one scans while the other is suspended in its own scan.
+pub fn cell_scans() -> Scene {
+    let cell = CowCell::new(0);
+    (0..5).for_each(|_| increment(&cell));
+    let end_a_batch = |cell: &CowCell<u8>| {
+        // The suspension already comes at every step, and more preemptions would take minutes.
+        loom::skip_branch();
+        (0..6).for_each(|_| increment(cell));
+    };
+    sharing(cell, increment, &[end_a_batch])
 }
 
 pub fn roster_joins() -> Scene {

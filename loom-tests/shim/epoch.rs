@@ -1,107 +1,133 @@
-//! A stand-in for crossbeam-epoch. The pointers are loom's, and a deferred function runs at the
-//! first pin or flush after every guard that was alive at its deferral has been dropped.
+//! A stand-in for crossbeam-epoch. The pointers are loom's, and a node is destroyed at the first
+//! flush after every guard that was alive at its deferral has been dropped.
+//!
+//! A deferral is ordered before later pins, and an unpin before a destruction. An order from one
+//! thread's unpin to another's pin would hide faults in the callers.
 
-use std::collections::BTreeSet;
+use std::any::Any;
+use std::cell::RefCell;
 use std::marker::PhantomData;
-use std::ops::Deref;
-use std::sync::Mutex;
 use std::sync::atomic::Ordering::{self, Acquire, Release};
+use std::{array, ptr, thread};
 
-use super::AtomicU64;
+use loom::MAX_THREADS;
+use loom::sync::atomic::AtomicU8;
 
-struct Collector {
-    /// Each step changes this first, so that loom tries the steps in every order, and knows what
-    /// they synchronise. Loom can't switch threads between that and the change to `state`.
-    steps: loom::sync::atomic::AtomicU64,
-    state: Mutex<State>,
-}
+use super::{AtomicUsize, thread_number};
 
+/// A pointer is a node's number, counted from 1, above this one bit.
+const TAG: usize = 1;
+
+/// What loom doesn't see. It can't switch threads during a change to this.
 #[derive(Default)]
 struct State {
-    /// The guards that are alive, each named by the step that made it.
-    guards: BTreeSet<u64>,
-    /// Each function, and the step that deferred it.
-    deferred: Vec<(u64, Box<dyn FnOnce() + Send>)>,
+    /// Every node of this execution, and whether it is alive. Its memory outlasts its destruction.
+    nodes: Vec<(Box<dyn Any>, bool)>,
+    /// For each guard that is alive, how many deferrals came before its pin.
+    guards: Vec<usize>,
+    /// The index of each deferred node, in order.
+    deferred: Vec<usize>,
 }
+
+// Loom runs all the threads of a model on one real thread.
+std::thread_local!(static STATE: RefCell<State> = RefCell::default());
 
 loom::lazy_static! {
-    static ref COLLECTOR: Collector =
-        Collector { steps: loom::sync::atomic::AtomicU64::new(0), state: Mutex::default() };
+    /// A pin or an unpin changes its thread's word, and a deferral or a flush changes them all. So
+    /// loom tries those steps in every order that matters, and knows what they synchronise.
+    static ref WORDS: [AtomicU8; MAX_THREADS] = array::from_fn(|_| AtomicU8::new(0));
 }
 
-fn step<R>(ordering: Ordering, change: impl FnOnce(&mut State, u64) -> R) -> R {
-    let now = COLLECTOR.steps.fetch_add(1, ordering);
-    change(&mut COLLECTOR.state.lock().unwrap(), now)
+fn step(words: &[AtomicU8], ordering: Ordering) {
+    words.iter().for_each(|word| _ = word.fetch_add(0, ordering));
 }
 
-impl State {
-    fn take_due(&mut self) -> Vec<(u64, Box<dyn FnOnce() + Send>)> {
-        let oldest = self.guards.first().copied().unwrap_or(u64::MAX);
-        self.deferred.extract_if(.., |(deferred_at, _)| *deferred_at < oldest).collect()
+fn own_word() -> &'static [AtomicU8] {
+    &WORDS[thread_number()..][..1]
+}
+
+/// An execution makes only one.
+pub struct Collector;
+
+impl Collector {
+    #[allow(clippy::new_without_default)]
+    pub fn new() -> Self {
+        STATE.take();
+        // This creates the words. Done by a racing thread, that would order it.
+        own_word();
+        Self
+    }
+
+    pub fn register(&self) -> LocalHandle {
+        LocalHandle
     }
 }
 
-pub struct Guard(u64);
+pub struct LocalHandle;
 
-pub fn pin() -> Guard {
-    let (guard, due) = step(Acquire, |state, now| {
-        state.guards.insert(now);
-        (Guard(now), state.take_due())
-    });
-    due.into_iter().for_each(|(_, function)| function());
-    guard
+impl LocalHandle {
+    pub fn pin(&self) -> Guard {
+        step(own_word(), Acquire);
+        STATE.with_borrow_mut(|state| {
+            state.guards.push(state.deferred.len());
+            Guard(state.deferred.len())
+        })
+    }
 }
 
+pub struct Guard(usize);
+
 pub unsafe fn unprotected() -> &'static Guard {
-    static UNPROTECTED: Guard = Guard(u64::MAX);
+    static UNPROTECTED: Guard = Guard(usize::MAX);
     &UNPROTECTED
 }
 
 impl Guard {
-    pub fn defer<R>(&self, function: impl FnOnce() -> R + Send + 'static) {
-        step(Release, |state, now| state.deferred.push((now, Box::new(|| drop(function())))));
+    pub unsafe fn defer_destroy<T>(&self, node: Shared<'_, T>) {
+        let node = node.index().expect("a null pointer was deferred");
+        step(&*WORDS, Release);
+        STATE.with_borrow_mut(|state| {
+            assert!(!state.deferred.contains(&node), "a node was deferred twice");
+            state.deferred.push(node);
+        });
     }
 
     pub fn flush(&self) {
-        step(Acquire, |state, _| state.take_due()).into_iter().for_each(|(_, function)| function());
+        step(&*WORDS, Acquire);
+        STATE.with_borrow_mut(|State { nodes, guards, deferred }| {
+            let due = *guards.iter().min().expect("this guard is alive");
+            deferred[..due].iter().for_each(|&node| nodes[node].1 = false);
+        });
     }
 }
 
 impl Drop for Guard {
     fn drop(&mut self) {
-        if !std::thread::panicking() {
-            step(Release, |state, _| state.guards.remove(&self.0));
+        if !thread::panicking() {
+            step(own_word(), Release);
+            STATE.with_borrow_mut(|State { guards, .. }| {
+                guards.swap_remove(guards.iter().position(|&guard| guard == self.0).unwrap());
+            });
         }
     }
 }
 
-pub trait Pointer<T> {
-    fn into_address(self) -> u64;
-}
+pub struct Owned<T>(T);
 
-pub struct Owned<T>(Box<T>);
-
-impl<T> Owned<T> {
+impl<T: 'static> Owned<T> {
     pub fn new(value: T) -> Self {
-        Self(Box::new(value))
+        Self(value)
+    }
+
+    pub fn into_shared(self, _: &Guard) -> Shared<'_, T> {
+        STATE.with_borrow_mut(|State { nodes, .. }| {
+            nodes.push((Box::new(self.0), true));
+            Shared(nodes.len() << 1, PhantomData)
+        })
     }
 }
 
-impl<T> Deref for Owned<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
-
-impl<T> Pointer<T> for Owned<T> {
-    fn into_address(self) -> u64 {
-        Box::into_raw(self.0) as u64
-    }
-}
-
-pub struct Shared<'a, T>(u64, PhantomData<&'a T>);
+pub struct Shared<'a, T>(usize, PhantomData<&'a T>);
 
 impl<T> Copy for Shared<'_, T> {}
 
@@ -111,51 +137,44 @@ impl<T> Clone for Shared<'_, T> {
     }
 }
 
-impl<T> Pointer<T> for Shared<'_, T> {
-    fn into_address(self) -> u64 {
-        self.0
+impl<T> Shared<'_, T> {
+    pub fn tag(&self) -> usize {
+        self.0 & TAG
+    }
+
+    pub fn with_tag(&self, tag: usize) -> Self {
+        Self(self.0 & !TAG | tag, PhantomData)
+    }
+
+    fn index(&self) -> Option<usize> {
+        (self.0 >> 1).checked_sub(1)
     }
 }
 
-impl<'a, T> Shared<'a, T> {
-    pub fn null() -> Self {
-        Self(0, PhantomData)
-    }
-
-    pub fn is_null(&self) -> bool {
-        self.0 == 0
+impl<'a, T: 'static> Shared<'a, T> {
+    pub unsafe fn as_ref(&self) -> Option<&'a T> {
+        let index = self.index()?;
+        let node = STATE.with_borrow(|state| {
+            let (node, is_alive) = &state.nodes[index];
+            assert!(is_alive, "a destroyed node was used");
+            ptr::from_ref(node.downcast_ref().unwrap())
+        });
+        // SAFETY: the node stays in its box until the next execution.
+        Some(unsafe { &*node })
     }
 
     pub unsafe fn deref(&self) -> &'a T {
-        assert!(!self.is_null(), "a null pointer was followed");
-        // SAFETY: the address came from a box, which only `into_owned` frees.
-        unsafe { &*(self.0 as *const T) }
-    }
-
-    pub unsafe fn into_owned(self) -> Owned<T> {
-        // SAFETY: the address came from a box, and the caller is its last user.
-        Owned(unsafe { Box::from_raw(self.0 as *mut T) })
+        // SAFETY: the caller promises the same.
+        unsafe { self.as_ref() }.expect("a null pointer was followed")
     }
 }
 
-pub struct Atomic<T>(AtomicU64, PhantomData<T>);
-
-impl<T> From<Shared<'_, T>> for Atomic<T> {
-    #[track_caller]
-    fn from(pointer: Shared<'_, T>) -> Self {
-        Self(AtomicU64::new(pointer.0), PhantomData)
-    }
-}
+pub struct Atomic<T>(AtomicUsize, PhantomData<fn(T) -> T>);
 
 impl<T> Atomic<T> {
     #[track_caller]
-    pub fn new(value: T) -> Self {
-        Self(AtomicU64::new(Owned::new(value).into_address()), PhantomData)
-    }
-
-    #[track_caller]
     pub fn null() -> Self {
-        Shared::null().into()
+        Self(AtomicUsize::new(0), PhantomData)
     }
 
     #[track_caller]
@@ -168,16 +187,20 @@ impl<T> Atomic<T> {
         self.0.store(new.0, ordering);
     }
 
-    /// A value that is not installed is leaked.
+    #[track_caller]
+    pub fn fetch_or(&self, tag: usize, ordering: Ordering, _: &Guard) {
+        self.0.fetch_or(tag, ordering);
+    }
+
     #[track_caller]
     pub fn compare_exchange(
         &self,
         old: Shared<'_, T>,
-        new: impl Pointer<T>,
+        new: Shared<'_, T>,
         success: Ordering,
         failure: Ordering,
         _: &Guard,
-    ) -> Result<u64, u64> {
-        self.0.compare_exchange(old.0, new.into_address(), success, failure)
+    ) -> Result<usize, usize> {
+        self.0.compare_exchange(old.0, new.0, success, failure)
     }
 }

@@ -7,7 +7,7 @@ use std::cell::{Cell, RefCell};
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
-use super::{futex, seq_cst, trace};
+use super::{futex, heap, seq_cst, statics, trace};
 
 // Loom runs all the threads of a model on one real thread.
 std::thread_local! {
@@ -17,11 +17,15 @@ std::thread_local! {
 
 /// The running thread: 0 is the model's own, and the others follow in the order of spawning.
 pub fn thread_number() -> usize {
+    if let Some(thread) = statics::ending_thread() {
+        return thread;
+    }
     let mut numbers = Numbers::default();
     loom::thread::current().id().hash(&mut numbers);
     let [execution, thread] = numbers.0;
     if EXECUTION.replace(execution) != execution {
         futex::kernel(|kernel| *kernel = futex::Kernel::default());
+        heap::reset();
         seq_cst::reset();
         trace::reset();
         KEPT.take();

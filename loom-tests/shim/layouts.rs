@@ -82,9 +82,11 @@ pub const KNOWN: &[Known] = &[
     known("history.rs", "generation", AsInSource, By(generation)),
     known("history.rs", "saved", Numbered("saved"), By(saved)),
     known("graph_lock.rs", "*", Numbered("value"), By(plain)),
-    known("cow_cell.rs", "current", AsInSource, Pointer),
-    known("cow_cell.rs", "boundary", AsInSource, Pointer),
-    known("cow_cell.rs", "older", AsInSource, Pointer),
+    known("hazard.rs", "current", AsInSource, Pointer),
+    known("hazard.rs", "hazard", AsInSource, Pointer),
+    known("retired.rs", "kept", AsInSource, Pointer),
+    known("slots.rs", "head", AsInSource, By(link)),
+    known("slots.rs", "next", AsInSource, By(link)),
 ];
 
 pub struct Layout {
@@ -148,6 +150,12 @@ fn waiters(word: u64, _: Shape) -> String {
 /// The stand-in for arc-swap numbers the lists as they are built.
 fn list(number: u64, _: Shape) -> String {
     if number == 0 { "the empty list".into() } else { format!("list {number}") }
+}
+
+/// The stand-in for crossbeam-epoch numbers the nodes from 1, above the tag.
+fn link(word: u64, _: Shape) -> String {
+    let node = (word >> 1).checked_sub(1).map_or("null".into(), |node| format!("slot {node}"));
+    if word & 1 == 0 { node } else { format!("{node}, marked") }
 }
 
 /// Laps are counted from the ring's first.

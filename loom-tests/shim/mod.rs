@@ -14,9 +14,11 @@ mod cell;
 pub mod epoch;
 mod execution;
 pub mod futex;
+mod heap;
 pub mod layouts;
 mod mutex;
 mod seq_cst;
+pub(crate) mod statics;
 pub mod trace;
 pub mod weaken;
 mod word;
@@ -28,10 +30,12 @@ pub use cell::{Cell, UnsafeCell};
 #[cfg(crossbeam_loom)]
 pub use crossbeam_epoch as epoch;
 pub use execution::{begin_execution, keep_for_this_execution, thread_number};
+
+pub use heap::Box;
 pub use loom::sync::RwLock;
 pub use loom::thread::{Thread, current as current_thread};
-pub use loom::thread_local as per_thread;
 pub use mutex::{Mutex, waiting_for_a_mutex};
+pub(crate) use statics::{per_process, per_thread};
 
 /// Loom's atomics can't outlive an execution, and a thread may use only those whose creation it has
 /// seen. So each thread gets a value of its own.

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::panic::Location;
 
+use super::statics::ending_thread;
 use super::thread_number;
 use super::weaken::Effective;
 
@@ -151,7 +152,8 @@ pub(super) fn create(place: Place, shape: Shape) -> Object {
 }
 
 pub(super) fn before_access(place: Place, object: Option<Object>) {
-    if let Some(watcher) = WATCHER.get() {
+    // Loom can't park a thread that is ending.
+    if let Some(watcher) = WATCHER.get().filter(|_| ending_thread().is_none()) {
         watcher(Next::Access(place));
     }
     if RECORDING.get() {

@@ -10,7 +10,7 @@
 //! | To sleep until a condition on atomics holds | [`EventCount`] | A mutex guards the state already: `Condvar`. |
 //! | To change one vertex of a graph while reading its neighbours | [`GraphLock`] | There is one thread, or most vertices are adjacent: one `Mutex`. |
 //! | Owners of a graph's vertices, with atomic snapshots | [`Territory`] | You don't need the capture rule or the snapshots: `GraphLock`. |
-//! | A small value that is read often and replaced whole | [`CowCell`] | Writes are common or the value is large: `RwLock`. Readers keep the value, or block while they hold it: arc-swap. |
+//! | A small value that is read often and replaced whole | [`CowCell`] | Writes are common or the value is large: `RwLock`. Readers keep the value after the call: arc-swap. |
 //! | A short list that fills once, and is then read | [`Roster`] | Members leave, or there are many: a `RwLock` around a map. |
 //! | Two balances and a winner that change in one step | [`Pouches`] | The state doesn't fit in 64 bits: `Mutex`. |
 //!

@@ -2,6 +2,7 @@
 //! always std's.) Under `--cfg loom`, `loom-tests/shim` takes this file's place, so the models run
 //! the structures unchanged.
 
+pub use std::boxed::Box;
 pub use std::hint::spin_loop;
 pub use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, fence};
 pub use std::sync::{Mutex, RwLock};
@@ -23,6 +24,14 @@ macro_rules! never_freed {
     }};
 }
 pub(super) use never_freed;
+
+/// A static that is made at its first use. Loom makes it anew for each execution.
+macro_rules! per_process {
+    (static $name:ident: $type:ty = $value:expr) => {
+        static $name: std::sync::LazyLock<$type> = std::sync::LazyLock::new(|| $value);
+    };
+}
+pub(super) use per_process;
 
 /// A yield outside a waiting loop, which no other thread could notice.
 pub use std::thread::yield_now as yield_once;

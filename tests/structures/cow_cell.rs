@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::marker::PhantomPinned;
 use std::panic::{RefUnwindSafe, UnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::thread;
 
 use lockfree_games::sync::CowCell;
@@ -52,13 +52,38 @@ fn the_cell_keeps_its_auto_traits() {
 }
 
 #[test]
-fn cells_work_when_they_outnumber_the_collectors() {
-    let cells: Vec<_> = (0..1000).map(|n| CowCell::new(vec![n])).collect();
-    let add_20 = |cell: &CowCell<Vec<i32>>| (0..20).all(|_| cell.update(|v| Some(vec![v[0] + 1])));
-    thread::scope(|scope| {
-        (0..2).for_each(|_| _ = scope.spawn(|| assert!(cells.iter().all(add_20))));
-    });
-    assert!(cells.iter().map(|cell| cell.read(|v| v[0])).eq(40..1040));
+fn reads_of_many_cells_can_nest() {
+    fn sum(cells: &[CowCell<Vec<i32>>]) -> i32 {
+        let Some((cell, rest)) = cells.split_first() else { return 0 };
+        cell.read(|old| {
+            (0..20).for_each(|_| assert!(cell.update(|v| Some(vec![v[0] + 1]))));
+            sum(rest) + old[0]
+        })
+    }
+
+    let cells: Vec<_> = (0..100).map(|n| CowCell::new(vec![n])).collect();
+    assert_eq!([sum(&cells), sum(&cells)], [4950, 6950]);
+}
+
+#[test]
+fn the_destructor_of_a_value_can_use_its_own_cell() {
+    static CELL: LazyLock<CowCell<Counts>> = LazyLock::new(|| CowCell::new(Counts(0)));
+
+    /// The first value's destructor makes 20 updates.
+    struct Counts(u32);
+
+    fn count(times: u32) {
+        (0..times).for_each(|_| assert!(CELL.update(|n| Some(Counts(n.0 + 1)))));
+    }
+
+    impl Drop for Counts {
+        fn drop(&mut self) {
+            count(if self.0 == 0 { 20 } else { 0 });
+        }
+    }
+
+    count(6);
+    assert_eq!(CELL.read(|n| n.0), 26);
 }
 
 #[test]
@@ -67,7 +92,10 @@ fn the_destructor_of_a_thread_local_can_use_a_cell() {
 
     impl Drop for AddsOnDrop {
         fn drop(&mut self) {
-            (0..20).for_each(|_| assert!(self.0.update(|n| Some(n + 1))));
+            self.0.read(|old| {
+                (0..20).for_each(|_| assert!(self.0.update(|n| Some(n + 1))));
+                assert_eq!(*std::hint::black_box(old), 1);
+            });
         }
     }
 
