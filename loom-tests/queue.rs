@@ -175,16 +175,16 @@ fn a_refused_producer_sees_what_the_closer_did() {
 }
 
 #[test]
-fn under_a_close_the_accepted_items_are_those_received_or_left_over() {
-    explore(UpTo(3), &["refused", "received", "left over"], || {
+fn under_a_close_the_accepted_items_are_those_received() {
+    explore(UpTo(2), &["refused", "received", "waited for a push"], || {
         let queue = queue(2, []);
         let producers = [1, 2].map(|n| spawn(&queue, move |queue| queue.push(n).map(|()| n)));
         queue.close();
-        let mut items: Vec<_> = iter::from_fn(|| queue.pop()).collect();
+        let mut items: Vec<_> = iter::from_fn(|| queue.try_pop().ok()).collect();
+        reach_if(kernel(|kernel| kernel.short_sleeps) > 0, "waited for a push");
         let accepted: Vec<_> = producers.into_iter().flat_map(|p| p.join().unwrap()).collect();
         reach_if(accepted.len() < 2, "refused");
         reach_if(!items.is_empty(), "received");
-        items.extend(iter::from_fn(|| queue.pop()).inspect(|_| reach("left over")));
         items.sort();
         assert_eq!(items, accepted);
     });

@@ -57,6 +57,7 @@ const fn known(file: &'static str, name: &'static str, label: Label, format: For
 /// The audit fails if an entry matches no word of any trace, so a rename can't go unnoticed.
 pub const KNOWN: &[Known] = &[
     known("event_count.rs", "waiters", AsInSource, By(waiters)),
+    known("queue.rs", "state", AsInSource, By(queue_state)),
     known("roster.rs", "members", AsInSource, By(list)),
     known("timed_sleepers.rs", "address", Fixed("entry"), Pointer),
     known("array_queue.rs", "stamp", Numbered("stamp"), ArrayQueueStamp),
@@ -140,6 +141,11 @@ fn in_array_queue(slot: Option<usize>, file: &str, steps: &[Step]) -> Contents {
         (lap, index, Some(slot)) if index == slot as u64 => format!("lap {lap}, empty"),
         (lap, ..) => format!("lap {lap}, full"),
     }))
+}
+
+fn queue_state(word: u64, _: Shape) -> String {
+    let closed = crate::sync::queue::CLOSED;
+    format!("{}, {} in flight", if word & closed == 0 { "open" } else { "closed" }, word & !closed)
 }
 
 fn waiters(word: u64, _: Shape) -> String {

@@ -6,7 +6,7 @@
 //! |---|---|---|
 //! | To pass items between threads or tasks | [`channel::bounded`], [`channel::unbounded`] | One sender and one receiver that never wait: rtrb. All of them are tasks on one thread: kanal. |
 //! | The same, from a signal handler, or a real-time thread that must never sleep | [`channel::lock_free`] | No thread minds a short wait: `bounded` has more uses, and smaller slots. |
-//! | A FIFO that is shared by reference, with no handles | [`Queue`] | Shutdown must lose nothing: a channel. |
+//! | A FIFO that is shared by reference, with no handles | [`Queue`] | It must close when a thread ends, or a task must wait: a channel. |
 //! | To sleep until a condition on atomics holds | [`EventCount`] | A mutex guards the state already: `Condvar`. |
 //! | To change one vertex of a graph while reading its neighbours | [`GraphLock`] | There is one thread, or most vertices are adjacent: one `Mutex`. |
 //! | Owners of a graph's vertices, with atomic snapshots | [`Territory`] | You don't need the capture rule or the snapshots: `GraphLock`. |

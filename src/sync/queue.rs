@@ -4,18 +4,21 @@
 //! usually better served by [`channel`](super::channel); [`Queue`] says why.
 //!
 //! **Promise.** Every accepted item is popped at most once, in order, and is otherwise dropped
-//! with the queue. A refused item is handed back. A push that finished before [`Queue::close`] is
+//! with the queue. A refused item is handed back. Closing is exact: a push that returns `Ok` is
 //! delivered before any pop reports "closed".
 //!
 //! **Invariant.** Each push is followed by a notify to the consumers, and each pop by one to the
 //! producers. An operation takes effect at `ArrayQueue`'s CAS on its tail or head.
 //!
-//! **The race.** The closed flag is not in the same word as the tail, so closing is not exact:
+//! **The race.** `ArrayQueue`'s tail has no room for a closed flag, and a flag alone is not enough:
 //!
 //! 1. A producer reads the flag, and finds the queue open.
 //! 2. Another thread closes the queue.
 //! 3. A consumer finds it closed and empty, and stops.
-//! 4. The producer pushes, and returns `Ok`. Only a later pop would return that item.
+//! 4. The producer pushes, and returns `Ok`. Nobody pops that item.
+//!
+//! So the flag shares a word with a count of the pushes in flight, and step 1 adds to that count. In
+//! step 3 the consumer then waits until the count is zero, and looks once more.
 //!
 //! **Progress.** Not lock-free: inside `ArrayQueue`, a thread that is suspended between its CAS
 //! and its stamp makes the threads that reach the same slot spin. One that is suspended in its
@@ -25,11 +28,13 @@
 
 use std::fmt;
 use std::num::NonZeroUsize;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::time::{Duration, Instant};
 
-use super::attempt::{Readiness, Refusal, Role};
-use super::shim::{ArrayQueue, AtomicBool};
+use crossbeam_utils::CachePadded;
+
+use super::attempt::{Check, Readiness, Refusal, Role};
+use super::shim::{ArrayQueue, AtomicU64};
 use super::wait::thread::{Failure, Wait, block_on};
 use super::wait::{End, WaitLists};
 
@@ -37,13 +42,15 @@ use super::wait::{End, WaitLists};
 /// the gaps between polls that the policy leaves for this capacity.
 const SMALLEST_POLLED: usize = 32;
 
+/// In a queue's `state`. The other bits count the pushes in flight.
+pub(super) const CLOSED: u64 = 1 << 63;
+
 /// A bounded, closable FIFO. Share it by reference or in an `Arc`.
 ///
 /// It can't promise the following. Both [channels](super::channel) give the first two, and
 /// `lock_free` gives the third.
 ///
-/// - **An exact close.** A push that races [`close`](Self::close) may return `Ok` after the
-///   consumers have stopped. Nothing closes the queue when a thread returns early or panics.
+/// - **Closing by itself.** Nothing closes the queue when a thread returns early or panics.
 /// - **Real-time threads.** Every push and pop, timed or not, spins without bound on a slot that
 ///   another thread has half written. A spinning real-time thread can keep that thread off its
 ///   core for ever.
@@ -66,7 +73,7 @@ const SMALLEST_POLLED: usize = 32;
 /// ```
 pub struct Queue<T> {
     items: ArrayQueue<T>,
-    closed: AtomicBool,
+    state: CachePadded<AtomicU64>,
     waiting: Waiting,
     lists: WaitLists,
 }
@@ -97,8 +104,8 @@ impl<T> Queue<T> {
     pub fn with_waiting(capacity: NonZeroUsize, waiting: Waiting) -> Self {
         let polls = waiting == Waiting::SpinThenPark;
         let lists = WaitLists::new(capacity.get().max(SMALLEST_POLLED), polls);
-        let (items, closed) = (ArrayQueue::new(capacity.get()), AtomicBool::new(false));
-        Self { items, closed, waiting, lists }
+        let (items, state) = (ArrayQueue::new(capacity.get()), AtomicU64::new(0).into());
+        Self { items, state, waiting, lists }
     }
 
     /// Appends `item` if there is room now.
@@ -107,13 +114,15 @@ impl<T> Queue<T> {
     /// Hands the item back if the queue is full or closed.
     #[inline]
     pub fn try_push(&self, item: T) -> Result<(), TryPushError<T>> {
-        if self.is_closed() {
+        if !self.begin_push() {
             return Err(TryPushError::Closed(item));
         }
-        self.items.push(item).map_err(TryPushError::Full)?;
-        // Ordering: unlike the channels' notify, this one has a fence, because `ArrayQueue` doesn't
-        // promise that its CAS is SeqCst. The same goes for `try_pop`.
-        self.lists.of(Role::Receiver).threads.notify_one();
+        let pushed = self.items.push(item);
+        // Ordering: this releases the push to whoever reads the state. `ArrayQueue` doesn't promise
+        // that its CAS is SeqCst, so this one stands in for the fence before the notify.
+        self.state.fetch_sub(1, SeqCst);
+        pushed.map_err(TryPushError::Full)?;
+        self.end(Role::Receiver).notify(1);
         Ok(())
     }
 
@@ -148,14 +157,7 @@ impl<T> Queue<T> {
     /// If the queue is empty. The error says whether it is closed too.
     #[inline]
     pub fn try_pop(&self) -> Result<T, TryPopError> {
-        let item = match self.items.pop() {
-            Some(item) => item,
-            // A push and then a close may have come since the first look.
-            None if self.is_closed() => self.items.pop().ok_or(TryPopError::Closed)?,
-            None => return Err(TryPopError::Empty),
-        };
-        self.lists.of(Role::Sender).threads.notify_one();
-        Ok(item)
+        self.pop_within(Wait::Never)
     }
 
     /// Takes the oldest item, waiting for one. `None` means closed and empty.
@@ -195,23 +197,18 @@ impl<T> Queue<T> {
 
     /// Refuses further pushes and wakes every waiter. Queued items can still be popped.
     ///
-    /// A thread that is told "closed" also sees whatever the closer wrote before.
-    ///
-    /// A push that races this call may return `Ok` after the consumers have seen "closed", and
-    /// nobody may ever pop its item. So close only after the producers have finished, or use a
-    /// [channel](super::channel), whose close is exact. The [type's other limits](Self), on
-    /// real-time threads and in signal handlers, hold after a close too.
+    /// Consumers still get each item whose push returns `Ok`, and only then are told "closed". A thread
+    /// that is told so also sees whatever the closer wrote before.
     pub fn close(&self) {
-        // Ordering: Release pairs with `is_closed`.
-        self.closed.store(true, Release);
+        // Ordering: Release pairs with `state`.
+        self.state.fetch_or(CLOSED, Release);
         self.lists.wake_everyone();
     }
 
     /// Whether [`close`](Self::close) has been called. The queue may still hold items.
     #[inline]
     pub fn is_closed(&self) -> bool {
-        // Ordering: Acquire pairs with `close`, so we see every push and write that came before it.
-        self.closed.load(Acquire)
+        self.state() & CLOSED != 0
     }
 
     /// The number of queued items.
@@ -229,6 +226,33 @@ impl<T> Queue<T> {
         self.items.capacity()
     }
 
+    #[inline]
+    fn state(&self) -> u64 {
+        // Ordering: Acquire pairs with `close` and with the end of each push, so we see all that came
+        // before them.
+        self.state.load(Acquire)
+    }
+
+    /// Counts a push as in flight, unless the queue is closed.
+    #[inline]
+    fn begin_push(&self) -> bool {
+        loop {
+            let state = self.state();
+            // Ordering: only the order of this and the close matters, and they change one word.
+            if state & CLOSED != 0
+                || self.state.compare_exchange(state, state + 1, Relaxed, Relaxed).is_ok()
+            {
+                return state & CLOSED == 0;
+            }
+        }
+    }
+
+    #[inline]
+    fn pop_and_notify(&self) -> Option<T> {
+        self.items.pop().inspect(|_| self.lists.of(Role::Sender).threads.notify_one())
+    }
+
+    #[inline]
     fn end(&self, role: Role) -> End<'_> {
         End { fifo: self, lists: &self.lists, role }
     }
@@ -263,24 +287,32 @@ impl<T> Queue<T> {
     #[inline(always)]
     fn pop_within(&self, wait: Wait) -> Result<T, TryPopError> {
         wait.count_items(1);
-        match self.try_pop() {
-            Err(TryPopError::Empty) => self.pop_again(wait),
-            other => other,
+        match self.pop_and_notify() {
+            Some(item) => Ok(item),
+            None if matches!(wait, Wait::Never) && !self.is_closed() => Err(TryPopError::Empty),
+            None => self.pop_again(wait),
         }
     }
 
     #[cold]
     fn pop_again(&self, wait: Wait) -> Result<T, TryPopError> {
-        let mut last = Err(TryPopError::Empty);
-        let _ = block_on(self.end(Role::Receiver), wait, Some(Refusal::WouldBlock), |_| {
-            last = self.try_pop();
-            match last {
-                Ok(_) => Ok(()),
-                Err(TryPopError::Empty) => Err(Refusal::WouldBlock),
-                Err(TryPopError::Closed) => Err(Refusal::Closed),
+        let (mut item, first) = (None, Some(Refusal::WouldBlock).filter(|_| !self.is_closed()));
+        let result = block_on(self.end(Role::Receiver), wait, first, |check| {
+            // The state comes first, so that the pop sees each push that has left the count.
+            let state = if check == Check::Quick { 0 } else { self.state() };
+            item = self.pop_and_notify();
+            match state {
+                _ if item.is_some() => Ok(()),
+                ..CLOSED => Err(Refusal::WouldBlock),
+                CLOSED => Err(Refusal::Closed),
+                _ => Err(Refusal::HalfFinished),
             }
         });
-        last
+        item.ok_or(if result == Err(Failure::Closed) {
+            TryPopError::Closed
+        } else {
+            TryPopError::Empty
+        })
     }
 }
 

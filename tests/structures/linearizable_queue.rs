@@ -1,5 +1,4 @@
-//! Histories of the queue. A push that races a close is not linearizable, by design, so closing is
-//! tested in `queue.rs`.
+//! Histories of the queue. Closing is tested in `queue.rs`.
 
 use std::collections::VecDeque;
 use std::num::NonZeroUsize;

@@ -24,9 +24,9 @@ fn under_a_close_four_producers_lose_nothing_and_nothing_is_dropped_twice() {
                 let mut received: Vec<_> =
                     iter::from_fn(|| queue.pop()).take(seed as usize % 50).collect();
                 queue.close();
-                let accepted = producers.map(|producer| producer.join().unwrap());
-                received.extend(iter::from_fn(|| queue.pop()));
-                (accepted, received)
+                let pop = || if seed % 2 == 0 { queue.pop() } else { queue.try_pop().ok() };
+                received.extend(iter::from_fn(pop));
+                (producers.map(|producer| producer.join().unwrap()), received)
             });
             for (id, count) in accepted.into_iter().enumerate() {
                 assert!(

@@ -213,17 +213,29 @@ pub const CASES: &[Case] = &[
     Case {
         name: "queue/close-release",
         summary: "A close overtakes what the closer wrote before it.",
-        kind: Weakening("queue.rs close store Release>Relaxed", REFUSAL),
+        kind: Weakening("queue.rs close fetch_or Release>Relaxed", REFUSAL),
         promise: CLOSED_SEES_ALL,
-        reason: "an Acquire load that reads this Release store comes after all that the closer did \
-            before it. The fences of the notifies are no help, because they come after the store.",
+        reason: "an Acquire load that reads this Release write comes after all that the closer did \
+            before it. The fences of the notifies are no help, because they come after it.",
     },
     Case {
         name: "queue/closed-acquire",
         summary: "A refused producer misses what the closer wrote before closing.",
-        kind: Weakening("queue.rs is_closed load Acquire>Relaxed", REFUSAL),
+        kind: Weakening("queue.rs state load Acquire>Relaxed", REFUSAL),
         promise: CLOSED_SEES_ALL,
-        reason: "this Acquire load reads the closer's Release store. A refused push touches nothing \
+        reason: "this Acquire load reads the closer's Release write. A refused push touches nothing \
             else, so no other access could give that order.",
+    },
+    Case {
+        name: "queue/end-of-push",
+        summary: "A push misses a consumer, which goes to sleep beside its item.",
+        kind: Weakening(
+            "queue.rs try_push fetch_sub SeqCst>AcqRel",
+            model("queue::a_push_wakes_a_parked_consumer", "consumer,producer"),
+        ),
+        promise: "a push wakes a consumer that found the queue empty.",
+        reason: "the producer leaves the count and then looks for sleepers, both by SeqCst. If the \
+            consumer's fence comes first, the producer sees it. If not, the consumer reads this write, \
+            and so sees the item.",
     },
 ];
