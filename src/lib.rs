@@ -1,7 +1,12 @@
-//! Concurrent data structures, each checked by loom models. Most of them run two games, and the
-//! examples use the rest.
+//! Channels and other concurrent data structures, each checked by loom models. Most of them run two
+//! games, and the examples use the rest.
 //!
-//! The library is the [`sync`] module. With `default-features = false` nothing else is built.
+//! - [`sync::channel`] has channels for threads and tasks, with `select!` and timers. Programs often
+//!   switch from crossbeam-channel or flume by changing an import: see [the migration guide](migration).
+//! - [`sync`] has a table for choosing among all the structures.
+//!
+//! The feature `futures` adds `Stream` and `Sink`, and `games` builds the programs. Both are on by
+//! default, so a user of the library wants `default-features = false, features = ["futures"]`.
 
 // Doc examples would run loom's atomics outside a model, so they are left out under loom.
 #![cfg(not(all(doctest, loom)))]
@@ -11,6 +16,10 @@
 extern crate self as lockfree_games;
 
 pub mod sync;
+
+#[cfg(doc)]
+#[doc = include_str!("../docs/migration.md")]
+pub mod migration {}
 
 /// Runs the README's example.
 #[cfg(doctest)]

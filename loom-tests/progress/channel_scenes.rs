@@ -130,6 +130,21 @@ pub fn lock_free_tries_beside_a_force_send() -> Scene {
     })
 }
 
+fn send_arm<F: Flavor>((sender, _): &Channel<F>) {
+    select! { send(sender, 1) -> _ => {}, default => {} }
+}
+
+/// The other thread goes round the ring, past the room that is held.
+pub fn lock_free_tries_beside_a_send_arm() -> Scene {
+    channel_scene(lock_free(2), &[], send_arm, |channel| {
+        (0..2).for_each(|_| try_send_and_recv(channel));
+    })
+}
+
+pub fn lock_free_force_send_beside_a_send_arm() -> Scene {
+    channel_scene(lock_free(2), &[1], send_arm, force_send)
+}
+
 /// The task comes, waits and leaves.
 pub fn lock_free_try_send_beside_a_task() -> Scene {
     let channel = lock_free(1);

@@ -34,13 +34,16 @@ rows! {
     lock_free_tries: "`channel::lock_free`", "`try_send`, `try_recv`", [
         lock_free_tries_beside_a_send, lock_free_laps_beside_a_receive,
         lock_free_tries_beside_a_close, lock_free_try_send_beside_a_sleeper,
-        lock_free_tries_beside_a_force_send
+        lock_free_tries_beside_a_force_send, lock_free_tries_beside_a_send_arm
     ];
     lock_free_send_and_recv: "`channel::lock_free`", "`send`, `recv`",
         [lock_free_recv_beside_a_send, lock_free_send_beside_a_receive];
     lock_free_close: "`channel::lock_free`", "`close`", [lock_free_close_beside_a_send];
     lock_free_force_send: "`channel::lock_free`", "`force_send`",
-        [lock_free_force_send_beside_another, lock_free_force_send_beside_a_receive];
+        [
+        lock_free_force_send_beside_another, lock_free_force_send_beside_a_receive,
+        lock_free_force_send_beside_a_send_arm
+    ];
     lock_free_waking: "`channel::lock_free`", "a `try_send` that wakes a task",
         [lock_free_try_send_beside_a_task, lock_free_try_send_beside_another_notifier];
     unbounded_send: "`channel::unbounded`", "`send`, `try_send`", [unbounded_send_beside_a_send];

@@ -7,8 +7,8 @@
 //! | [`unbounded()`](unbounded) | any number | Senders that must never wait for room. |
 //! | [`lock_free(n)`](lock_free) | exactly `n` items | Signal handlers and real-time threads: no suspended thread can stop a `try_send` or `try_recv`. |
 //!
-//! All have timeouts, batches, [futures](Receiver::recv_async) and [`select!`]. The names follow
-//! crossbeam-channel, and the errors are `std::sync::mpsc`'s. `docs/channels.md` lists what differs
+//! All have timeouts, batches, [futures](Receiver::recv_async) and [`select!`], and there are [timers](after). The names follow
+//! crossbeam-channel, and the errors are `std::sync::mpsc`'s. [The migration guide](crate::migration) lists what differs
 //! from crossbeam-channel and flume.
 //!
 //! ```

@@ -2,7 +2,7 @@
 //! call logs its result, and the two logs must be the same.
 //!
 //! One thread runs each program, so no result depends on a race. A program stays away from the
-//! differences that `docs/channels.md` lists, and `differences.rs` shows each of those.
+//! differences that `docs/migration.md` lists, and `differences.rs` shows each of those.
 
 mod differences;
 mod programs;
