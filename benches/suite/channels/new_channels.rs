@@ -95,7 +95,9 @@ pub fn groups() -> [Group; 3] {
         "std": mpsc::sync_channel
     ];
     let mut replies = Group::new("reply-channel", Kind::Behaviour, 9, 50);
-    for (shape, clients) in [("1-client", 1), ("4-clients", 4)] {
+    for (shape, clients) in
+        [("1-client", 1), ("2-clients", 2), ("4-clients", 4), ("16-clients", 16)]
+    {
         for (name, requests, _) in contenders {
             replies.add(name, shape, move |slice| requests(clients, None, slice).0);
         }
