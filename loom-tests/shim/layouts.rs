@@ -77,7 +77,6 @@ pub const KNOWN: &[Known] = &[
     known("once_box.rs", "pointer", Fixed("table"), Pointer),
     known("slot.rs", "state", AsInSource, By(waker_slot)),
     known("stack.rs", "top", InTurn(&["overtaken", "list_a", "list_b", "free_list"]), By(top)),
-    known("signal.rs", "state", Fixed("signal"), By(signal)),
     known("item_cell.rs", "*", Numbered("cell"), By(plain)),
     known("ticket_lock.rs", "word", Numbered("lock"), By(lock)),
     known("history.rs", "generation", AsInSource, By(generation)),
@@ -237,10 +236,6 @@ fn waker_slot(word: u64, _: Shape) -> String {
         [false, true] => "disarmed, still listed".into(),
         [false, false] => "idle".into(),
     }
-}
-
-fn signal(word: u64, _: Shape) -> String {
-    ["unused", "clear", "set"][word as usize].into()
 }
 
 /// The tag is left out.

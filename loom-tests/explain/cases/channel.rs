@@ -1,6 +1,6 @@
 //! The orderings of the channels, their rings and the queue.
 
-use super::Kind::Weakening;
+use super::Kind::{Argued, Weakening};
 use super::{Case, Model, model};
 
 const HAND_OVER: Model =
@@ -197,7 +197,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "channel/drop-release",
         summary: "A disconnected receiver misses what the first sender wrote.",
-        kind: Weakening("channel/handle.rs drop fetch_sub AcqRel>Acquire", DISCONNECT),
+        kind: Weakening("channel/shared.rs drop fetch_sub AcqRel>Acquire", DISCONNECT),
         promise: DISCONNECTED_SEES_ALL,
         reason: "only the last sender closes the channel, so the others can reach the receiver only \
             through it. Each releases its work when it lowers the count, as in `Arc`.",
@@ -205,7 +205,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "channel/drop-acquire",
         summary: "The last sender's close doesn't pass on what the others wrote.",
-        kind: Weakening("channel/handle.rs drop fetch_sub AcqRel>Release", DISCONNECT),
+        kind: Weakening("channel/shared.rs drop fetch_sub AcqRel>Release", DISCONNECT),
         promise: DISCONNECTED_SEES_ALL,
         reason: "the last sender acquires the work of the others when it lowers the count. Its close \
             then releases all of that to the receiver.",
@@ -229,13 +229,11 @@ pub const CASES: &[Case] = &[
     Case {
         name: "queue/end-of-push",
         summary: "A push misses a consumer, which goes to sleep beside its item.",
-        kind: Weakening(
-            "queue.rs try_push fetch_sub SeqCst>AcqRel",
-            model("queue::a_push_wakes_a_parked_consumer", "consumer,producer"),
-        ),
+        kind: Argued("queue.rs try_push fetch_sub SeqCst>AcqRel"),
         promise: "a push wakes a consumer that found the queue empty.",
         reason: "the producer leaves the count and then looks for sleepers, both by SeqCst. If the \
             consumer's fence comes first, the producer sees it. If not, the consumer reads this write, \
-            and so sees the item.",
+            and so sees the item. No model can fail, because the CAS inside this version of `ArrayQueue` \
+            is SeqCst too. Its docs don't promise that.",
     },
 ];
