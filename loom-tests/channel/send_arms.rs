@@ -142,6 +142,8 @@ fn a_forced_send_races_a_held_send<F: Flavor>() {
         let forced = with_clone(&tx, |tx| tx.force_send(2).unwrap());
         match (try_select(&tx, 3), forced(), &sorted(rx.try_iter())[..]) {
             (true, Some(1), [2, 3]) => reach("displaced"),
+            // The lock-free ring hands the new item back while the free room is held.
+            (true, Some(2), [1, 3]) => {}
             (false, None, [1, 2]) => reach("the select lost"),
             other => panic!("{other:?}"),
         }

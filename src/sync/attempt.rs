@@ -27,7 +27,7 @@ pub enum Check {
     Quick,
     /// The FIFO must really be full or empty, and open.
     Exact,
-    /// The same, for a task. It must not wait while a select makes its item.
+    /// The same, for a task. It is never [`Refusal::Promised`].
     InTask,
 }
 
@@ -41,8 +41,15 @@ pub enum Refusal {
     HalfFinished,
     /// Another thread changed this end first, so a new attempt may succeed at once.
     LostRace,
+    /// On a rendezvous, a select is making an item for this thread. The thread must wait for that
+    /// offer, and do nothing else.
+    Promised(OfferKey),
     Closed,
 }
+
+/// Names an offer until it is withdrawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OfferKey(pub u32);
 
 /// How one attempt ended. `Ok` always means that it has done its work.
 pub type Attempt = Result<(), Refusal>;

@@ -108,9 +108,12 @@ macro_rules! __select_arms {
             $crate::sync::channel::__private::Wait::$($wait)+,
         );
         $(if $arm.has_won() {
-            $(#[allow(unreachable_code)] $arm.put($item);)?
-            #[allow(unreachable_code)]
-            let result = $arm.finish();
+            #[allow(unreachable_code, unused_mut)]
+            let result = {
+                let mut winner = $arm.winner();
+                $(winner.put($item);)?
+                winner.finish()
+            };
             match result {
                 $pattern => $body,
             }

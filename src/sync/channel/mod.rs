@@ -106,7 +106,6 @@ pub use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, 
 
 use super::fifo::Fifo;
 use super::fifo::Kind;
-use super::fifo::list::List;
 #[doc(inline)]
 pub use crate::{__select as select, __select_biased as select_biased};
 pub use error::SendTimeoutError;
@@ -145,7 +144,7 @@ pub mod __private {
 /// ```
 ///
 /// # Panics
-/// If there is no memory for that many items.
+/// If there is no memory for that many items. `usize::MAX` means [no limit](unbounded).
 #[track_caller]
 pub fn bounded<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
     pair(Kind::new(capacity), true)
@@ -163,7 +162,7 @@ pub fn bounded<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
 /// assert_eq!((rx.len(), rx.capacity()), (10_000, usize::MAX));
 /// ```
 pub fn unbounded<T>() -> (Sender<T>, Receiver<T>) {
-    pair(Kind::List(List::new()), true)
+    bounded(usize::MAX)
 }
 
 /// A channel whose `try_send` and `try_recv` are lock-free: no suspended thread can stop them. It
@@ -222,7 +221,7 @@ pub fn without_polling<T, F: Flavor>(capacity: usize) -> (Sender<T, F>, Receiver
 #[cfg(loom)]
 #[doc(hidden)]
 pub fn unbounded_without_polling<T>() -> (Sender<T>, Receiver<T>) {
-    pair(Kind::List(List::new()), false)
+    without_polling(usize::MAX)
 }
 
 fn pair<T, F: Flavor>(fifo: F::Fifo<T>, polls: bool) -> (Sender<T, F>, Receiver<T, F>) {

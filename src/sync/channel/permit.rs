@@ -3,13 +3,15 @@
 //! The arm waits for a *hold* on room, or on a receiver, and then has a [`Permit`]. The item is made
 //! after the select, so it may take any time, use the channel, panic or return early.
 
+use std::sync::mpsc::SendError;
+
 use super::flavor::Flavor;
 use super::shared::Handle;
 use super::transfer::Move;
-use crate::sync::attempt::{Attempt, Check, Role};
+use crate::sync::attempt::{Attempt, Check, OfferKey, Refusal, Role};
 use crate::sync::fifo::{Fifo, Hold, Turn};
 use crate::sync::wait::thread::{Wait, block_on};
-use crate::sync::wait::{Caller, Offer, OfferKey, Operation};
+use crate::sync::wait::{Caller, Offer, Operation};
 
 /// Dropping it gives the hold up.
 pub struct Permit<T, F: Flavor> {
@@ -18,12 +20,35 @@ pub struct Permit<T, F: Flavor> {
     hold: Option<Hold>,
 }
 
-impl<T, F: Flavor> Permit<T, F> {
-    /// If the channel has been closed meanwhile, `item` stays where it is.
-    pub fn send(mut self, item: &mut Option<T>) {
-        let Self { handle, hold } = &mut self;
-        let operation = UseHold { plain: Move { handle, item }, hold };
-        let _ = block_on(handle.end(Role::Sender), Wait::Forever, None, operation);
+/// A send arm that has won. It has no permit if the channel is closed.
+pub struct WinningSend<T, F: Flavor> {
+    permit: Option<Permit<T, F>>,
+    item: Option<T>,
+}
+
+impl<T, F: Flavor> WinningSend<T, F> {
+    #[inline]
+    pub(super) fn new(permit: Option<Permit<T, F>>) -> Self {
+        Self { permit, item: None }
+    }
+
+    /// This is a step of its own, so that the temporaries of the item's expression, such as a lock's
+    /// guard, have gone before `finish` can wait.
+    #[inline]
+    pub fn put(&mut self, item: T) {
+        self.item = Some(item);
+    }
+
+    pub fn finish(&mut self) -> Result<(), SendError<T>> {
+        if let Some(Permit { handle, hold }) = &mut self.permit.take() {
+            let operation = UseHold { plain: Move { handle, item: &mut self.item }, hold };
+            // If the channel has been closed meanwhile, the item stays where it is.
+            let _ = block_on(handle.end(Role::Sender), Wait::Forever, None, operation);
+        }
+        match self.item.take() {
+            Some(item) => Err(SendError(item)),
+            None => Ok(()),
+        }
     }
 }
 
@@ -64,8 +89,12 @@ impl<T, F: Flavor> Operation for GetHold<'_, T, F> {
         self.handle.fifo().offer(Role::Sender, &mut None, caller, Turn::Last)
     }
 
-    fn withdraw_offer(&mut self, key: OfferKey) -> bool {
-        self.handle.fifo().withdraw_empty_offer(key).map(|hold| self.keep(hold)).is_some()
+    fn withdraw_offer(&mut self, key: OfferKey) -> Attempt {
+        self.handle
+            .fifo()
+            .withdraw_empty_offer(key)
+            .map(|hold| self.keep(hold))
+            .ok_or(Refusal::WouldBlock)
     }
 }
 
@@ -92,7 +121,7 @@ impl<T, F: Flavor> Operation for UseHold<'_, T, F> {
         offer
     }
 
-    fn withdraw_offer(&mut self, key: OfferKey) -> bool {
+    fn withdraw_offer(&mut self, key: OfferKey) -> Attempt {
         self.plain.withdraw_offer(key)
     }
 }

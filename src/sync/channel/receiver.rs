@@ -118,7 +118,7 @@ impl<T, F: Flavor> Receiver<T, F> {
     }
 
     /// Takes the items that are queued now, oldest first. Unlike [`try_iter`](Self::try_iter), it
-    /// takes them all before it returns, and none that is sent later.
+    /// takes them all before it returns, and no more than [`len`](Self::len) was at the start.
     ///
     /// ```
     /// let (tx, rx) = lockfree_games::sync::channel::unbounded();

@@ -3,28 +3,30 @@
 use std::cell::Cell;
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
+use std::mem::ManuallyDrop;
 use std::sync::mpsc::{RecvError, SendError};
 use std::time::{Duration, Instant};
 
 use super::flavor::Flavor;
-use super::permit::{GetHold, Permit};
+use super::permit::{GetHold, Permit, WinningSend};
 use super::receiver::Receiver;
 use super::sender::Sender;
 use super::shared::Handle;
 use super::transfer::{Move, Transfer};
 use crate::sync::attempt::Role;
 use crate::sync::shim::per_thread;
-use crate::sync::wait::Waiter;
 use crate::sync::wait::thread::{Failure, block};
 pub use crate::sync::wait::thread::{Order, Wait};
+use crate::sync::wait::{Progress, Waiter};
 
 /// What a `recv` arm keeps. It borrows nothing, so the arm's body may move the channel.
 pub struct RecvArm<T>(Transfer<T>);
 
-/// The same for a `send` arm. It gets its item only after it has won.
+/// The same for a `send` arm. Only the winner has a permit, and [`winner`](Self::winner) takes that
+/// out. So this needs no destructor, which would keep whatever the item borrows alive through the body.
 pub struct SendArm<T, F: Flavor> {
-    transfer: Transfer<T>,
-    permit: Option<Permit<T, F>>,
+    progress: Progress,
+    permit: ManuallyDrop<Option<Permit<T, F>>>,
 }
 
 #[allow(missing_docs, clippy::new_without_default)]
@@ -45,6 +47,11 @@ impl<T> RecvArm<T> {
     }
 
     #[inline]
+    pub fn winner(&mut self) -> &mut Self {
+        self
+    }
+
+    #[inline]
     pub fn finish(&mut self) -> Result<T, RecvError> {
         self.0.received()
     }
@@ -54,32 +61,23 @@ impl<T> RecvArm<T> {
 impl<T, F: Flavor> SendArm<T, F> {
     #[inline]
     pub fn new() -> Self {
-        Self { transfer: Transfer::default(), permit: None }
+        Self { progress: Progress::default(), permit: ManuallyDrop::new(None) }
     }
 
     #[inline]
     pub fn on<'a>(&'a mut self, Sender(handle): &'a Sender<T, F>) -> Waiter<'a, GetHold<'a, T, F>> {
         let operation = GetHold { handle, permit: &mut self.permit };
-        Waiter { end: handle.end(Role::Sender), progress: &mut self.transfer.progress, operation }
+        Waiter { end: handle.end(Role::Sender), progress: &mut self.progress, operation }
     }
 
     #[inline]
     pub fn has_won(&self) -> bool {
-        self.transfer.progress.has_ended()
+        self.progress.has_ended()
     }
 
-    /// This is a step of its own, so that the temporaries of the item's expression, such as a lock's
-    /// guard, have gone before `finish` can wait.
     #[inline]
-    pub fn put(&mut self, item: T) {
-        self.transfer.item = Some(item);
-    }
-
-    pub fn finish(&mut self) -> Result<(), SendError<T>> {
-        if let Some(permit) = self.permit.take() {
-            permit.send(&mut self.transfer.item);
-        }
-        self.transfer.sent()
+    pub fn winner(&mut self) -> WinningSend<T, F> {
+        WinningSend::new(self.permit.take())
     }
 }
 
@@ -236,8 +234,9 @@ impl<'a, R: 'a> Selector<'a, R> {
         handler: impl FnOnce(Result<(), SendError<T>>) -> R + 'a,
     ) -> Self {
         let handler = |arm: &mut SendArm<T, F>| {
-            arm.put(make());
-            handler(arm.finish())
+            let mut winner = arm.winner();
+            winner.put(make());
+            handler(winner.finish())
         };
         self.0.push(Box::new(WithoutItem { sender, arm: SendArm::new(), handler }));
         self

@@ -93,8 +93,11 @@ impl<T, F: Flavor> Sender<T, F> {
     ///
     /// It waits for other threads just as [`try_send`](Self::try_send) does, so on a
     /// [`lock_free`](super::lock_free) channel it is lock-free. On a [`bounded`](super::bounded) one,
-    /// [`len`](Self::len) may be one less while it runs. If the capacity is zero and no thread is
-    /// waiting to receive, or selects hold all the room, the item that comes back is `item` itself.
+    /// [`len`](Self::len) may be one less while it runs.
+    ///
+    /// Where no item can be displaced, the one that comes back is `item` itself. That is so if the
+    /// capacity is zero and no thread waits to receive, or if selects hold all the room while they make
+    /// their items. On a `lock_free` channel it is enough that they hold all the free room.
     ///
     /// # Errors
     /// As [`send`](Self::send). The channel then keeps its items.

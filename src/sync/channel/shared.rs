@@ -144,8 +144,6 @@ impl<T, F: Flavor> Handle<T, F> {
             block_on(self.end(Role::Sender), Wait::Never, Some(refusal), attempt)?;
         }
         self.end(Role::Receiver).notify(1);
-        // If a select has given its room up meanwhile, no sender may have been able to see that room.
-        self.end(Role::Sender).notify_if_it_can_go_on();
         Ok(())
     }
 

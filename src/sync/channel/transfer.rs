@@ -7,10 +7,10 @@ use std::task::{Context, Poll, Waker};
 
 use super::flavor::Flavor;
 use super::shared::Handle;
-use crate::sync::attempt::{Attempt, Check, Refusal, Role};
+use crate::sync::attempt::{Attempt, Check, OfferKey, Refusal, Role};
 use crate::sync::fifo::{Fifo, Turn};
 use crate::sync::wait::wakers::Exclusivity;
-use crate::sync::wait::{Caller, Offer, OfferKey, Operation, Progress, Waiter, task};
+use crate::sync::wait::{Caller, Offer, Operation, Progress, Waiter, task};
 
 /// Moves `item` into the channel, or the oldest item out of it.
 pub struct Move<'a, T, F: Flavor> {
@@ -31,8 +31,12 @@ impl<T, F: Flavor> Operation for Move<'_, T, F> {
         self.handle.fifo().renew_offer(key, waker)
     }
 
-    fn withdraw_offer(&mut self, key: OfferKey) -> bool {
+    fn withdraw_offer(&mut self, key: OfferKey) -> Attempt {
         self.handle.fifo().withdraw_offer(self.handle.role, key, self.item)
+    }
+
+    fn wait_for_promise(&mut self, key: OfferKey) {
+        self.handle.fifo().wait_for_promise(key);
     }
 }
 

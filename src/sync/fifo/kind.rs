@@ -11,8 +11,8 @@ use super::rendezvous::Rendezvous;
 use super::ring::FastRing;
 use super::timer::Timer;
 use super::{Fifo, Hold, Turn};
-use crate::sync::attempt::{Attempt, Check, Readiness, Refusal, Role};
-use crate::sync::wait::{Caller, Offer, OfferKey};
+use crate::sync::attempt::{Attempt, Check, OfferKey, Readiness, Refusal, Role};
+use crate::sync::wait::{Caller, Offer};
 
 pub enum Kind<T> {
     Ring(FastRing<T>),
@@ -43,6 +43,7 @@ impl<T> Fifo<T> for Kind<T> {
     fn new(capacity: usize) -> Self {
         match capacity {
             0 => Self::Rendezvous(Rendezvous::new()),
+            usize::MAX => Self::List(List::new()),
             _ => Self::Ring(FastRing::new(capacity)),
         }
     }
@@ -134,13 +135,19 @@ impl<T> Fifo<T> for Kind<T> {
         }
     }
 
-    fn withdraw_offer(&self, role: Role, key: OfferKey, item: &mut Option<T>) -> bool {
+    fn withdraw_offer(&self, role: Role, key: OfferKey, item: &mut Option<T>) -> Attempt {
         match self {
             Self::Rendezvous(rendezvous) => return rendezvous.withdraw(role, key, item),
             Self::Timer(timer, _) => timer.withdraw(key),
             _ => {}
         }
-        false
+        Err(Refusal::WouldBlock)
+    }
+
+    fn wait_for_promise(&self, key: OfferKey) {
+        if let Self::Rendezvous(rendezvous) = self {
+            rendezvous.wait_until_settled(key);
+        }
     }
 
     fn withdraw_empty_offer(&self, key: OfferKey) -> Option<Hold> {

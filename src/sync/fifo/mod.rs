@@ -24,8 +24,8 @@ pub use item_cell::by_address;
 pub use kind::Kind;
 pub use timer::Timer;
 
-use super::attempt::{Attempt, Check, Readiness, Refusal, Role};
-use super::wait::{Caller, Offer, OfferKey};
+use super::attempt::{Attempt, Check, OfferKey, Readiness, Refusal, Role};
+use super::wait::{Caller, Offer};
 
 /// About how much a FIFO keeps for later use, of memory whose size depends on the type of its items.
 const SPARE_BYTES: usize = 64 * 1024;
@@ -110,7 +110,7 @@ pub trait Fifo<T>: Readiness {
     /// as [`push_held`](Self::push_held) may.
     fn release(&self, hold: &Hold) -> Result<(Role, usize), Refusal>;
 
-    /// As [`Operation::offer`](crate::sync::wait::Operation::offer), and so are the next three. Only a
+    /// As [`Operation::offer`](crate::sync::wait::Operation::offer), and so are the next four. Only a
     /// rendezvous and a timer take offers. A sender with no item offers to make one.
     fn offer(&self, _: Role, _: &mut Option<T>, caller: Caller, _: Turn) -> Offer {
         Offer::NotAllowed(caller)
@@ -120,9 +120,11 @@ pub trait Fifo<T>: Readiness {
         false
     }
 
-    fn withdraw_offer(&self, _: Role, _: OfferKey, _: &mut Option<T>) -> bool {
-        false
+    fn withdraw_offer(&self, _: Role, _: OfferKey, _: &mut Option<T>) -> Attempt {
+        Err(Refusal::WouldBlock)
     }
+
+    fn wait_for_promise(&self, _: OfferKey) {}
 
     /// For a sender's offer that had no item. Gives a hold if a receiver has chosen it.
     fn withdraw_empty_offer(&self, _: OfferKey) -> Option<Hold> {

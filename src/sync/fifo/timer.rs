@@ -11,11 +11,11 @@ use std::time::{Duration, Instant};
 
 use slab::Slab;
 
-use crate::sync::attempt::Refusal;
+use crate::sync::attempt::{OfferKey, Refusal};
 use crate::sync::panics;
 use crate::sync::shim::{Mutex, now};
 use crate::sync::wait::alarms::Alarm;
-use crate::sync::wait::{Caller, Offer, OfferKey};
+use crate::sync::wait::{Caller, Offer};
 
 pub struct Timer {
     state: Mutex<State>,

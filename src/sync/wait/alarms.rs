@@ -16,7 +16,7 @@ const LONGEST_IDLE_TIME: Duration = Duration::from_secs(1);
 
 static ALARMS: Mutex<Alarms> =
     Mutex::new(Alarms { wakers: BTreeMap::new(), count: 0, next_look: None });
-static EARLIER_ALARM: Condvar = Condvar::new();
+static EARLIER_LOOK: Condvar = Condvar::new();
 
 struct Alarms {
     wakers: BTreeMap<Alarm, Waker>,
@@ -44,7 +44,7 @@ impl Alarm {
         }
         if alarms.next_look.is_none_or(|next_look| due < next_look) {
             alarms.next_look = Some(due);
-            EARLIER_ALARM.notify_one();
+            EARLIER_LOOK.notify_one();
         }
         alarms.count += 1;
         let alarm = Self { due, number: alarms.count };
@@ -60,7 +60,14 @@ impl Alarm {
     }
 
     pub fn cancel(self) -> Option<Waker> {
-        lock().wakers.remove(&self)
+        let mut alarms = lock();
+        let waker = alarms.wakers.remove(&self);
+        if alarms.wakers.is_empty() && alarms.next_look > Some(Instant::now() + LONGEST_IDLE_TIME) {
+            // The thread would otherwise stay until this alarm was due.
+            alarms.next_look = Some(Instant::now());
+            EARLIER_LOOK.notify_one();
+        }
+        waker
     }
 }
 
@@ -82,7 +89,7 @@ fn serve() {
         }
         let next_look = first.unwrap_or(now + LONGEST_IDLE_TIME);
         alarms.next_look = Some(next_look);
-        let woken = EARLIER_ALARM.wait_timeout(alarms, next_look - now);
+        let woken = EARLIER_LOOK.wait_timeout(alarms, next_look - now);
         alarms = woken.unwrap_or_else(PoisonError::into_inner).0;
         if first.is_none() && alarms.count == count {
             alarms.next_look = None;

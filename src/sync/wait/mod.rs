@@ -25,4 +25,4 @@ mod waiter;
 pub mod wakers;
 
 pub use lists::{End, WaitLists};
-pub use waiter::{Caller, Offer, OfferKey, Operation, Progress, Waiter};
+pub use waiter::{Caller, Offer, Operation, Progress, Waiter};

@@ -5,7 +5,7 @@ use std::task::{Poll, Waker};
 use super::policy;
 use super::waiter::{Caller, Waiter};
 use super::wakers::Exclusivity;
-use crate::sync::attempt::Refusal::{Closed, HalfFinished, LostRace, WouldBlock};
+use crate::sync::attempt::Refusal::{Closed, HalfFinished, LostRace, Promised, WouldBlock};
 use crate::sync::attempt::{Check, Refusal};
 
 /// How often one poll looks at a half-finished operation. A running thread ends it in less time.
@@ -25,7 +25,7 @@ pub fn poll(
     if waiter.keep_place(waker) {
         return Poll::Pending;
     }
-    if waiter.unregister() {
+    if waiter.unregister().is_ok() {
         return Poll::Ready(());
     }
     let mut outcome = first.map_or_else(|| waiter.attempt(Check::InTask), Err);
@@ -38,6 +38,7 @@ pub fn poll(
                     return Poll::Pending;
                 }
             }
+            Err(Promised(_)) => unreachable!("a task asks for an item instead"),
             Err(LostRace) => policy::pause_briefly(),
             Err(HalfFinished) if looks < LOOKS => {
                 looks += 1;

@@ -9,6 +9,7 @@
 //! | `WouldBlock` | `spin_and_yield` | Spins and yields for a bounded time, as [`policy`] says. |
 //! | `WouldBlock` still | `sleep` | Sleeps until the other side notifies it, or the deadline passes. |
 //! | `HalfFinished` | `wait_for_slot` | Takes short timed sleeps, until the other thread has finished. |
+//! | `Promised` | `wait_for_promise` | Cancels its other operations, and waits for a select to make its item. |
 //!
 //! Polling and then sleeping is *two-phase waiting*, as in most mutexes: spinning is cheaper for a
 //! short wait, and sleeping for a long one.
@@ -32,7 +33,7 @@ use super::lists::End;
 use super::policy::{self, Polling};
 use super::signal::Signal;
 use super::waiter::{Caller, Operation, Progress, Waiter};
-use crate::sync::attempt::Refusal::{Closed, HalfFinished, LostRace, WouldBlock};
+use crate::sync::attempt::Refusal::{Closed, HalfFinished, LostRace, Promised, WouldBlock};
 use crate::sync::attempt::{Attempt, Check, Refusal};
 use crate::sync::event_count::time_left;
 use crate::sync::shim::{now, sleep};
@@ -99,7 +100,7 @@ pub enum Order {
 }
 
 /// Goes on until one operation has ended, or the call has waited long enough. The others are
-/// cancelled. `first` is the refusal of an attempt that the caller has made already.
+/// cancelled. `first` is the refusal of an attempt that the caller has made at its only operation.
 ///
 /// [`Wait::Never`] doesn't wait for room or for an item. But it tries again after a lost race, and
 /// waits for a half-finished operation, since the FIFO is then neither full nor empty.
@@ -117,7 +118,10 @@ pub fn block(
         has_waited_enough: matches!(wait, Wait::Never),
         may_be_quick: first.is_some(),
     };
-    let mut outcome = first.map_or_else(|| call.attempt(Check::Exact), Err);
+    let mut outcome = match first {
+        Some(refusal) => call.waiters[0].record(Err(refusal)),
+        None => call.attempt(Check::Exact),
+    };
     if outcome.is_ok() {
         return Ok(());
     }
@@ -127,6 +131,7 @@ pub fn block(
             Ok(()) => break Ok(()),
             Err(Closed) => break Err(Failure::Closed),
             Err(LostRace) => call.give_way(),
+            Err(Promised(_)) => call.wait_for_promise(),
             Err(WouldBlock) if call.has_waited_enough => {
                 call.ends().for_each(|end| end.other().wake_one_more());
                 break Err(Failure::NotReady);
@@ -145,7 +150,7 @@ pub fn block(
             },
         };
     };
-    call.waiters.iter_mut().filter(|waiter| waiter.progress.is_waiting()).for_each(|w| w.cancel());
+    call.cancel();
     result
 }
 
@@ -259,8 +264,23 @@ impl<'c> Call<'_, '_, 'c> {
             }
             signal.sleep(time_left(self.end_of_sleep()));
         }
-        let completed = self.waiters.iter_mut().map(|waiter| usize::from(waiter.unregister()));
-        (completed.sum::<usize>() > 0).then_some(Ok(()))
+        let mut chosen = None;
+        for waiter in &mut *self.waiters {
+            chosen = chosen.or(Some(waiter.unregister()).filter(|&end| end != Err(WouldBlock)));
+        }
+        chosen
+    }
+
+    /// The item's expression may take any time, so we must hold no other channel's wake-up meanwhile.
+    fn wait_for_promise(&mut self) -> Attempt {
+        self.cancel();
+        let taken = self.waiters.iter_mut().find_map(|waiter| waiter.take_promised_item());
+        taken.expect("one operation has the promise")
+    }
+
+    fn cancel(&mut self) {
+        let waiting = self.waiters.iter_mut().filter(|waiter| waiter.progress.is_waiting());
+        waiting.for_each(|waiter| waiter.cancel());
     }
 
     /// It gives `HalfFinished` only after the deadline.

@@ -26,7 +26,7 @@ use std::task::Waker;
 use super::lists::End;
 use super::signal::Signal;
 use super::wakers::{Exclusivity, Ticket};
-use crate::sync::attempt::{Attempt, Check, Refusal};
+use crate::sync::attempt::{Attempt, Check, OfferKey, Refusal};
 use crate::sync::panics;
 
 /// What a thread or a task waits to do.
@@ -44,10 +44,13 @@ pub trait Operation {
         false
     }
 
-    /// Takes an offer back. Returns whether the other side has completed it.
-    fn withdraw_offer(&mut self, _: OfferKey) -> bool {
-        false
+    /// Takes an offer back. `Ok` means that the other side has completed it. A promised offer stays.
+    fn withdraw_offer(&mut self, _: OfferKey) -> Attempt {
+        Err(Refusal::WouldBlock)
     }
+
+    /// Blocks until a promised offer can be withdrawn.
+    fn wait_for_promise(&mut self, _: OfferKey) {}
 }
 
 impl<F: FnMut(Check) -> Attempt> Operation for F {
@@ -64,10 +67,6 @@ pub enum Offer {
     /// This caller must wait in the table of wakers instead.
     NotAllowed(Caller),
 }
-
-/// Names an offer until it is withdrawn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct OfferKey(pub u32);
 
 /// Who is to be woken.
 pub enum Caller {
@@ -106,6 +105,8 @@ impl Caller {
 #[derive(Default)]
 pub struct Progress {
     registration: Option<Registration>,
+    /// An offer for which a select is making an item.
+    promise: Option<OfferKey>,
     holds_a_wake_up: bool,
     /// How often it has been woken, only to find that another had taken the work.
     futile_wake_ups: u32,
@@ -150,8 +151,16 @@ impl Waiter<'_> {
     #[inline]
     pub fn attempt(&mut self, check: Check) -> Attempt {
         let attempt = self.operation.attempt(check);
-        if let Ok(()) | Err(Refusal::Closed) = attempt {
-            *self.progress = Progress::ended();
+        self.record(attempt)
+    }
+
+    /// Keeps the progress in step with how an attempt has ended.
+    #[inline]
+    pub fn record(&mut self, attempt: Attempt) -> Attempt {
+        match attempt {
+            Ok(()) | Err(Refusal::Closed) => *self.progress = Progress::ended(),
+            Err(Refusal::Promised(key)) => self.progress.promise = Some(key),
+            Err(_) => {}
         }
         attempt
     }
@@ -173,7 +182,7 @@ impl Waiter<'_> {
                 let ticket = self.end.list().wakers.arm(waker, exclusivity, futile_wake_ups);
                 self.progress.registration = Some(Registration::Slot(ticket));
                 if !self.end.would_block() {
-                    self.unregister();
+                    let _ = self.unregister();
                     return false;
                 }
                 self.progress.futile_wake_ups = futile_wake_ups;
@@ -199,13 +208,13 @@ impl Waiter<'_> {
         }
     }
 
-    /// Returns whether the other side of a rendezvous has completed the operation.
+    /// It gives `WouldBlock`, unless the other side of a rendezvous has chosen the operation's offer.
     #[inline]
-    pub fn unregister(&mut self) -> bool {
+    pub fn unregister(&mut self) -> Attempt {
         match self.progress.registration.take() {
-            Some(Registration::Offer(key)) if self.operation.withdraw_offer(key) => {
-                *self.progress = Progress::ended();
-                return true;
+            Some(Registration::Offer(key)) => {
+                let attempt = self.operation.withdraw_offer(key);
+                return self.record(attempt);
             }
             Some(Registration::Slot(ticket)) => {
                 let was_woken = !self.end.list().wakers.disarm(ticket);
@@ -214,14 +223,22 @@ impl Waiter<'_> {
                     self.end.pass_on();
                 }
             }
-            Some(Registration::Offer(_)) | None => {}
+            None => {}
         }
-        false
+        Err(Refusal::WouldBlock)
+    }
+
+    /// If it has been promised an item, waits until the select has made that or has given up.
+    pub fn take_promised_item(&mut self) -> Option<Attempt> {
+        let key = self.progress.promise.take()?;
+        self.operation.wait_for_promise(key);
+        let attempt = self.operation.withdraw_offer(key).map_err(|_| Refusal::LostRace);
+        Some(self.record(attempt))
     }
 
     /// Stops waiting, and passes on any wake-up.
     pub fn cancel(&mut self) {
-        self.unregister();
+        let _ = self.unregister();
         if mem::take(&mut self.progress.holds_a_wake_up) {
             self.end.pass_on();
         }

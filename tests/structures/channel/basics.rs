@@ -67,7 +67,7 @@ fn a_lock_free_channel_of_no_capacity_points_to_the_rendezvous() {
 }
 
 fn a_bad_capacity_panics_with_its_cause<K: Kind>() {
-    for capacity in [usize::MAX, usize::MAX / 2, usize::MAX / 4 + 1] {
+    for capacity in [usize::MAX - 1, usize::MAX / 2, usize::MAX / 4 + 1] {
         assert!(message(&|| drop(K::channel::<()>(capacity))).contains("capacity is too large"));
     }
 }

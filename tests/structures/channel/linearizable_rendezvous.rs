@@ -99,11 +99,19 @@ fn any_call(tx: &Sender<u32>, rx: &Receiver<u32>, rng: &mut Rng) -> Op {
 
 #[test]
 fn threads_futures_and_selects_are_linearizable() {
+    const CALLS: usize = 25;
     let mut meetings = 0;
     for seed in crate::seeds() {
         let (tx, rx) = &channel::bounded(0);
-        let actor = |_| -> Actor<'_, Rendezvous> { Box::new(|rng| any_call(tx, rx, rng)) };
-        let calls = record::<Rendezvous>(seed, 20, (0..4).map(actor).collect());
+        // A send arm whose receiving task was cancelled waits for the next receiver, or for a close.
+        let actor = |_| -> Actor<'_, Rendezvous> {
+            let mut calls = 1..CALLS;
+            Box::new(move |rng| match calls.next() {
+                Some(_) => any_call(tx, rx, rng),
+                None => Op::Closed(tx.close()),
+            })
+        };
+        let calls = record::<Rendezvous>(seed, CALLS, (0..4).map(actor).collect());
         meetings += calls.iter().filter(|call| matches!(call.op, Op::Sent(_))).count();
         let calls = calls.iter().map(|call| (call.call_time, call.op, call.return_time));
         assert_right(seed, &with_confirmations(calls));

@@ -147,3 +147,17 @@ fn an_item_is_coerced_and_may_borrow() {
     select! { send(tx, Box::new(|| word.len())) -> sent => assert!(sent.is_ok()) }
     assert_eq!(select! { recv(rx) -> job => job.unwrap()() }, 8);
 }
+
+#[test]
+fn a_body_may_drop_what_an_item_has_borrowed() {
+    let word = String::from("borrowed");
+    let (tx, rx) = channel::unbounded::<&str>();
+    select! {
+        send(tx, &word) -> _ => {
+            assert_eq!(rx.try_recv(), Ok("borrowed"));
+            drop((tx, rx));
+            drop(word);
+        }
+        default => panic!(),
+    }
+}

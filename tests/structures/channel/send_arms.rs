@@ -1,5 +1,6 @@
 //! A `send` arm makes its item only once it has won, and the item is then never lost.
 
+use std::any::TypeId;
 use std::collections::BinaryHeap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicUsize;
@@ -14,7 +15,7 @@ use lockfree_games::sync::channel::{
     self, Selector, SendError, TryRecvError, TrySendError, select, select_biased,
 };
 
-use super::kinds::{Call, Kind, Rendezvous, Rx, Tx};
+use super::kinds::{Call, Kind, LockFree, Rendezvous, Rx, Tx};
 use super::waiters::{Task, sleeper};
 
 const HOUR: Duration = Duration::from_secs(3600);
@@ -180,11 +181,17 @@ fn room_that_is_given_up_wakes_a_sender<K: Kind>() {
 }
 
 fn a_forced_send_leaves_held_room_alone<K: Kind>() {
-    for (capacity, displaced, left) in [
-        (1, [Some(1), Some(2), Some(3)], &[9][..]),
-        (2, [None, Some(1), Some(2)], &[3, 9]),
-        (3, [None, None, Some(1)], &[2, 3, 9]),
-    ] {
+    type Round = ([Option<u32>; 3], &'static [u32]);
+    let all_is_held: Round = ([Some(1), Some(2), Some(3)], &[9]);
+    let rounds: [Round; 3] = match TypeId::of::<K>() == TypeId::of::<LockFree>() {
+        true => {
+            [all_is_held, ([None, Some(2), Some(3)], &[1, 9]), ([None, None, Some(3)], &[1, 2, 9])]
+        }
+        false => {
+            [all_is_held, ([None, Some(1), Some(2)], &[3, 9]), ([None, None, Some(1)], &[2, 3, 9])]
+        }
+    };
+    for (capacity, (displaced, left)) in (1..).zip(rounds) {
         let (tx, rx) = K::channel(capacity);
         let force = || assert_eq!([1, 2, 3].map(|n| tx.force_send(n).unwrap()), displaced);
         select! { send(tx, (force(), 9).1) -> sent => sent.unwrap() }
@@ -284,6 +291,22 @@ fn an_item_that_was_made_for_a_cancelled_task_goes_to_the_next_receiver() {
     drop(Task::receiving::<Rendezvous>(&rx).waiting());
     go_on.send(7).unwrap();
     assert_eq!((rx.recv(), sender.join().unwrap()), (Ok(7), Ok(())));
+}
+
+/// The first select is chosen for `urgent`, and is also the first in line for `jobs`.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_select_that_waits_for_a_promised_item_keeps_no_other_wake_up() {
+    let ((tx, urgent), (work, jobs)) = (channel::bounded(0), channel::unbounded());
+    let theirs = jobs.clone();
+    let first = sleeper(
+        move || select_biased! { recv(urgent) -> item => item, recv(theirs) -> _ => panic!() },
+    );
+    let idle = channel::never::<u8>();
+    let second = sleeper(move || select! { recv(jobs) -> job => job, recv(idle) -> _ => panic!() });
+    let ask_the_second = || work.send(7).map(|()| second.join().unwrap().unwrap()).unwrap();
+    select! { send(tx, ask_the_second()) -> sent => sent.unwrap() }
+    assert_eq!(first.join().unwrap(), Ok(7));
 }
 
 #[test]

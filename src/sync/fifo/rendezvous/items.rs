@@ -1,8 +1,8 @@
 //! Room for the item of each offer. Each has a box of its own, so that a crowd of large items leaves
 //! little behind.
 
+use crate::sync::attempt::OfferKey;
 use crate::sync::fifo::SPARE_BYTES;
-use crate::sync::wait::OfferKey;
 
 /// One sender and one receiver never allocate again, however large their items are.
 const FEWEST_SPARES: usize = 2;

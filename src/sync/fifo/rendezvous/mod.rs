@@ -36,9 +36,9 @@ use std::sync::PoisonError;
 use std::task::Waker;
 
 use super::{Hold, Turn};
-use crate::sync::attempt::{Attempt, Check, Refusal, Role};
+use crate::sync::attempt::{Attempt, Check, OfferKey, Refusal, Role};
 use crate::sync::shim::Mutex;
-use crate::sync::wait::{Caller, Offer, OfferKey, policy};
+use crate::sync::wait::{Caller, Offer, policy};
 use crate::sync::{EventCount, panics};
 use items::Items;
 use offers::{Offers, Stage};
@@ -93,7 +93,7 @@ impl<T> Rendezvous<T> {
         partner.wake();
         match stage {
             Stage::ForTasks => Err(Refusal::WouldBlock),
-            Stage::Promised if !self.withdraw(role, key, item) => Err(Refusal::LostRace),
+            Stage::Promised => Err(Refusal::Promised(key)),
             _ => Ok(()),
         }
     }
@@ -130,11 +130,18 @@ impl<T> Rendezvous<T> {
     /// As [`Fifo::pop_many`](super::Fifo::pop_many), for the senders that are waiting.
     pub fn meet_senders(&self, items: &mut Vec<T>, limit: usize) -> Attempt {
         let (mut item, end) = (None, items.len().saturating_add(limit));
-        self.meet(Role::Receiver, &mut item, Check::Exact)?;
+        let meet = |item: &mut _| match self.meet(Role::Receiver, item, Check::Exact) {
+            Err(Refusal::Promised(key)) => {
+                self.wait_until_settled(key);
+                self.withdraw(Role::Receiver, key, item)
+            }
+            other => other,
+        };
+        meet(&mut item)?;
         while let Some(value) = item.take() {
             items.push(value);
             if items.len() < end && items.try_reserve(1).is_ok() {
-                let _ = self.meet(Role::Receiver, &mut item, Check::Exact);
+                let _ = meet(&mut item);
             }
         }
         Ok(())
@@ -171,24 +178,21 @@ impl<T> Rendezvous<T> {
         }
     }
 
-    /// Moves what the offer now holds into `item`, which is `None`. Returns whether it was met.
-    pub fn withdraw(&self, role: Role, key: OfferKey, item: &mut Option<T>) -> bool {
+    /// Moves what the offer now holds into `item`, which is `None`. `Ok` means that it was met.
+    pub fn withdraw(&self, role: Role, key: OfferKey, item: &mut Option<T>) -> Attempt {
         let mut state = self.lock();
         if *state.offers.stage(key) == Stage::Promised {
-            drop(state);
-            self.wait_until_settled(key);
-            state = self.lock();
+            return Err(Refusal::Promised(key));
         }
         mem::swap(item, state.items.of(key));
         state.items.remove(key);
         let caller = state.offers.remove(role, key);
         drop(state);
         discard(caller);
-        item.is_some() == (role == Role::Receiver)
+        if item.is_some() == (role == Role::Receiver) { Ok(()) } else { Err(Refusal::WouldBlock) }
     }
 
-    #[cold]
-    fn wait_until_settled(&self, key: OfferKey) {
+    pub fn wait_until_settled(&self, key: OfferKey) {
         wait_until(&self.settled, &|| *self.lock().offers.stage(key) != Stage::Promised);
     }
 

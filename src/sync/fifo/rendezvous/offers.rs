@@ -5,9 +5,9 @@ use std::{iter, ptr};
 
 use slab::Slab;
 
-use crate::sync::attempt::Role;
+use crate::sync::attempt::{OfferKey, Role};
 use crate::sync::fifo::Turn;
-use crate::sync::wait::{Caller, OfferKey};
+use crate::sync::wait::Caller;
 
 #[derive(Default)]
 pub struct Offers {

@@ -15,12 +15,9 @@
 //! Taking a mark away could leave a gap among the marks. So a holder that gives up leaves its mark
 //! where it is, and counts it as *abandoned*. The next thread that needs a mark takes that one.
 //!
-//! **Invariant.** marks = holders + abandoned. Only `force_push` breaks that, from its first CAS to
-//! its second, and only a holder can have to wait for it.
+//! **Invariant.** marks = holders + abandoned. So a holder always finds a mark at the tail.
 //!
 //! Checked by `loom-tests/channel/send_arms.rs`.
-
-#![allow(unsafe_code)]
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
@@ -29,26 +26,26 @@ use super::position::Position;
 use crate::sync::attempt::{Attempt, Refusal};
 use crate::sync::shim::AtomicU64;
 
-/// The number of abandoned marks. It is below zero while the holders are a mark short.
+/// The number of abandoned marks.
 #[derive(Default)]
 pub struct Abandoned(AtomicU64);
 
 impl Abandoned {
-    pub fn add(&self, marks: i64) {
+    pub fn add(&self) {
         let Self(abandoned) = self;
         // Ordering: this makes room, so SeqCst stands in for the fence before the caller's notify.
-        abandoned.fetch_add(marks as u64, SeqCst);
+        abandoned.fetch_add(1, SeqCst);
     }
 
-    fn count(&self) -> i64 {
+    fn count(&self) -> u64 {
         let Self(abandoned) = self;
         // Ordering: SeqCst puts this among the CASes of all threads, as for a slot.
-        abandoned.load(SeqCst) as i64
+        abandoned.load(SeqCst)
     }
 
     /// `None` if there is none to take.
     fn take(&self) -> Option<Attempt> {
-        let (Self(abandoned), count) = (self, self.count().max(0) as u64);
+        let (Self(abandoned), count) = (self, self.count());
         let taken = abandoned.compare_exchange(count, count.checked_sub(1)?, Relaxed, Relaxed);
         Some(taken.map(drop).map_err(|_| Refusal::LostRace))
     }
@@ -77,18 +74,12 @@ impl<T> LockFreeRing<T> {
 
     /// After a refusal the room is still held.
     pub(super) fn fill_held_room(&self, spare: &Spare, item: &mut Option<T>) -> Attempt {
-        let (tail, word) = self.find_tail();
-        if word.has(Word::CLOSED) {
-            return Err(Refusal::Closed);
-        } else if word.has(Word::FULL) {
-            // A `force_push` has used our mark, and has yet to make another.
-            return Err(Refusal::HalfFinished);
+        match self.find_tail() {
+            (_, word) if word.has(Word::CLOSED) => Err(Refusal::Closed),
+            (tail, word) if word.is_marked() => self.fill(spare, tail, word, item),
+            // Taking an abandoned mark is Relaxed, so we may not have seen that mark yet.
+            _ => Err(Refusal::LostRace),
         }
-        self.fill(spare, tail, word, item)?;
-        if !word.is_marked() {
-            self.abandoned.add(1);
-        }
-        Ok(())
     }
 
     /// A plain push, when the tail is marked.
@@ -98,47 +89,8 @@ impl<T> LockFreeRing<T> {
         loop {
             match self.fill_held_room(spare, item) {
                 Err(Refusal::LostRace) => {}
-                Err(Refusal::HalfFinished) => {
-                    self.abandoned.add(1);
-                    return Err(Refusal::LostRace);
-                }
                 other => return other,
             }
-        }
-    }
-
-    /// A forced push, when the tail is marked. The oldest item is then in another slot, so this
-    /// takes two CASes. The new item goes in first, so that a close finds us with only one item.
-    #[cold]
-    pub(super) fn force_beside_marks(&self, spare: &Spare, item: &mut Option<T>) -> Attempt {
-        match self.push_beside_marks(spare, item) {
-            Err(Refusal::WouldBlock) => {}
-            other => return other,
-        }
-        match (self.find_tail(), self.find_end_of_marks().1) {
-            // All the room is held, so the new item is the oldest one too.
-            (_, oldest) if oldest.is_marked() => return Ok(()),
-            ((tail, word), oldest) if oldest.has(Word::FULL) && word.is_open_and_marked() => {
-                self.fill(spare, tail, word, item)?;
-            }
-            _ => return Err(Refusal::LostRace),
-        }
-        while self.replace_the_used_mark(spare, item).is_err() {}
-        Ok(())
-    }
-
-    /// Marks a free slot, or else that of the oldest item, which it moves to `item`.
-    fn replace_the_used_mark(&self, spare: &Spare, item: &mut Option<T>) -> Attempt {
-        match self.find_end_of_marks() {
-            (end, word) if word.has(Word::FULL) => {
-                self.empty(spare, self.laps.lap_before(end), word, Word::MARKED, item)
-            }
-            (_, word) if word.is_marked() => {
-                // Receivers have taken every item, and selects hold all that room.
-                self.abandoned.add(-1);
-                Ok(())
-            }
-            (end, word) => self.replace_word(end, word, word.marked()),
         }
     }
 }

@@ -106,10 +106,6 @@ impl Word {
         self.0 & (Self::FULL | Self::MARKED) == Self::MARKED
     }
 
-    pub fn is_open_and_marked(self) -> bool {
-        self.is_marked() && !self.has(Self::CLOSED)
-    }
-
     pub fn marked(self) -> Self {
         Self(self.0 | Self::MARKED)
     }
@@ -174,7 +170,7 @@ pub struct LockFreeRing<T> {
     /// The slots are in one of these two, and the other is empty.
     with_homes: Box<[(AtomicU64, Home<T>)]>,
     without_homes: Box<[AtomicU64]>,
-    pub(super) laps: Laps,
+    laps: Laps,
     prefetch: Prefetch,
     cells: CellPool<T>,
     pub(super) abandoned: Abandoned,
@@ -261,27 +257,6 @@ impl<T> LockFreeRing<T> {
         finish_move(item);
         self.advance(&self.tail_hint, tail);
         self.prefetch.beyond(slot.word);
-        Ok(())
-    }
-
-    /// Replaces `word`, which is full and at the head, by an empty one with these `flags`.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn empty(
-        &self,
-        Spare(spare): &Spare,
-        head: Position,
-        word: Word,
-        flags: u64,
-        item: &mut Option<T>,
-    ) -> Attempt {
-        let (slot, flags) = (self.slot(head), flags | (word.0 & Word::CLOSED));
-        assert!(word.has(Word::FULL));
-        slot.replace(word, Word::new(self.laps.lap_after(head), spare.get(), flags))?;
-        spare.set(word.cell());
-        self.advance(&self.head_hint, head);
-        self.prefetch.beyond(slot.word);
-        // SAFETY: our CAS replaced `word`, which was full.
-        unsafe { self.take_item(slot, word, item) };
         Ok(())
     }
 
@@ -385,7 +360,7 @@ impl<T> Fifo<T> for LockFreeRing<T> {
     }
 
     fn release(&self, _: &Hold) -> Result<(Role, usize), Refusal> {
-        self.abandoned.add(1);
+        self.abandoned.add();
         Ok((Role::Sender, 1))
     }
 
@@ -395,7 +370,12 @@ impl<T> Fifo<T> for LockFreeRing<T> {
         if word.has(Word::CLOSED) {
             return Err(Refusal::Closed);
         } else if word.is_marked() {
-            return self.force_beside_marks(spare, item);
+            // The oldest item is in another slot, so displacing it would take a second CAS. A close
+            // between the two would leave us with both items. So the new one is handed back instead.
+            return match self.push_beside_marks(spare, item) {
+                Err(Refusal::WouldBlock) => Ok(()),
+                other => other,
+            };
         }
         self.fill(spare, tail, word, item)?;
         if word.has(Word::FULL) {
@@ -407,12 +387,20 @@ impl<T> Fifo<T> for LockFreeRing<T> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn pop(&self, spare: &Spare, item: &mut Option<T>, _: Check) -> Attempt {
+    unsafe fn pop(&self, Spare(spare): &Spare, item: &mut Option<T>, _: Check) -> Attempt {
         let (head, word) = self.find_head();
         if !word.has(Word::FULL) {
             return Err(if word.has(Word::CLOSED) { Refusal::Closed } else { Refusal::WouldBlock });
         }
-        self.empty(spare, head, word, 0, item)
+        let slot = self.slot(head);
+        let emptied = Word::new(self.laps.lap_after(head), spare.get(), word.0 & Word::CLOSED);
+        slot.replace(word, emptied)?;
+        spare.set(word.cell());
+        self.advance(&self.head_hint, head);
+        self.prefetch.beyond(slot.word);
+        // SAFETY: our CAS replaced `word`, which was full.
+        unsafe { self.take_item(slot, word, item) };
+        Ok(())
     }
 
     unsafe fn pop_many(

@@ -67,6 +67,36 @@ fn sinks_do_not_add_to_the_capacity() {
 }
 
 #[test]
+fn closing_the_last_sink_disconnects() {
+    use futures::SinkExt;
+    let is_disconnected = on_each!([ours, flume] {
+        let (tx, rx) = peer::unbounded::<u8>();
+        let mut sink = tx.into_sink();
+        sink.close().now_or_never().is_some() && rx.is_disconnected()
+    });
+    assert_eq!(is_disconnected, [true, false]);
+}
+
+#[test]
+fn a_future_is_terminated_after_its_one_item() {
+    use futures::future::FusedFuture;
+    let is_terminated = on_each!([ours, flume] {
+        let (tx, rx) = peer::unbounded();
+        let mut receiving = rx.recv_async();
+        tx.send(1).is_ok() && !is_pending(&mut receiving) && receiving.is_terminated()
+    });
+    assert_eq!(is_terminated, [true, false]);
+}
+
+#[test]
+fn a_capacity_that_no_memory_can_hold_fails_at_once() {
+    let results = on_each!([ours, flume] {
+        [usize::MAX, usize::MAX / 2].map(|size| std::panic::catch_unwind(|| peer::bounded::<u8>(size)).is_ok())
+    });
+    assert_eq!(results, [[true, false], [true, true]]);
+}
+
+#[test]
 fn an_item_whose_receivers_go_while_it_is_made_is_handed_back() {
     let is_handed_back = on_each!([ours, crossbeam_channel] {
         // On an unbounded channel, crossbeam-channel would hang here.
