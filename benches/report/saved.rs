@@ -28,8 +28,7 @@ impl Saved {
     }
 
     pub fn race(&self, group: &str) -> Fallible<&Race> {
-        let feature = if group.starts_with("ablation-") { " --features ablation" } else { "" };
-        let advice = format!("run `cargo bench --bench race{feature} -- '^{group}/' --save`");
+        let advice = format!("run `cargo bench --bench race -- '^{group}/' --save`");
         let race = self.races.iter().find(|race| race.group == group);
         Ok(race.ok_or(format!("the group {group} has no saved results; {advice}"))?)
     }

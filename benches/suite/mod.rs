@@ -5,8 +5,6 @@ pub mod case;
 pub mod cores;
 pub mod processor;
 
-#[cfg(feature = "ablation")]
-mod ablation;
 mod board;
 mod channels;
 mod graph_lock;
@@ -28,8 +26,5 @@ pub fn groups() -> Vec<Group> {
     groups.extend([board::group(), roster::group()]);
     groups.extend(pouches::groups());
     groups.push(server::group());
-    // That build is a little slower, so it is never raced against the rivals.
-    #[cfg(feature = "ablation")]
-    let groups = ablation::groups(&groups);
     groups
 }

@@ -30,7 +30,6 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::time::{Duration, Instant};
 
 use super::shim::{AtomicU32, AtomicU64, fence, now};
-use super::wait::ablation;
 use super::wait::futex;
 
 /// A condition variable for code that has no mutex.
@@ -141,7 +140,6 @@ impl EventCount {
                 None => futex::wait(&self.epoch, epoch),
                 Some(timeout) => futex::wait_timeout(&self.epoch, epoch, timeout),
             }
-            ablation::after_waking();
         }
         value
     }
@@ -164,16 +162,11 @@ impl EventCount {
     /// Like `count` calls of `notify_one`, but with no fence. The caller must have changed an
     /// atomic by a SeqCst read-modify-write, and the waiter's poll must read that atomic. A waiter
     /// that sees an unfinished operation must not wait for a notify: see `wait::thread`.
-    ///
-    /// Returns whether it found a waiter to wake.
     #[inline]
-    pub(super) fn notify_after_seq_cst(&self, count: usize) -> bool {
-        let mut calls = 0;
-        while calls < count && self.needs_a_wake_call() {
+    pub(super) fn notify_after_seq_cst(&self, count: usize) {
+        for _ in (0..count).take_while(|_| self.needs_a_wake_call()) {
             self.signal(Waiters::signal_one, futex::wake_one);
-            calls += 1;
         }
-        calls > 0
     }
 
     /// Whether [`notify_after_seq_cst`](Self::notify_after_seq_cst) has anything to do.

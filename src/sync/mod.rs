@@ -64,9 +64,3 @@ pub use territory::Territory;
 #[cfg(loom)]
 #[doc(hidden)]
 pub use wait::futex::TimedSleepers;
-#[cfg(feature = "ablation")]
-#[doc(hidden)]
-pub use wait::{
-    ablation::{Part, Variant},
-    policy::resume_yields,
-};

@@ -36,7 +36,7 @@ use crossbeam_utils::CachePadded;
 use super::attempt::{Check, Readiness, Refusal, Role};
 use super::shim::{ArrayQueue, AtomicU64};
 use super::wait::thread::{Failure, Wait, block_on};
-use super::wait::{End, WaitLists};
+use super::wait::{End, WaitLists, policy};
 
 /// Each of `ArrayQueue`'s polls reads the other end's position. So even a small one is faster with
 /// the gaps between polls that the policy leaves for this capacity.
@@ -244,6 +244,7 @@ impl<T> Queue<T> {
             {
                 return state & CLOSED == 0;
             }
+            policy::pause_for_a_batch(self.capacity());
         }
     }
 
@@ -259,7 +260,7 @@ impl<T> Queue<T> {
 
     #[inline(always)]
     fn push_within(&self, item: T, wait: Wait) -> Result<(), TryPushError<T>> {
-        wait.count_items(1);
+        wait.count_items(Role::Sender, 1);
         match self.try_push(item) {
             Err(TryPushError::Full(item)) => self.push_again(&mut Some(item), wait),
             other => other,
@@ -286,7 +287,7 @@ impl<T> Queue<T> {
 
     #[inline(always)]
     fn pop_within(&self, wait: Wait) -> Result<T, TryPopError> {
-        wait.count_items(1);
+        wait.count_items(Role::Receiver, 1);
         match self.pop_and_notify() {
             Some(item) => Ok(item),
             None if matches!(wait, Wait::Never) && !self.is_closed() => Err(TryPopError::Empty),

@@ -35,7 +35,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "wakers/front-load",
         summary: "A sender reads an old front slot, and wakes nobody.",
-        kind: Weakening("wait/wakers/slot.rs is_listed load SeqCst>Acquire", FIRST_TASK),
+        kind: Weakening("wait/wakers/slot.rs state load SeqCst>Acquire", FIRST_TASK),
         promise: NO_LOST_WAKE_UP,
         reason: "the front slot is on no list, so this load alone tells a sender of its task. As \
             SeqCst it comes after the fence of any task that missed the send.",

@@ -83,7 +83,7 @@ impl<T, F: Flavor> SendArm<T, F> {
 
 /// Waits until one arm has ended, or the time has run out.
 pub fn run(arms: &mut [&mut Waiter<'_>], order: Order, wait: Wait) {
-    wait.count_items(1);
+    wait.count_items(Role::Receiver, 1);
     if order == Order::Any {
         // A random start would not do: it favours an arm that follows others that aren't ready.
         shuffle(arms);

@@ -77,11 +77,11 @@ impl<T, F: Flavor> Handle<T, F> {
             Ok(_) => {}
             Err(refusal) => by_address(item, |item| self.slow_path(item, wait, Some(refusal)))?,
         }
-        wait.count_items(1);
+        wait.count_items(role, 1);
         Ok(())
     }
 
-    /// One push or pop, and its notify. Returns whether that may have woken a thread.
+    /// One push or pop, and its notify. Returns whether that may have woken anybody.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn attempt(&self, role: Role, item: &mut Option<T>, check: Check) -> Result<bool, Refusal> {
         // SAFETY: see `local`.
@@ -132,7 +132,7 @@ impl<T, F: Flavor> Handle<T, F> {
             let has_room = limit > 1 && items.try_reserve(1).is_ok();
             Ok(1 + if has_room { take(items, limit - 1).unwrap_or(0) } else { 0 })
         })?;
-        policy::count_items(count);
+        policy::count_items(Role::Receiver, count);
         Ok(count)
     }
 

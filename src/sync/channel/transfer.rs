@@ -23,6 +23,7 @@ impl<T, F: Flavor> Operation for Move<'_, T, F> {
         self.handle.attempt(self.handle.role, self.item, check).map(drop)
     }
 
+    #[inline]
     fn offer(&mut self, caller: Caller) -> Offer {
         self.handle.fifo().offer(self.handle.role, self.item, caller, Turn::Last)
     }
@@ -103,8 +104,9 @@ impl<T, F: Flavor, H: Borrow<Handle<T, F>>> Polled<T, F, H> {
     ) -> Poll<()> {
         let Transfer { item, progress } = &mut self.transfer;
         let mut first = None;
-        if !progress.is_waiting() {
-            first = self.handle.borrow().attempt(role, item, Check::InTask).err();
+        let handle = self.handle.borrow();
+        if progress.may_attempt(&handle.end(role).list().wakers) {
+            first = handle.attempt(role, item, Check::InTask).err();
             if let None | Some(Refusal::Closed) = first {
                 *progress = Progress::ended();
                 return Poll::Ready(());

@@ -119,6 +119,7 @@ impl<T> Fifo<T> for Kind<T> {
         Ok((Role::Sender, 1))
     }
 
+    #[inline(always)]
     fn offer(&self, role: Role, item: &mut Option<T>, caller: Caller, turn: Turn) -> Offer {
         match self {
             Self::Rendezvous(rendezvous) => rendezvous.offer(role, item, caller, turn),
@@ -196,6 +197,7 @@ impl<T> Fifo<T> for Kind<T> {
 }
 
 impl<T> Readiness for Kind<T> {
+    #[inline]
     fn would_block(&self, role: Role) -> bool {
         match self {
             Self::Ring(ring) => ring.ends.would_block(role),

@@ -63,7 +63,7 @@ impl WaitLists {
     /// Call this after closing the FIFO.
     pub fn wake_everyone(&self) {
         self.lists.iter().for_each(|list| list.threads.notify_all());
-        self.lists.iter().for_each(|list| list.wakers.wake(usize::MAX, &|| true));
+        self.lists.iter().for_each(|list| list.wakers.wake(usize::MAX, || true));
     }
 }
 
@@ -92,13 +92,18 @@ impl<'a> End<'a> {
     }
 
     /// Call this after making `count` pieces of work for this end, each by a SeqCst read-modify-write
-    /// or under the FIFO's lock. Returns whether it may have woken a thread.
+    /// or under the FIFO's lock. Returns whether it may have woken anybody.
     #[inline(always)]
     pub fn notify(self, count: usize) -> bool {
-        self.list().may_need_a_wake_up() && Self::wake(self.fifo, self.list(), self.role, count)
+        let has_waiters = self.list().may_need_a_wake_up();
+        if has_waiters {
+            Self::wake(self.fifo, self.list(), self.role, count);
+        }
+        has_waiters
     }
 
     /// For an operation that may have made work for this end, but rarely has.
+    #[inline]
     pub fn notify_if_it_can_go_on(self) {
         if self.list().may_need_a_wake_up() && !self.would_block() {
             self.notify(1);
@@ -107,10 +112,9 @@ impl<'a> End<'a> {
 
     /// It takes the parts of an end, which fit in registers.
     #[cold]
-    fn wake(fifo: &dyn Readiness, list: &WaitList, role: Role, count: usize) -> bool {
-        let has_woken_a_thread = list.threads.notify_after_seq_cst(count);
-        list.wakers.wake(count, &|| !fifo.would_block(role));
-        has_woken_a_thread
+    fn wake(fifo: &dyn Readiness, list: &WaitList, role: Role, count: usize) {
+        list.threads.notify_after_seq_cst(count);
+        list.wakers.wake(count, || !fifo.would_block(role));
     }
 
     pub fn pass_on(self) {
@@ -121,6 +125,6 @@ impl<'a> End<'a> {
     /// future may be kept alive and never polled again.
     #[inline]
     pub fn wake_one_more(self) {
-        self.list().wakers.wake(1, &|| !self.would_block());
+        self.list().wakers.wake(1, || !self.would_block());
     }
 }

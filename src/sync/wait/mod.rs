@@ -13,7 +13,6 @@
 //!
 //! The top of [`channel`](super::channel) states the contract. `lists` and `waiter` keep it.
 
-pub mod ablation;
 pub mod alarms;
 pub mod futex;
 mod lists;

@@ -8,8 +8,9 @@
 //! | yields | a microsecond or two | the partner, or some worker, wants this core |
 //! | sleeps | ten microseconds, half of them the partner's | the wait is long |
 //!
-//! So [`Polling::until`] spins, then yields, and then leaves the thread to sleep. The rest of this file finds
-//! out when to skip a step. `docs/performance.md` shows what each [`Part`] wins.
+//! So [`Polling::until`] spins, then yields, and then leaves the thread to sleep. The other rules say
+//! when to skip a step. Each names the group of `cargo bench --bench race` that needs it, and about
+//! what it wins there on two cores.
 //!
 //! A spin is limited by the clock, because a pause takes from 6 to 42 ns on different
 //! processors. All of it is advice. No result depends on it, so every access is Relaxed, and a lost
@@ -23,17 +24,18 @@ use std::time::{Duration, Instant};
 use crossbeam_utils::CachePadded;
 
 use crate::sync::EventCount;
+use crate::sync::attempt::Role;
 use crate::sync::event_count::time_left;
-use crate::sync::shim::{AtomicU32, current_core, nanoseconds, now, per_thread, yield_now};
-use crate::sync::wait::ablation::{Part, is_on, spin_loop};
+use crate::sync::shim::{
+    AtomicU32, current_core, nanoseconds, now, per_thread, spin_loop, yield_now,
+};
 
 type Nanoseconds = u64;
-const MICROSECOND: Nanoseconds = 1000;
-const MILLISECOND: Nanoseconds = 1000 * MICROSECOND;
 
 /// What the policy needs to know of one wait.
 #[derive(Clone, Copy)]
 pub struct Polling<'a> {
+    pub role: Role,
     /// The FIFO's.
     pub capacity: usize,
     pub deadline: Option<Instant>,
@@ -43,27 +45,36 @@ pub struct Polling<'a> {
     pub partners: &'a EventCount,
 }
 
-// 1. The three steps.
+// 1. The three steps. Spinning wins 10x in `round-trip`, and yielding 2.5x in `pipeline`.
 
-const SPIN_TIME: Nanoseconds = MICROSECOND;
+const SPIN_TIME: Nanoseconds = 1_000;
+/// A pause or a look at the clock can take longer than a poll. This wins 10% in `round-trip`.
 const POLLS_IN_A_ROW: u32 = 8;
-/// A thread yields at least this many times, and for at least this long.
+/// A thread yields at least this many times, which wins 6x in `one-core`, and for at least this long.
 const YIELDS: u32 = 8;
-const YIELD_TIME: Nanoseconds = 10 * MICROSECOND;
+const YIELD_TIME: Nanoseconds = 10_000;
 /// A yield to a busy thread can take this long, so a wait with less time left makes none.
 const TIME_SLICE: Duration = Duration::from_millis(8);
+/// How long a thread yields while its partner is waking up. If it slept just before the partner ran,
+/// the two could go on waking each other for ever. Where a wake-up takes longer than `YIELD_TIME`,
+/// this wins 5x in `round-trip`, and where a thread asks a task in `tasks-one-thread`.
+const WAKE_UP_TIME: Nanoseconds = 200_000;
 
 impl Polling<'_> {
     /// Calls `poll` until it says that the wait is over, but only for a bounded time.
     #[inline]
     pub fn until(self, mut poll: impl FnMut() -> bool) {
         let start = nanoseconds();
-        let expects_a_reply = expects_a_reply(start);
+        let streak = Streak::take(start);
         let is_over = self.misses.allow_polling() && {
-            let streak = take_streak();
-            let gap = gap_between_polls(streak, self.capacity);
-            spin_on_credit(&mut poll, gap, streak, start)
-                || self.yield_for_a_while(&mut poll, gap, expects_a_reply, start)
+            let gap = streak.gap_between_polls(self.capacity);
+            let has_spun_to_the_end = Credit::earn(streak, self.role) && {
+                let (is_over, time) = spin(&mut poll, gap, start);
+                Credit::spend(time, is_over);
+                is_over
+            };
+            has_spun_to_the_end
+                || self.yield_for_a_while(&mut poll, gap, streak.expects_a_reply(start), start)
         };
         self.misses.record(is_over);
     }
@@ -77,13 +88,12 @@ impl Polling<'_> {
         start: Nanoseconds,
     ) -> bool {
         let mut yields = 0;
-        while is_on(Part::Yielding) {
+        loop {
             let left = time_left(self.deadline).unwrap_or(Duration::MAX);
-            let is_waking =
-                is_on(Part::WakingPartner) && (expects_a_reply || self.partners.is_waking());
+            let is_waking = expects_a_reply || self.partners.is_waking();
             let patience = if is_waking { WAKE_UP_TIME } else { YIELD_TIME };
             if left.is_zero() || (yields >= YIELDS && since(start) >= patience) {
-                break;
+                return false;
             }
             yields += 1;
             let has_yielded = left > TIME_SLICE && try_yield();
@@ -92,21 +102,6 @@ impl Polling<'_> {
                 return true;
             }
         }
-        false
-    }
-}
-
-#[inline]
-fn spin_on_credit(
-    poll: &mut impl FnMut() -> bool,
-    gap: Nanoseconds,
-    streak: u64,
-    start: Nanoseconds,
-) -> bool {
-    is_on(Part::Spinning) && earn_credit(streak) && {
-        let (is_over, time) = spin(poll, gap, start);
-        spend_credit(time, is_over);
-        is_over
     }
 }
 
@@ -117,7 +112,6 @@ fn spin(
     gap: Nanoseconds,
     start: Nanoseconds,
 ) -> (bool, Nanoseconds) {
-    // A pause or a look at the clock can take longer than a poll, so they don't follow each one.
     let (polls, mut time) = (if gap == 0 { POLLS_IN_A_ROW } else { 1 }, 0);
     while time < SPIN_TIME {
         let next_poll = time + gap;
@@ -139,111 +133,138 @@ fn since(start: Nanoseconds) -> Nanoseconds {
     nanoseconds().saturating_sub(start)
 }
 
-// 2. A thread in a stream polls rarely.
+// 2. A thread in a stream polls rarely. This wins 1.7x in `channel`.
 //
 // Each poll takes a cache line away from the other end. So a thread that has moved many items since
 // its last wait leaves a gap, in which a batch builds up. One that has only sent a request doesn't.
 
 /// A request and its reply.
-const SHORTEST_STREAK: u64 = 2;
-const LONGEST_STREAK: u64 = 32;
+const SHORTEST_STREAK: u32 = 2;
+const LONGEST_STREAK: u32 = 32;
 const GAP_PER_ITEM: Nanoseconds = 200;
-/// The gap must end before the other end has been through the whole FIFO, and has to wait too.
-const GAP_PER_SLOT: Nanoseconds = 8;
-/// In a FIFO of this size that leaves no time at all.
-const SLOTS_WITHOUT_A_GAP: usize = 16;
+/// The gap must end before the other end has been through the whole FIFO, and has to wait too. So it
+/// is no longer than that of a streak of one item for every so many slots.
+const SLOTS_PER_ITEM: usize = 24;
 
-per_thread!(static ITEMS: Cell<u64> = Cell::new(0));
-per_thread!(static ITEMS_AT_THE_LAST_WAIT: Cell<u64> = Cell::new(0));
+/// What a thread has done since its last wait, in calls that could have waited.
+#[derive(Clone, Copy)]
+struct Streak {
+    began_at: Nanoseconds,
+    items: u32,
+    has_sent: bool,
+    has_woken_a_partner: bool,
+}
+
+per_thread!(static STREAK: Cell<Streak> = Cell::new(Streak::new(0)));
+
+impl Streak {
+    const fn new(began_at: Nanoseconds) -> Self {
+        Self { began_at, items: 0, has_sent: false, has_woken_a_partner: false }
+    }
+
+    #[inline]
+    fn take(now: Nanoseconds) -> Self {
+        let streak = STREAK.with(|streak| streak.replace(Self::new(now)));
+        Self { items: streak.items.min(LONGEST_STREAK), ..streak }
+    }
+
+    #[inline]
+    fn gap_between_polls(self, capacity: usize) -> Nanoseconds {
+        let items = self.items.saturating_sub(SHORTEST_STREAK) as usize;
+        items.min(capacity / SLOTS_PER_ITEM) as u64 * GAP_PER_ITEM
+    }
+
+    /// It is false for a thread that waits only now and then, since that can afford to sleep.
+    fn expects_a_reply(self, now: Nanoseconds) -> bool {
+        self.has_woken_a_partner && now < self.began_at + WAKE_UP_TIME
+    }
+}
 
 /// Call this when a call that could have waited has moved items.
 #[inline]
-pub fn count_items(items: usize) {
-    let total = ITEMS.with(|total| {
-        total.update(|total| total.wrapping_add(items as u64));
-        total.get()
+pub fn count_items(role: Role, count: usize) {
+    let items = STREAK.with(|streak| {
+        let mut new = streak.get();
+        new.items = new.items.wrapping_add(count as u32);
+        if role == Role::Sender {
+            new.has_sent = true;
+        }
+        streak.set(new);
+        new.items
     });
-    if total % ITEMS_PER_NOTE < items as u64 && is_on(Part::NotesWhileBusy) {
+    if ((items % ITEMS_PER_NOTE) as usize) < count {
         record_activity_on_core();
     }
 }
 
-#[inline]
-fn take_streak() -> u64 {
-    let total = ITEMS.with(Cell::get);
-    total.wrapping_sub(ITEMS_AT_THE_LAST_WAIT.with(|last| last.replace(total))).min(LONGEST_STREAK)
-}
-
-#[inline]
-fn gap_between_polls(streak: u64, capacity: usize) -> Nanoseconds {
-    let slots = capacity.saturating_sub(SLOTS_WITHOUT_A_GAP) as u64;
-    let wanted = streak.saturating_sub(SHORTEST_STREAK) * GAP_PER_ITEM;
-    if is_on(Part::Gaps) { wanted.min(slots.saturating_mul(GAP_PER_SLOT)) } else { 0 }
-}
-
-// 3. Spinning spends a credit, which each thread earns by moving items.
-//
-// The idle end of a pipeline is never more than a microsecond from its next item, so it would spin
-// for ever on a core that a worker needs. It earns too little for that, and yields instead. A thread
-// that finds its core free when it yields has nobody to make room for, and gets a full credit.
-
-const CREDIT_PER_ITEM: i64 = 100;
-const FULL_CREDIT: i64 = 20 * MICROSECOND as i64;
-/// A spin that fails costs its time once for each failure in a row, up to this many. So a thread
-/// whose partner is on its own core soon stops spinning.
-const MOST_FAILURES: u64 = 32;
-
-per_thread!(static CREDIT: Cell<i64> = Cell::new(0));
-per_thread!(static FAILURES: Cell<u64> = Cell::new(0));
-
-/// Returns whether the thread may spin.
-#[inline]
-fn earn_credit(items: u64) -> bool {
-    CREDIT.with(|credit| {
-        credit.update(|credit| (credit + items as i64 * CREDIT_PER_ITEM).min(FULL_CREDIT));
-        credit.get() > 0 || !is_on(Part::Credit)
-    })
-}
-
-#[inline]
-fn spend_credit(time: Nanoseconds, has_succeeded: bool) {
-    let failures = FAILURES.with(|failures| {
-        failures.update(|count| if has_succeeded { 0 } else { MOST_FAILURES.min(count + 1) });
-        if is_on(Part::RisingCost) { failures.get() } else { 0 }
-    });
-    // The thread may have been preempted, and that time wasn't spent on spinning.
-    let cost = (time as i64).min(FULL_CREDIT) * failures.max(1) as i64;
-    CREDIT.with(|credit| credit.update(|credit| credit.saturating_sub(cost)));
-}
-
-// 4. A thread yields for longer while its partner is waking up.
-//
-// If it slept just before the partner ran, the partner would have to wake it in turn, and the two
-// could go on like that for ever. The partner may be at this FIFO's other end, or at that of the
-// FIFO to which we have just sent a request.
-
-const WAKE_UP_TIME: Nanoseconds = 200 * MICROSECOND;
-
-per_thread!(static HAS_WOKEN_A_THREAD: Cell<bool> = Cell::new(false));
-per_thread!(static LAST_WAIT_AT: Cell<Nanoseconds> = Cell::new(0));
-
-/// Call this when a call that could have waited has made a wake call.
+/// Call this when such a call has woken a thread or a task.
 #[cold]
 pub fn count_a_wake_call() {
-    HAS_WOKEN_A_THREAD.with(|has_woken| has_woken.set(true));
+    STREAK.with(|streak| streak.update(|old| Streak { has_woken_a_partner: true, ..old }));
 }
 
-/// It is false for a thread that waits only now and then, since that can afford to sleep.
-#[inline]
-fn expects_a_reply(start: Nanoseconds) -> bool {
-    let is_busy = start < LAST_WAIT_AT.with(|last| last.replace(start)) + WAKE_UP_TIME;
-    HAS_WOKEN_A_THREAD.with(Cell::take) && is_busy
+// 3. Spinning spends a credit, which each thread earns by moving items. This wins 1.5x in `one-core`.
+//
+// The idle end of a pipeline is never more than a microsecond from its next item, so it would spin
+// for ever on a core that a worker needs. It earns too little for that, and yields instead.
+
+const CREDIT_PER_ITEM: i64 = 100;
+/// A thread that has sent, and now waits to receive, can do nothing until its partner has answered.
+/// This wins 2x to 4x in `reply-channel`, with several clients.
+const CREDIT_PER_REQUEST: i64 = 4_000;
+/// A client and its server would then never yield, and a client on the server's core would get one
+/// answer per time slice. This costs up to a third in `reply-channel`, for the least client's share.
+const REQUESTS_PER_YIELD: u32 = 512;
+/// The most that a thread can have, or pay for one spin.
+const FULL_CREDIT: i64 = 20_000;
+
+#[derive(Clone, Copy)]
+struct Credit {
+    balance: i64,
+    /// A spin that fails costs its time once for each failure in a row. So a thread whose partner is
+    /// on its own core soon stops spinning, which wins 1.3x in `one-core`.
+    failures: u16,
+    requests: u32,
 }
 
-// 5. A quiet FIFO isn't polled.
+per_thread!(static CREDIT: Cell<Credit> = Cell::new(Credit::NONE));
 
-/// How many waits in a row, at one end of a FIFO, have ended in a sleep, polled or not. After a few, threads go to
-/// sleep at once, and poll only now and then. So a quiet FIFO costs what a condition variable does.
+impl Credit {
+    const NONE: Self = Self { balance: 0, failures: 0, requests: 0 };
+
+    /// Returns whether the thread may spin.
+    #[inline]
+    fn earn(streak: Streak, role: Role) -> bool {
+        let mut credit = CREDIT.with(Cell::get);
+        let is_request = streak.has_sent && role == Role::Receiver;
+        let for_items = i64::from(streak.items) * CREDIT_PER_ITEM;
+        let earned = if is_request { CREDIT_PER_REQUEST } else { for_items };
+        credit.balance = (credit.balance + earned).min(FULL_CREDIT);
+        credit.requests = (credit.requests + u32::from(is_request)) % REQUESTS_PER_YIELD;
+        CREDIT.with(|cell| cell.set(credit));
+        credit.balance > 0 && !(is_request && credit.requests == 0)
+    }
+
+    #[inline]
+    fn spend(time: Nanoseconds, has_succeeded: bool) {
+        let mut credit = CREDIT.with(Cell::get);
+        credit.failures = if has_succeeded { 0 } else { credit.failures.saturating_add(1) };
+        let cost = (time as i64).saturating_mul(credit.failures.max(1).into());
+        credit.balance -= cost.min(FULL_CREDIT);
+        CREDIT.with(|cell| cell.set(credit));
+    }
+
+    /// For a thread that found its core free when it yielded, and so has nobody to make room for.
+    /// This wins 1.5x in the latency of `paced`.
+    fn fill() {
+        CREDIT.with(|credit| credit.update(|old| Self { balance: FULL_CREDIT, ..old }));
+    }
+}
+
+// 4. A quiet FIFO isn't polled. This saves a third of the CPU time in `quiet`.
+
+/// How many waits in a row, at one end of a FIFO, have ended in a sleep. After a few, threads go to
+/// sleep at once, and poll only now and then.
 #[derive(Debug, Default)]
 pub struct Misses(AtomicU32);
 
@@ -255,7 +276,7 @@ impl Misses {
     #[inline]
     fn allow_polling(&self) -> bool {
         let misses = self.0.load(Relaxed);
-        misses < Self::ALLOWED || misses.is_multiple_of(Self::POLL_EVERY) || !is_on(Part::Quiet)
+        misses < Self::ALLOWED || misses.is_multiple_of(Self::POLL_EVERY)
     }
 
     #[inline]
@@ -268,28 +289,28 @@ impl Misses {
     }
 }
 
-// 6. Yields are suspended while they hand the core to unrelated threads.
+// 5. Yields are suspended while they hand the core to unrelated threads. This wins 10x in `crowded`.
 //
 // Such a yield costs a whole time slice, where a sleeper would be woken at once. A yield to one of
 // our own threads may last as long, but isn't wasted. To tell the two apart, each thread that uses a
 // FIFO notes the time for its core: before it yields or sleeps, and now and then while it is busy.
-// The suspension belongs to the process, so a new channel needn't learn it again.
+// The notes win 1.3x in the fan-in of `pipeline`. The suspension belongs to the process, so a new
+// channel needn't learn it again.
 
-const ITEMS_PER_NOTE: u64 = 256;
+const ITEMS_PER_NOTE: u32 = 256;
 /// A yield was wasted if it returns this long after the latest note.
-const LONG_SILENCE: Nanoseconds = MILLISECOND;
-/// A first waste may be chance, and is free. If the next comes this soon after yields have resumed,
-/// the suspension grows.
-const SOON: Nanoseconds = 10 * MILLISECOND;
+const LONG_SILENCE: Nanoseconds = 1_000_000;
+/// A first waste may be chance, and is free. If the next comes within a time slice after yields have
+/// resumed, the suspension grows by this factor.
 const GROWTH: u64 = 4;
-const LONGEST_SUSPENSION: Nanoseconds = 128 * MILLISECOND;
+const LONGEST_SUSPENSION: Nanoseconds = 128_000_000;
 
 /// On a larger machine, several cores share a note.
 static NOTES: [CachePadded<AtomicU64>; 64] = [const { CachePadded::new(AtomicU64::new(0)) }; 64];
 static SUSPENSION: CachePadded<Suspension> = CachePadded::new(Suspension::new());
 
 fn note_of_this_core() -> Option<&'static AtomicU64> {
-    current_core().filter(|_| is_on(Part::Notes)).map(|core| &*NOTES[core % NOTES.len()])
+    current_core().map(|core| &*NOTES[core % NOTES.len()])
 }
 
 /// Call this before the thread sleeps.
@@ -301,7 +322,7 @@ pub fn record_activity_on_core() {
 /// Returns false, without yielding, while yields are suspended.
 fn try_yield() -> bool {
     let (start, resumed_at) = (nanoseconds(), SUSPENSION.ends_at.load(Relaxed));
-    if start < resumed_at && is_on(Part::Suspension) {
+    if start < resumed_at {
         return false;
     }
     let note = note_of_this_core().inspect(|note| note.store(start, Relaxed));
@@ -309,8 +330,8 @@ fn try_yield() -> bool {
     let (latest_note, end) = (note.map_or(start, |note| note.load(Relaxed)), nanoseconds());
     if end.saturating_sub(latest_note) >= LONG_SILENCE {
         SUSPENSION.after_a_wasted_yield(resumed_at, start, end);
-    } else if latest_note == start && is_on(Part::FreeCore) {
-        CREDIT.with(|credit| credit.set(FULL_CREDIT));
+    } else if latest_note == start {
+        Credit::fill();
     }
     true
 }
@@ -327,7 +348,7 @@ impl Suspension {
     }
 
     fn after_a_wasted_yield(&self, resumed_at: Nanoseconds, start: Nanoseconds, end: Nanoseconds) {
-        let length = match resumed_at > 0 && start < resumed_at + SOON {
+        let length = match resumed_at > 0 && start < resumed_at + TIME_SLICE.as_nanos() as u64 {
             true => (self.length.load(Relaxed) * GROWTH).clamp(LONG_SILENCE, LONGEST_SUSPENSION),
             false => 0,
         };
@@ -338,22 +359,24 @@ impl Suspension {
     }
 }
 
-/// Lets each variant in a race start with nothing learnt.
-#[cfg(feature = "ablation")]
-pub fn resume_yields() {
-    SUSPENSION.ends_at.store(0, Relaxed);
-}
+// 6. After meeting another thread at the same place.
 
-// 7. After a lost race.
-
-/// Lets the thread that won go on alone. While two threads run at one end, its cache line crosses
-/// between their cores for each operation, so the two are slower than either would be.
+/// Lets the winner of two races in a row go on alone. While two threads run at one end, its cache line
+/// crosses between their cores for each operation. This wins 2x in `channel`, from 4 to 4 threads.
 pub fn give_way() {
-    if !is_on(Part::GivingWay) {
-        pause_briefly();
-    } else if !try_yield() {
+    if !try_yield() {
         pause(Duration::from_nanos(2 * SPIN_TIME));
     }
+}
+
+/// A task's gap, which reads no clock. It wins 2x at a large capacity in `tasks-many-threads`.
+pub fn pause_for_a_batch(capacity: usize) {
+    (0..(capacity / SLOTS_PER_ITEM).clamp(8, 48)).for_each(|_| spin_loop());
+}
+
+/// A pause for a call that must not yield. It reads no clock, which may take a system call.
+pub fn pause_briefly() {
+    pause_for_a_batch(0);
 }
 
 /// Spins for `time`.
@@ -364,53 +387,60 @@ pub fn pause(time: Duration) {
     }
 }
 
-/// A pause for a call that must not yield. It reads no clock, which may take a system call.
-pub fn pause_briefly() {
-    (0..8).for_each(|_| spin_loop());
-}
-
 #[cfg(all(test, not(loom)))]
 mod tests {
     use super::*;
 
+    const MILLISECOND: Nanoseconds = 1_000_000;
+
+    fn streak(items: u32) -> Streak {
+        Streak { items, ..Streak::new(0) }
+    }
+
     #[test]
     fn the_gap_grows_with_the_streak_as_far_as_the_capacity_allows() {
-        assert_eq!(
-            [0, 2, 3, 32].map(|streak| gap_between_polls(streak, usize::MAX)),
-            [0, 0, 200, 6000]
-        );
-        assert_eq!([0, 16, 32, 1024].map(|slots| gap_between_polls(32, slots)), [0, 0, 128, 6000]);
+        let gap = |items, slots| streak(items).gap_between_polls(slots);
+        assert_eq!([0, 2, 3, 32].map(|items| gap(items, usize::MAX)), [0, 0, 200, 6000]);
+        assert_eq!([0, 16, 32, 1024].map(|slots| gap(32, slots)), [0, 0, 200, 6000]);
     }
 
     #[test]
     fn single_items_and_batches_both_lengthen_the_streak_up_to_its_limit() {
         let streak_after = |batches: &[usize]| {
-            batches.iter().copied().for_each(count_items);
-            take_streak()
+            batches.iter().for_each(|&count| count_items(Role::Receiver, count));
+            Streak::take(0).items
         };
-        take_streak();
+        Streak::take(0);
         assert_eq!([&[1, 5][..], &[], &[1000]].map(streak_after), [6, 0, LONGEST_STREAK]);
+    }
+
+    /// How many of 1,024 waits to receive are allowed to spin.
+    fn spins(streak: Streak, time: Nanoseconds, has_succeeded: bool) -> usize {
+        CREDIT.set(Credit::NONE);
+        let spin =
+            || Credit::earn(streak, Role::Receiver).then(|| Credit::spend(time, has_succeeded));
+        (0..1024).filter_map(|_| spin()).count()
     }
 
     #[test]
     fn a_thread_spins_only_as_much_as_it_has_earned() {
-        let spins = |items, time, has_succeeded| {
-            CREDIT.set(0);
-            let spin = |_: &u32| earn_credit(items).then(|| spend_credit(time, has_succeeded));
-            (0..1000).filter(|wait| spin(wait).is_some()).count()
-        };
-        assert_eq!([spins(2, 200, true), spins(1, 1000, true)], [1000, 100]);
-        // Once the cost has risen to its limit, one wait in ten spins.
-        assert_eq!([spins(32, 1000, false), spins(32, 1000, false)], [116, 100]);
+        assert_eq!([spins(streak(2), 200, true), spins(streak(1), 1000, true)], [1024, 103]);
+        // The first twenty failures cost 210 µs together, and each later one the full credit.
+        assert_eq!(spins(streak(32), 1000, false), 20 + (1024 * 3200 - 210_000) / 20_000 + 1);
+    }
+
+    #[test]
+    fn a_thread_that_waits_for_its_reply_spins_but_yields_now_and_then() {
+        assert_eq!(spins(Streak { has_sent: true, ..streak(2) }, 1000, true), 1022);
     }
 
     #[test]
     fn only_a_busy_thread_that_has_woken_another_expects_a_reply() {
-        let expects = |(microseconds, has_woken)| {
+        let expects = |(microseconds, has_woken): (u64, bool)| {
             if has_woken {
                 count_a_wake_call();
             }
-            expects_a_reply(microseconds * MICROSECOND)
+            Streak::take(microseconds * 1000).expects_a_reply(microseconds * 1000)
         };
         let waits = [(1000, true), (1100, true), (1200, false), (1400, true)];
         assert_eq!(waits.map(expects), [false, true, false, false]);
@@ -434,8 +464,8 @@ mod tests {
     fn a_wait_that_is_close_to_its_deadline_spins_in_place_of_its_yields() {
         let (misses, partners) = (&Misses::default(), &EventCount::new());
         let deadline = Some(now() + TIME_SLICE);
-        let polling = Polling { capacity: 1, deadline, misses, partners };
-        CREDIT.set(0);
+        let polling = Polling { role: Role::Sender, capacity: 1, deadline, misses, partners };
+        CREDIT.set(Credit::NONE);
         let mut polls = 0;
         let mut poll = || {
             polls += 1;
@@ -443,7 +473,7 @@ mod tests {
         };
         assert!(!polling.yield_for_a_while(&mut poll, 0, false, nanoseconds()));
         // A yield is followed by one poll, and refills the credit if the core is free.
-        assert_eq!((polls % POLLS_IN_A_ROW, CREDIT.get()), (0, 0));
+        assert_eq!((polls % POLLS_IN_A_ROW, CREDIT.get().balance), (0, 0));
     }
 
     #[test]
@@ -455,9 +485,6 @@ mod tests {
             (0..2).for_each(|_| suspension.after_a_wasted_yield(resumed_at, start, end));
             (suspension.ends_at.load(Relaxed) - end) / MILLISECOND
         };
-        assert_eq!(
-            [1, 1, 1, 1, 1, 1, 9, 10, 1].map(waste_after),
-            [0, 1, 4, 16, 64, 128, 128, 0, 1]
-        );
+        assert_eq!([1, 1, 1, 1, 1, 1, 7, 8, 1].map(waste_after), [0, 1, 4, 16, 64, 128, 128, 0, 1]);
     }
 }

@@ -16,19 +16,18 @@ const LOOKS: u32 = if cfg!(loom) { 1 } else { 8 };
 ///
 /// It gives `Pending` in three places. In two, it has just seen that the operation can't go on. In
 /// the third, another thread is in mid-operation.
+#[inline(always)]
 pub fn poll(
     waiter: &mut Waiter<'_>,
     waker: &Waker,
     exclusivity: Exclusivity,
     first: Option<Refusal>,
 ) -> Poll<()> {
-    if waiter.keep_place(waker) {
-        return Poll::Pending;
-    }
-    if waiter.unregister().is_ok() {
-        return Poll::Ready(());
-    }
-    let mut outcome = first.map_or_else(|| waiter.attempt(Check::InTask), Err);
+    let mut outcome = match first {
+        Some(refusal) => Err(refusal),
+        None if waiter.keep_place(waker) => return Poll::Pending,
+        None => waiter.unregister().or_else(|_| waiter.attempt(Check::InTask)),
+    };
     let mut looks = 0;
     loop {
         match outcome {
@@ -39,10 +38,10 @@ pub fn poll(
                 }
             }
             Err(Promised(_)) => unreachable!("a task asks for an item instead"),
-            Err(LostRace) => policy::pause_briefly(),
+            Err(LostRace) => policy::pause_for_a_batch(waiter.end.lists.capacity),
             Err(HalfFinished) if looks < LOOKS => {
                 looks += 1;
-                policy::pause_briefly();
+                policy::pause_for_a_batch(waiter.end.lists.capacity);
             }
             Err(HalfFinished) => {
                 // No notify says when that operation has ended.

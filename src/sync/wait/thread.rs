@@ -27,6 +27,7 @@
 //!
 //! Checked by `loom-tests/channel` and `loom-tests/queue.rs`.
 
+use std::mem;
 use std::time::{Duration, Instant};
 
 use super::lists::End;
@@ -34,7 +35,7 @@ use super::policy::{self, Polling};
 use super::signal::Signal;
 use super::waiter::{Caller, Operation, Progress, Waiter};
 use crate::sync::attempt::Refusal::{Closed, HalfFinished, LostRace, Promised, WouldBlock};
-use crate::sync::attempt::{Attempt, Check, Refusal};
+use crate::sync::attempt::{Attempt, Check, Refusal, Role};
 use crate::sync::event_count::time_left;
 use crate::sync::shim::{now, sleep};
 
@@ -66,9 +67,9 @@ impl Wait {
 
     /// Tells the policy about the items that a call with this wait is moving.
     #[inline]
-    pub fn count_items(self, items: usize) {
+    pub fn count_items(self, role: Role, items: usize) {
         if !matches!(self, Self::Never) {
-            policy::count_items(items);
+            policy::count_items(role, items);
         }
     }
 
@@ -117,6 +118,7 @@ pub fn block(
         deadline: None,
         has_waited_enough: matches!(wait, Wait::Never),
         may_be_quick: first.is_some(),
+        has_lost_a_race: false,
     };
     let mut outcome = match first {
         Some(refusal) => call.waiters[0].record(Err(refusal)),
@@ -176,6 +178,7 @@ struct Call<'a, 'b, 'c> {
     /// Set once a pass has found no operation ready. A quick attempt doesn't notice a close, so a
     /// select that began with one would never choose a closed channel while another is ready.
     may_be_quick: bool,
+    has_lost_a_race: bool,
 }
 
 impl<'c> Call<'_, '_, 'c> {
@@ -197,9 +200,13 @@ impl<'c> Call<'_, '_, 'c> {
     }
 
     fn give_way(&mut self) -> Attempt {
-        match self.wait {
-            Wait::Forever if self.ends().any(|end| end.lists.polls) => policy::give_way(),
-            _ => policy::pause_briefly(),
+        let may_yield = mem::replace(&mut self.has_lost_a_race, true)
+            && matches!(self.wait, Wait::Forever)
+            && self.ends().any(|end| end.lists.polls);
+        if may_yield {
+            policy::give_way()
+        } else {
+            policy::pause_briefly()
         }
         // A call may give up only on an exact answer.
         self.attempt(if self.has_waited_enough { Check::Exact } else { Check::Quick })
@@ -305,6 +312,7 @@ impl<'c> Call<'_, '_, 'c> {
     fn polling(&self) -> Option<Polling<'c>> {
         let end = self.ends().filter(|end| end.lists.polls).min_by_key(|end| end.lists.capacity)?;
         Some(Polling {
+            role: end.role,
             capacity: end.lists.capacity,
             deadline: self.end_of_sleep(),
             misses: &end.list().misses,
@@ -326,7 +334,7 @@ mod tests {
     use std::sync::mpsc;
 
     use super::*;
-    use crate::sync::attempt::{Readiness, Role};
+    use crate::sync::attempt::Readiness;
     use crate::sync::wait::WaitLists;
 
     /// No task waits in these tests, so nobody asks it.
@@ -402,7 +410,7 @@ mod tests {
     /// The quick attempts that come before the first exact one, which then succeeds.
     fn quick_attempts(lists: &WaitLists, wait: Wait) -> usize {
         let mut quick = 0;
-        policy::count_items(1000);
+        policy::count_items(Role::Sender, 1000);
         let _ = retry(lists, wait, WouldBlock, |check| {
             quick += usize::from(check == Check::Quick);
             if check == Check::Quick { Err(WouldBlock) } else { Ok(()) }

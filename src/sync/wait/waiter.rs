@@ -25,7 +25,7 @@ use std::task::Waker;
 
 use super::lists::End;
 use super::signal::Signal;
-use super::wakers::{Exclusivity, Ticket};
+use super::wakers::{Exclusivity, Ticket, Wakers};
 use crate::sync::attempt::{Attempt, Check, OfferKey, Refusal};
 use crate::sync::panics;
 
@@ -136,6 +136,18 @@ impl Progress {
     pub fn is_waiting(&self) -> bool {
         self.registration.is_some() || self.holds_a_wake_up
     }
+
+    /// Whether an attempt may be made now. A waiter that has been woken is unregistered for that.
+    #[inline]
+    pub fn may_attempt(&mut self, wakers: &Wakers) -> bool {
+        match &self.registration {
+            Some(Registration::Slot(ticket)) if wakers.has_chosen(ticket) => {
+                (self.registration, self.holds_a_wake_up) = (None, true);
+                true
+            }
+            registration => registration.is_none(),
+        }
+    }
 }
 
 /// An operation, at its end of a FIFO.
@@ -167,6 +179,7 @@ impl Waiter<'_> {
 
     /// Asks to be woken, and returns whether the caller must wait for that. If not, the waiter is
     /// not registered, and an attempt may now succeed.
+    #[inline(always)]
     pub fn register(&mut self, caller: Caller) -> bool {
         match self.operation.offer(caller) {
             Offer::Left(key) => {

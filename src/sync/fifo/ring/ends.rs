@@ -79,6 +79,7 @@ impl Ends {
 
     /// Why the slot at `tail`, which had no flag, isn't empty.
     #[cold]
+    #[inline]
     pub fn why_no_room(&self, tail: Position, check: Check) -> Refusal {
         if self.tail() != (tail, 0) {
             Refusal::LostRace
@@ -91,6 +92,7 @@ impl Ends {
 
     /// Why the slot at `head` isn't full.
     #[cold]
+    #[inline]
     pub fn why_no_item(&self, head: Position, check: Check) -> Refusal {
         if self.head() != head {
             return Refusal::LostRace;
@@ -102,9 +104,12 @@ impl Ends {
         }
     }
 
+    #[inline]
     pub fn would_block(&self, role: Role) -> bool {
         if role == Role::Receiver {
-            return self.why_no_item(self.head(), Check::Exact) == Refusal::WouldBlock;
+            // The head never passes the tail, so the two were equal when the tail was read.
+            let (head, (tail, flags)) = (self.head(), self.tail());
+            return head == tail && flags & (LOCKED | CLOSED) == 0;
         }
         match self.tail() {
             (tail, 0) => self.senders.laps.lap_after(self.head()) == tail,

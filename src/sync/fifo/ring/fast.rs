@@ -34,6 +34,7 @@ use super::ends::{Ends, TailLock};
 use super::position::{Laps, Position};
 use super::prefetch::Prefetch;
 use crate::sync::attempt::{Attempt, Check, Refusal};
+use crate::sync::fifo::by_address;
 use crate::sync::fifo::item_cell::{ItemCell, finish_move};
 use crate::sync::fifo::memory::allocate_zeroed;
 use crate::sync::shim::AtomicU64;
@@ -95,10 +96,14 @@ impl<T> FastRing<T> {
         &self.slots[self.laps.index(position)]
     }
 
-    /// Reserves the next position when the tail has a flag.
+    /// A push when the tail has a flag.
     #[cold]
-    fn reserve_beside_holds(&self) -> Result<Position, Refusal> {
-        self.reserve_under(&mut self.ends.lock_free_room()?)
+    #[inline(never)]
+    fn push_beside_holds(&self, item: &mut Option<T>) -> Attempt {
+        let tail = self.reserve_under(&mut self.ends.lock_free_room()?)?;
+        // SAFETY: the slot was empty for `tail`, and we alone reserved that position.
+        unsafe { self.fill(tail, item) };
+        Ok(())
     }
 
     /// The caller has counted the room, so the slot is empty or is being emptied.
@@ -163,17 +168,16 @@ impl<T> FastRing<T> {
 
     #[inline(always)]
     pub fn push(&self, item: &mut Option<T>, check: Check) -> Attempt {
-        let value = item.as_ref().expect("an item to push");
         let ((tail, flags), laps, prefetch) = (self.ends.tail(), self.laps, self.prefetch);
-        let (mut slot, mut stamp) = (self.slot(tail), laps.stamp(tail));
         if flags != 0 {
-            let reserved = self.reserve_beside_holds()?;
-            (slot, stamp) = (self.slot(reserved), laps.stamp(reserved));
-        } else if slot.stamp() != stamp {
-            return Err(self.ends.why_no_room(tail, check));
-        } else {
-            self.ends.move_tail(tail, laps.next(tail))?;
+            return by_address(item, |item| self.push_beside_holds(item));
         }
+        let value = item.as_ref().expect("an item to push");
+        let (slot, stamp) = (self.slot(tail), laps.stamp(tail));
+        if slot.stamp() != stamp {
+            return Err(self.ends.why_no_room(tail, check));
+        }
+        self.ends.move_tail(tail, laps.next(tail))?;
         prefetch.beyond(slot);
         // SAFETY: the slot was empty for its position, and we alone reserved that.
         unsafe { slot.fill_slot(value, stamp) };

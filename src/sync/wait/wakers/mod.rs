@@ -100,7 +100,7 @@ struct Table {
 
 impl Wakers {
     /// Adds a waiter. It must then look at the channel again before it waits.
-    #[inline]
+    #[inline(always)]
     pub fn arm(&self, waker: Waker, exclusivity: Exclusivity, futile_wake_ups: u32) -> Ticket {
         let table = self.0.get_or_init(Table::new);
         let number = table.take_slot();
@@ -133,6 +133,12 @@ impl Wakers {
         true
     }
 
+    /// If so, the ticket has no further use. It may wrongly say no.
+    #[inline]
+    pub fn has_chosen(&self, ticket: &Ticket) -> bool {
+        self.0.get().is_some_and(|table| !table.slot(ticket.number).is_armed(ticket.generation))
+    }
+
     /// Takes the waiter out. Returns false if a notifier has chosen it already.
     #[inline]
     pub fn disarm(&self, ticket: Ticket) -> bool {
@@ -153,8 +159,20 @@ impl Wakers {
     /// A stream may be polled and armed again while this runs, but only if there is no work. So
     /// `has_work` also makes sure that this ends.
     #[inline]
-    pub fn wake(&self, count: usize, has_work: &dyn Fn() -> bool) {
-        self.0.get().inspect(|table| table.wake(count, has_work));
+    pub fn wake(&self, mut count: usize, has_work: impl Fn() -> bool) {
+        let Some(table) = self.0.get() else { return };
+        while count > 0
+            && table.may_have_waiters()
+            && has_work()
+            && let Some(number) = table.take_listed()
+        {
+            if let Some((waker, exclusivity)) = table.slot(number).unlist() {
+                table.free_slot(number);
+                count -= usize::from(exclusivity == Exclusivity::Exclusive);
+                // The table is in order by now, so the waker may use the channel, or panic.
+                panics::contain(|| waker.wake());
+            }
+        }
     }
 
     /// Wakes another waiter, for one that was woken and won't use its wake-up.
@@ -202,7 +220,7 @@ impl Table {
     /// # Safety
     /// The caller has the slot to itself, as for [`Slot::arm`].
     #[allow(unsafe_code)]
-    #[inline]
+    #[inline(always)]
     unsafe fn arm(
         &self,
         number: u32,
@@ -248,22 +266,6 @@ impl Table {
         self.overtaken.is_empty() && self.listed[0].is_empty() && self.listed[1].is_empty()
     }
 
-    #[inline]
-    fn wake(&self, mut count: usize, has_work: &dyn Fn() -> bool) {
-        while count > 0
-            && self.may_have_waiters()
-            && has_work()
-            && let Some(number) = self.take_listed()
-        {
-            if let Some((waker, exclusivity)) = self.slot(number).unlist() {
-                self.free_slot(number);
-                count -= usize::from(exclusivity == Exclusivity::Exclusive);
-                // The table is in order by now, so the waker may use the channel, or panic.
-                panics::contain(|| waker.wake());
-            }
-        }
-    }
-
     /// Several notifiers may get the front slot, but only one of them gets its waker.
     #[inline]
     fn take_listed(&self) -> Option<u32> {
@@ -271,6 +273,7 @@ impl Table {
         self.pop(&self.overtaken).or_else(front).or_else(|| self.pop_listed())
     }
 
+    #[inline(never)]
     fn pop_listed(&self) -> Option<u32> {
         let emptying = self.emptying.load(Relaxed);
         self.pop(self.listed(emptying)).or_else(|| {
@@ -345,9 +348,9 @@ mod tests {
         let stays = arm(0);
         (1..1000).for_each(|name| assert!(wakers.disarm(arm(name))));
         assert_eq!(wakers.0.get().unwrap().used.load(Relaxed), 1);
-        wakers.wake(1, &|| true);
+        wakers.wake(1, || true);
         assert_eq!(*log.lock().unwrap(), [0]);
-        wakers.wake(1, &|| true);
+        wakers.wake(1, || true);
         // Its slot has a new waiter, whom the old ticket must not disturb.
         let newcomer = arm(1000);
         assert_eq!(newcomer.number, stays.number);
@@ -367,7 +370,7 @@ mod tests {
         assert!(wakers.disarm(front));
         let mut turns = [0; 100];
         for _ in 0..300 {
-            wakers.wake(1, &|| true);
+            wakers.wake(1, || true);
             let name = log.lock().unwrap().pop().unwrap();
             turns[name] += 1;
             arm(name);

@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::panic::RefUnwindSafe;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 use std::task::Waker;
 
 use super::Exclusivity;
@@ -95,15 +95,21 @@ impl Slot {
     }
 
     #[inline]
-    pub fn is_listed(&self) -> bool {
-        // Ordering: SeqCst lets a notifier look at the front slot without a fence.
-        State(self.state.load(SeqCst)).has(State::LISTED)
+    fn state(&self) -> State {
+        // Ordering: SeqCst lets a notifier look at the front slot without a fence. For a waiter it
+        // does what the Acquire in `change` does.
+        State(self.state.load(SeqCst))
     }
 
-    /// It may wrongly say yes, so only [`disarm`](Self::disarm) can be trusted.
+    #[inline]
+    pub fn is_listed(&self) -> bool {
+        self.state().has(State::LISTED)
+    }
+
+    /// A notifier may disarm it just after a yes.
     #[inline]
     pub fn is_armed(&self, generation: Generation) -> bool {
-        State(self.state.load(Relaxed)).is_armed_for(generation)
+        self.state().is_armed_for(generation)
     }
 
     /// The waiter's way out. If it gets the waker, it must free the slot or arm it again.
