@@ -144,12 +144,10 @@ fn add_twins(group: &mut Group) {
 }
 
 fn run_group(group: &Group, options: &Options) -> Fallible<()> {
-    let (mut pause_ns, mut crossing_ns) = (Vec::new(), Vec::new());
+    let mut pause_ns = Vec::new();
     let mut entries = entries(group);
     for round in 0..group.rounds as usize {
-        // The host may move a virtual core, so these are measured beside each round.
         pause_ns.push(suite::processor::pause());
-        crossing_ns.extend(suite::processor::crossing());
         match group.kind {
             Kind::OneCore => suite::cores::on_core(0, || run_round(group, round, &mut entries)),
             Kind::Throughput | Kind::Behaviour => run_round(group, round, &mut entries),
@@ -160,7 +158,7 @@ fn run_group(group: &Group, options: &Options) -> Fallible<()> {
         return Ok(());
     }
     let (machine, slice_ms) = (machine::describe(), group.slice.as_millis() as u64);
-    let race = Race { group: group.name.into(), machine, pause_ns, crossing_ns, slice_ms, entries };
+    let race = Race { group: group.name.into(), machine, pause_ns, slice_ms, entries };
     if options.saves() {
         fs::create_dir_all(rounds::folder())?;
         fs::write(file_of(group), serde_json::to_string(&race)?)?;
@@ -175,6 +173,7 @@ fn entries(group: &Group) -> Vec<Entry> {
         contender: case.contender.clone(),
         shape: case.shape.clone(),
         figures: BTreeMap::new(),
+        crossing_ns: Vec::new(),
     };
     group.cases.iter().map(entry).collect()
 }
@@ -188,7 +187,10 @@ fn run_round(group: &Group, round: usize, entries: &mut [Entry]) {
         if round % 2 == 1 {
             shape.reverse();
         }
+        // The host may move a virtual core at any time, so this is measured beside each shape.
+        let crossing = suite::processor::crossing();
         for (case, entry) in shape {
+            entry.crossing_ns.extend(crossing);
             for (name, value) in case.run(group.slice).0 {
                 entry.figures.entry(name).or_default().push(value);
             }

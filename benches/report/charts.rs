@@ -3,61 +3,16 @@
 use plotters::style::text_anchor::HPos;
 use plotters::style::{BLACK, RGBColor};
 
-use crate::canvas::{Area, BLUE, Bars, GREY, GRID, LogAxis, ORANGE, SKY, WIDTH};
+use crate::canvas::{Area, BLUE, Bars, GREY, GRID, LogAxis, ORANGE, SKY};
 use crate::canvas::{bar_grid, bold, chart, dot, line, text};
 use crate::results::comparisons::CHANNELS;
 use crate::results::rounds::Entry;
-use crate::results::spread::{Spread, digits};
+use crate::results::spread::Spread;
 use crate::saved::{Fallible, Saved, find};
 
 /// Each chart's name and SVG text.
-pub fn all(saved: &Saved) -> Fallible<[(&'static str, String); 4]> {
-    Ok([
-        ("aims", aims(saved)?),
-        ("channel", channel(saved)?),
-        ("paced", paced(saved)?),
-        ("suspended", suspended(saved)?),
-    ])
-}
-
-fn aims(saved: &Saved) -> Fallible<String> {
-    const ROW: i32 = 24;
-    let outcomes = saved.outcomes()?;
-    let aimed: Vec<_> = outcomes.iter().filter_map(|o| Some((o, o.comparison.mean_aim?))).collect();
-    let medians = aimed.iter().flat_map(|(o, _)| &o.shapes).map(|shape| shape.ratio.median);
-    let values = medians.chain(aimed.iter().map(|(_, aim)| *aim));
-    let axis = LogAxis::around(values, 2.0, [540, WIDTH - 30]);
-    let bottom = aimed.len() as i32 * ROW + 6;
-    let titles = [
-        "Ours against the best rival for each shape",
-        "Dot: the geometric mean. Line: from the worst shape to the best. Black mark: the aim for \
-         the mean. Orange: below it.",
-    ];
-    chart(titles, bottom + 50, |area| {
-        let step = axis.ticks(2.0).count().div_ceil(9) as i32;
-        for tick in axis.ticks(2f64.powi(step)) {
-            let x = axis.at(tick);
-            line(area, &[(x, 0), (x, bottom)], if tick == 1.0 { GREY } else { GRID }, 1)?;
-            let label = if tick < 1.0 { format!("1/{}", 1.0 / tick) } else { format!("{tick}x") };
-            text(area, &label, HPos::Center, (x, bottom + 12))?;
-        }
-        let middle = axis.pixels[0].midpoint(axis.pixels[1]);
-        let label = "Times as good as the rival (log scale)";
-        text(area, label, HPos::Center, (middle, bottom + 34))?;
-        for (row, &(outcome, aim)) in (0..).zip(&aimed) {
-            let (y, comparison, mean) = (14 + row * ROW, outcome.comparison, outcome.mean.median);
-            let shapes = Spread::of(outcome.shapes.iter().map(|shape| shape.ratio.median));
-            let colour = if mean < aim { ORANGE } else { BLUE };
-            bold(area, comparison.ours, 15, (12, y))?;
-            let label = format!("{}, against {}", comparison.work, comparison.against);
-            text(area, &label.replace(" at 1,000 a second", " when quiet"), HPos::Left, (125, y))?;
-            text(area, &(digits(mean) + "x"), HPos::Right, (axis.pixels[0] - 12, y))?;
-            line(area, &[(axis.at(shapes.least), y), (axis.at(shapes.most), y)], colour, 2)?;
-            dot(area, (axis.at(mean), y), colour, 5)?;
-            line(area, &[(axis.at(aim), y - 8), (axis.at(aim), y + 8)], BLACK, 2)?;
-        }
-        Ok(())
-    })
+pub fn all(saved: &Saved) -> Fallible<[(&'static str, String); 3]> {
+    Ok([("channel", channel(saved)?), ("paced", paced(saved)?), ("suspended", suspended(saved)?)])
 }
 
 fn channel(saved: &Saved) -> Fallible<String> {

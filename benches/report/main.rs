@@ -1,16 +1,16 @@
-//! Turns the saved races into the results in `docs/performance.md`, the whole of
-//! `docs/measurements.md`, and its charts. With a filter, it prints those results and writes nothing.
+//! Turns the saved races into `docs/measurements.md` and its charts. With a filter, it prints those
+//! results and writes nothing.
 
 #![cfg_attr(any(loom, not(unix)), no_main)]
 #![cfg(all(unix, not(loom)))]
 
 mod canvas;
 mod charts;
-mod measurements;
+mod comparisons;
+mod page;
 #[path = "../results/mod.rs"]
 mod results;
 mod saved;
-mod summary;
 mod table;
 
 use std::fs;
@@ -21,10 +21,7 @@ use clap::Parser;
 use results::selection::Selection;
 use saved::{Fallible, Saved};
 
-const MARKER: &str =
-    "<!-- From here to the end, `cargo bench --bench report` writes this page. -->\n";
-
-/// Writes the performance page from the saved races. With a filter, prints those results instead.
+/// Writes the page of measurements from the saved races. With a filter, prints those results instead.
 #[derive(Parser)]
 #[command(name = "report")]
 struct Options {
@@ -48,18 +45,15 @@ fn run(selection: &Selection) -> Fallible<()> {
         return show(&mut saved, selection);
     }
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs");
-    let old_page = fs::read_to_string(docs.join("performance.md"))?;
-    let (method, _) = old_page.split_once(MARKER).ok_or("the page has lost its marker")?;
     if saved.races.is_empty() {
         let advice = "there are no saved results; run `cargo bench --bench race` first";
         if !selection.is_test() {
             return Err(advice.into());
         }
-        println!("The page has its marker, but {advice}.");
+        println!("Nothing to test: {advice}.");
         return Ok(());
     }
-    let (tables, charts) = (summary::results(&saved)?, charts::all(&saved)?);
-    let measurements = measurements::page(&saved)?;
+    let (page, charts) = (page::text(&saved)?, charts::all(&saved)?);
     if selection.is_test() {
         println!("The page and its {} charts can be made. Nothing was written.", charts.len());
         return Ok(());
@@ -67,9 +61,8 @@ fn run(selection: &Selection) -> Fallible<()> {
     for (name, svg) in charts {
         fs::write(docs.join(format!("images/{name}.svg")), svg)?;
     }
-    fs::write(docs.join("performance.md"), format!("{method}{MARKER}\n{tables}"))?;
-    fs::write(docs.join("measurements.md"), measurements)?;
-    println!("Wrote docs/performance.md, docs/measurements.md and the charts.");
+    fs::write(docs.join("measurements.md"), page)?;
+    println!("Wrote docs/measurements.md and its charts.");
     Ok(())
 }
 

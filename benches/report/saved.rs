@@ -5,7 +5,7 @@ use std::fs;
 
 use crate::results::comparisons;
 use crate::results::ratios::Outcome;
-use crate::results::rounds::{self, Entry, Race};
+use crate::results::rounds::{self, Crossing, Entry, Race};
 
 pub type Fallible<T> = Result<T, Box<dyn Error>>;
 
@@ -38,7 +38,7 @@ impl Saved {
         let mut outcomes = Vec::new();
         for comparison in comparisons::all() {
             let (group, ours, against) = (comparison.group, comparison.ours, comparison.against);
-            let outcome = comparison.outcome(self.race(group)?);
+            let outcome = comparison.outcome(self.race(group)?, Crossing::Any);
             outcomes.push(outcome.ok_or(format!("{group} did not race {ours} against {against}"))?);
         }
         Ok(outcomes)

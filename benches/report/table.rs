@@ -1,6 +1,6 @@
 //! Markdown tables.
 
-use crate::results::rounds::{Entry, TWIN};
+use crate::results::rounds::Entry;
 use crate::results::spread::digits;
 use crate::saved::find;
 
@@ -11,19 +11,17 @@ pub fn table(heading: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> S
 }
 
 /// A row for each contender, and a column for each shape.
-pub fn by_contender(shapes: &[(&str, &[Entry])], cell: impl Fn(&Entry) -> String) -> String {
-    let mut contenders: Vec<&str> = Vec::new();
-    for entry in shapes.iter().flat_map(|shape| shape.1) {
-        if !contenders.contains(&&*entry.contender) && !entry.contender.ends_with(TWIN) {
-            contenders.push(&entry.contender);
-        }
-    }
+pub fn by_contender(
+    contenders: &[&str],
+    shapes: &[(&str, &[Entry])],
+    cell: impl Fn(&Entry) -> String,
+) -> String {
     let row = |contender: &str| {
         let cells = shapes.iter().map(|shape| find(shape.1, contender).map(&cell));
         [contender.into()].into_iter().chain(cells.map(Option::unwrap_or_default)).collect()
     };
     let heading: Vec<_> = ["Contender"].into_iter().chain(shapes.iter().map(|s| s.0)).collect();
-    table(&heading, contenders.into_iter().map(row))
+    table(&heading, contenders.iter().copied().map(row))
 }
 
 pub fn medians(entry: &Entry, figures: &[&str]) -> Vec<String> {

@@ -1,11 +1,10 @@
 //! A race as text for a terminal.
 
 use super::comparisons::outcomes;
-use super::ratios::against_aim;
 use super::rounds::{Race, machines};
-use super::spread::Spread;
+use super::spread::digits;
 
-/// Prints each shape's medians and ratios, and then each comparison beside its aims.
+/// Prints each shape's medians and ratios, and then each comparison.
 pub fn print(race: &Race) {
     let (group, rounds, slice) = (&race.group, race.rounds(), race.slice_ms);
     println!("\n== {group}: the median (and range) of {rounds} rounds of {slice} ms");
@@ -19,26 +18,24 @@ pub fn print(race: &Race) {
                 line += &format!("{name} {:22} ", entry.spread(name));
             }
             let own = outcomes.iter().filter(|outcome| outcome.comparison.ours == entry.contender);
-            for of_shape in own.flat_map(|outcome| &outcome.shapes).filter(|s| s.shape == shape) {
-                line += &format!("{} {};  ", of_shape.ratio.as_ratio(), of_shape.rival);
+            for of_shape in
+                own.flat_map(|outcome| &outcome.shapes).filter(|s| s.ours.shape == shape)
+            {
+                line += &format!("{} {};  ", of_shape.ratio.as_ratio(), of_shape.rival.contender);
             }
             println!("{}", line.trim_end_matches([' ', ';']));
         }
     }
     for outcome in &outcomes {
         let (comparison, worst) = (outcome.comparison, outcome.worst());
-        let judged = |ratio: Spread, aim: Option<f64>| {
-            let against_aim = aim.map(|aim| format!(" [{}]", against_aim(ratio, aim)));
-            ratio.as_ratio() + &against_aim.unwrap_or_default()
-        };
         println!(
-            "=> {} against {} ({}): mean {}; worst {} at {}",
+            "=> {} against {} ({}): mean {}x; worst {} at {}",
             comparison.ours,
             comparison.against,
             comparison.work,
-            judged(outcome.mean, comparison.mean_aim),
-            judged(worst.ratio, comparison.worst_aim),
-            worst.shape,
+            digits(outcome.mean()),
+            worst.ratio.as_ratio(),
+            worst.ours.shape,
         );
     }
 }

@@ -1,4 +1,4 @@
-//! What the race and the report share: the saved rounds, the ratios drawn from them, and the aims.
+//! What the race and the report share: the saved rounds, and the ratios drawn from them.
 
 pub mod comparisons;
 pub mod listing;

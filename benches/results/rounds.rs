@@ -10,8 +10,18 @@ use super::spread::Spread;
 /// The ending of the name of a contender that is a second copy of another.
 pub const TWIN: &str = "-again";
 
-/// Where a cache line takes longer than this to cross, the saturated aims are lower.
+/// A cache line that takes longer than this to cross between cores is slow.
 pub const SLOW_CROSSING_NS: f64 = 120.0;
+/// A shape with fewer rounds of one kind of crossing has no result for that kind.
+const FEWEST_ROUNDS: usize = 3;
+
+/// Which rounds count.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Crossing {
+    Any,
+    Quick,
+    Slow,
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct Race {
@@ -19,8 +29,6 @@ pub struct Race {
     pub machine: String,
     /// One `spin_loop`, measured before each round.
     pub pause_ns: Vec<f64>,
-    /// A cache line between two cores, likewise. It is empty on a single core.
-    pub crossing_ns: Vec<f64>,
     pub slice_ms: u64,
     /// The entries of one shape are adjacent.
     pub entries: Vec<Entry>,
@@ -32,6 +40,8 @@ pub struct Entry {
     pub shape: String,
     /// Each figure's value in each round.
     pub figures: BTreeMap<String, Vec<f64>>,
+    /// A cache line's time between two cores in each round. It is empty on a single core.
+    pub crossing_ns: Vec<f64>,
 }
 
 /// Where the races are saved, as `GROUP.json`.
@@ -46,13 +56,23 @@ impl Race {
     }
 
     pub fn rounds(&self) -> usize {
-        self.entries[0].figures.values().next().map_or(0, Vec::len)
+        self.pause_ns.len()
     }
 }
 
 impl Entry {
     pub fn spread(&self, figure: &str) -> Spread {
         Spread::of(self.figures[figure].iter().copied())
+    }
+
+    /// The numbers of the rounds with this crossing, if there are enough.
+    pub fn rounds_with(&self, crossing: Crossing) -> Option<Vec<usize>> {
+        if crossing == Crossing::Any {
+            return Some((0..self.figures.values().next()?.len()).collect());
+        }
+        let counts = |ns: f64| (ns > SLOW_CROSSING_NS) == (crossing == Crossing::Slow);
+        let rounds = (0..self.crossing_ns.len()).filter(|&round| counts(self.crossing_ns[round]));
+        Some(rounds.collect::<Vec<_>>()).filter(|rounds| rounds.len() >= FEWEST_ROUNDS)
     }
 }
 
@@ -61,11 +81,12 @@ pub fn machines(races: &[&Race]) -> String {
     let names: BTreeSet<_> = races.iter().map(|race| &*race.machine).collect();
     let pause = Spread::of(races.iter().flat_map(|race| &race.pause_ns).copied());
     let mut text = format!("{}. A pause took {pause} ns", Vec::from_iter(names).join("; "));
-    let crossings: Vec<_> = races.iter().flat_map(|race| &race.crossing_ns).copied().collect();
+    let shapes = races.iter().flat_map(|race| race.shapes());
+    let crossings: Vec<_> = shapes.flat_map(|shape| &shape.1[0].crossing_ns).copied().collect();
     if !crossings.is_empty() {
         let slow = crossings.iter().filter(|&&ns| ns > SLOW_CROSSING_NS).count();
         text += &format!(
-            ", and a cache line {} ns to cross between cores: over {SLOW_CROSSING_NS} ns in {slow} of {} rounds",
+            ", and a cache line {} ns to cross between cores: over {SLOW_CROSSING_NS} ns in {slow} of {} samples",
             Spread::of(crossings.iter().copied()),
             crossings.len(),
         );

@@ -42,7 +42,7 @@ pub fn crossing() -> Option<f64> {
         let turns = words.filter(|seen| seen % 2 == 1).map(|odd| word.store(odd + 1, Relaxed));
         on_core(1, || turns.count() as u64)
     });
-    let (time, turns) = run_for(Duration::from_millis(10), [leader, follower]);
+    let (time, turns) = run_for(Duration::from_millis(2), [leader, follower]);
     assert_eq!(turns[0], turns[1]);
     Some(time.as_nanos() as f64 / turns.iter().sum::<u64>() as f64)
 }

@@ -10,6 +10,7 @@ mod pipelines;
 mod round_trips;
 mod saturated;
 mod select;
+mod streams;
 mod suspended;
 mod tasks;
 
@@ -24,5 +25,6 @@ pub fn groups() -> Vec<Group> {
     groups.extend(new_channels::groups());
     groups.extend(other_capacities::groups());
     groups.extend(tasks::groups());
+    groups.push(streams::group());
     groups
 }

@@ -17,7 +17,8 @@ const TIMEOUT: Duration = Duration::from_micros(200);
 const REST: Duration = Duration::from_micros(500);
 const SLOW: Duration = Duration::from_millis(1);
 
-/// One request at a time from each client. With a rest between them, each is timed.
+/// One request at a time from each client. With a rest between them, each is timed. `least_percent`
+/// is what the least served client got of an equal share.
 macro_rules! requests {
     ($open:path) => {
         |clients: usize, rest: Option<Duration>, slice: Duration| {
@@ -48,8 +49,11 @@ macro_rules! requests {
             }));
             let (time, results) = run_for(slice, jobs);
             let count = results.iter().map(|result| result.0).sum();
+            let least = results[..clients].iter().map(|result| result.0).min().unwrap();
+            let least_percent = 100.0 * (least * clients as u64) as f64 / count as f64;
             let latencies = results.into_iter().map(|result| result.1).reduce(Latencies::merge);
-            (Figures::per_operation(time, count), latencies.unwrap())
+            let figures = Figures::per_operation(time, count).and("least_percent", least_percent);
+            (figures, latencies.unwrap())
         }
     };
 }
@@ -94,7 +98,7 @@ pub fn groups() -> [Group; 3] {
         "flume": flume::bounded,
         "std": mpsc::sync_channel
     ];
-    let mut replies = Group::new("reply-channel", Kind::Behaviour, 9, 50);
+    let mut replies = Group::new("reply-channel", Kind::Behaviour, 9, 80);
     for (shape, clients) in
         [("1-client", 1), ("2-clients", 2), ("4-clients", 4), ("16-clients", 16)]
     {

@@ -2,6 +2,7 @@
 
 use std::iter::{once, repeat_with};
 use std::sync::atomic::{AtomicUsize, Ordering::AcqRel};
+use std::thread;
 use std::time::Duration;
 
 use super::contenders::{Contender, general};
@@ -39,18 +40,33 @@ impl Stage {
 }
 
 pub fn group() -> Group {
-    let mut group = Group::new("pipeline", Kind::Behaviour, 7, 50);
+    let mut group = Group::new("pipeline", Kind::Behaviour, 9, 40);
     for (name, stages) in PIPELINES {
         for (capacity, steps) in [(16, 100), (16, 1000), (1024, 100), (1024, 1000)] {
+            let shape = format!("{name}-cap{capacity}-{steps}-steps");
             let widest = stages[1..].iter().map(|stage| stage.threads()).max().unwrap();
             let senders = stages[..stages.len() - 1].iter().map(|stage| stage.threads());
             for contender in general::<1>(Layout::new(capacity, senders.max().unwrap(), widest)) {
                 let work = move |slice| pipeline(contender, stages, capacity, steps, slice);
-                group.add(contender.name, &format!("{name}-cap{capacity}-{steps}-steps"), work);
+                group.add(contender.name, &shape, work);
             }
+            group.add("limit", &shape, move |slice| limit(stages, steps, slice));
         }
     }
     group
+}
+
+/// The pipeline's work with no channel, on as many cores as its working threads can use.
+fn limit(stages: &[Stage], steps: u32, slice: Duration) -> Figures {
+    let working = || stages.iter().filter(|stage| matches!(stage, Working(_)));
+    let cores = thread::available_parallelism().unwrap().get();
+    let threads = working().map(|stage| stage.threads()).sum::<usize>().min(cores);
+    let job = |_| -> Job<'_, _> {
+        let mut values = 0..;
+        Box::new(move |stop| stop.repeat(|| _ = compute(values.next().unwrap(), steps)))
+    };
+    let (time, counts) = run_for(slice, (0..threads).map(job));
+    Figures::per_operation(time * working().count() as u32, counts.iter().sum())
 }
 
 /// A working stage computes `steps` per item.

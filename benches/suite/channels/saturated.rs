@@ -9,7 +9,7 @@ use crate::suite::case::{Figures, Group, Kind};
 use crate::suite::threads::{Job, beside_busy_threads, run_for};
 
 pub fn groups() -> Vec<Group> {
-    let mut channel = Group::new("channel", Kind::Throughput, 9, 60);
+    let mut channel = Group::new("channel", Kind::Throughput, 9, 40);
     let sizes: [(u32, fn(_) -> _); 2] = [(8, everyone::<1>), (64, everyone::<8>)];
     for (bytes, contenders) in sizes {
         for capacity in [16, 1024] {

@@ -68,6 +68,34 @@ macro_rules! workloads {
                 Figures::per_operation(time, tallies[0].count)
             }
 
+            /// One thread gives each item to whichever of three receivers has room.
+            pub fn spread(slice: Duration) -> Figures {
+                let ends = [(); 3].map(|()| bounded(16));
+                let receivers = ends.iter().map(|(_, receiver)| -> Job<'_, _> {
+                    Box::new(|_| {
+                        let mut received = Tally::default();
+                        receiver.iter().take_while(|&v| v != END).for_each(|v| received.add(v));
+                        received
+                    })
+                });
+                let sender: Job<'_, _> = Box::new(|stop| {
+                    let mut sent = Tally::default();
+                    stop.repeat(|| {
+                        select! {
+                            send(ends[0].0, sent.count) -> result => result.unwrap(),
+                            send(ends[1].0, sent.count) -> result => result.unwrap(),
+                            send(ends[2].0, sent.count) -> result => result.unwrap(),
+                        }
+                        sent.add(sent.count);
+                    });
+                    ends.iter().for_each(|(sender, _)| sender.send(END).unwrap());
+                    sent
+                });
+                let (time, tallies) = run_for(slice, [sender].into_iter().chain(receivers));
+                assert_eq!(tallies[0], tallies[1..].iter().sum());
+                Figures::per_operation(time, tallies[0].count)
+            }
+
             /// A server also watches a quiet channel, which tells it to stop.
             pub fn serve(stop_capacity: usize, slice: Duration) -> Figures {
                 let [(ask, requests), (answer, replies)] = [(); 2].map(|()| bounded(16));
@@ -112,6 +140,8 @@ pub fn group() -> Group {
         group.add("bounded", &shape, move |slice| ours::merge(capacity, slice));
         group.add("crossbeam", &shape, move |slice| crossbeam::merge(capacity, slice));
     }
+    group.add("bounded", "spread", ours::spread);
+    group.add("crossbeam", "spread", crossbeam::spread);
     for capacity in [1, 0] {
         let shape = format!("serve-stop-cap{capacity}");
         group.add("bounded", &shape, move |slice| ours::serve(capacity, slice));

@@ -108,7 +108,7 @@ macro_rules! __select_arms {
             $crate::sync::channel::__private::Wait::$($wait)+,
         );
         $(if $arm.has_won() {
-            #[allow(unreachable_code, unused_mut)]
+            #[allow(unreachable_code, unused_mut, clippy::diverging_sub_expression)]
             let result = {
                 let mut winner = $arm.winner();
                 $(winner.put($item);)?

@@ -11,7 +11,8 @@ use super::contenders::count_cores;
 use super::ends::Layout;
 use crate::suite::case::{Figures, Group, Kind};
 use contenders::*;
-use workloads::{Running, Work};
+pub use workloads::Running;
+use workloads::Work;
 
 const WORKS: [Work; 10] = [
     Work::Saturated(Layout::new(16, 1, 1)),

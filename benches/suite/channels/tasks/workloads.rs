@@ -37,7 +37,7 @@ impl Running {
 
     /// It is true at least once.
     #[inline]
-    fn goes_on(&self, done: u64) -> bool {
+    pub fn goes_on(&self, done: u64) -> bool {
         done == 0 || !self.0.load(Relaxed)
     }
 }

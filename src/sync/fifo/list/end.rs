@@ -257,7 +257,7 @@ mod tests {
 
     #[test]
     fn senders_that_are_suspended_with_a_place_stop_no_other() {
-        let [old, suspended, new] = [1, 2, 3].map(|n| ptr::without_provenance_mut(n));
+        let [old, suspended, new] = [1, 2, 3].map(ptr::without_provenance_mut);
         let tail = Tail::new(Word::first(2), old);
         [0, 2, 3, 4].into_iter().for_each(|place| tail.place(place).store(suspended, Relaxed));
         let (word, _) = tail.read().unwrap();
