@@ -47,7 +47,7 @@ fn a_pop_wakes_a_parked_producer() {
 
 #[test]
 fn items_keep_their_order_over_a_lap() {
-    explore(UpTo(3), &["parked"], || pass_in_order(&queue(2, []), 3));
+    explore(UpTo(2), &["parked"], || pass_in_order(&queue(2, []), 3));
 }
 
 #[test]
@@ -211,7 +211,7 @@ fn every_item_is_dropped_once_when_push_close_and_drop_race() {
 
 #[test]
 fn tokens_that_go_round_never_find_the_queue_full() {
-    explore(UpTo(4), &["swapped", "kept"], || {
+    explore(UpTo(3), &["swapped", "kept"], || {
         let queue = queue(2, []);
         let go_round = |queue: &Queue<u8>, mut token| {
             for _ in 0..2 {

@@ -176,8 +176,6 @@ pub(super) fn admit_old_read() -> bool {
     });
     if !admitted {
         LIMIT_REACHED.set(true);
-        // Another branch has this load read the latest write, so this one needs no exploring.
-        loom::skip_branch();
     }
     admitted
 }

@@ -53,7 +53,9 @@ impl Word {
         let place = self.begin();
         let mut seen = self.find(self.serial.load(order.ordering));
         if !self.may_read(seen, order) {
-            // Only a read-modify-write makes loom read the latest write.
+            // Another branch has this load read the latest write, so this one needs no exploring. But it
+            // has to end, and only a read-modify-write makes loom read that write.
+            loom::skip_branch();
             self.serial.fetch_or(0, if order.ordering == Relaxed { Relaxed } else { Acquire });
             seen = self.latest();
         }

@@ -236,16 +236,17 @@ impl<T> Queue<T> {
     /// Counts a push as in flight, unless the queue is closed.
     #[inline]
     fn begin_push(&self) -> bool {
-        loop {
-            let state = self.state();
-            // Ordering: only the order of this and the close matters, and they change one word.
-            if state & CLOSED != 0
-                || self.state.compare_exchange(state, state + 1, Relaxed, Relaxed).is_ok()
-            {
-                return state & CLOSED == 0;
+        // Ordering: only the order of this and the close matters, and they change one word.
+        let count = |state| self.state.compare_exchange(state, state + 1, Relaxed, Relaxed);
+        let mut counted = count(0);
+        while let Err(state) = counted {
+            if state & CLOSED != 0 {
+                // Asking again acquires the closer's work.
+                return !self.is_closed();
             }
-            policy::pause_for_a_batch(self.capacity());
+            counted = count(state).inspect_err(|_| policy::pause_for_a_batch(self.capacity()));
         }
+        true
     }
 
     #[inline]
@@ -299,9 +300,12 @@ impl<T> Queue<T> {
     fn pop_again(&self, wait: Wait) -> Result<T, TryPopError> {
         let (mut item, first) = (None, Some(Refusal::WouldBlock).filter(|_| !self.is_closed()));
         let result = block_on(self.end(Role::Receiver), wait, first, |check| {
-            // The state comes first, so that the pop sees each push that has left the count.
-            let state = if check == Check::Quick { 0 } else { self.state() };
             item = self.pop_and_notify();
+            let state = if item.is_some() || check == Check::Quick { 0 } else { self.state() };
+            if state & CLOSED != 0 {
+                // Only a pop that follows that load sees each push that has left the count.
+                item = self.pop_and_notify();
+            }
             match state {
                 _ if item.is_some() => Ok(()),
                 ..CLOSED => Err(Refusal::WouldBlock),
