@@ -1,0 +1,71 @@
+//! Thread-locals that loom makes anew for each execution.
+//!
+//! Loom forgets which thread is running before it drops that thread's thread-locals. So each value
+//! remembers its thread, and its destructor can still use the recorder's atomics.
+
+use std::cell::Cell;
+use std::fmt;
+use std::mem::{self, ManuallyDrop};
+
+use loom::thread::AccessError;
+
+use super::execution::thread_number;
+
+// Loom runs all the threads of a model on one real thread.
+std::thread_local!(static RUNNING_DESTRUCTORS: Cell<usize> = const { Cell::new(0) });
+
+loom::thread_local! {
+    /// Loom destroys it with the thread's other values.
+    static ALIVE: () = ();
+    /// Only an ending thread uses it, and loom doesn't destroy a value that is made so late.
+    static ENDING: Cell<Option<usize>> = Cell::new(None);
+}
+
+/// The number of the running thread, if that is dropping its thread-locals.
+pub(super) fn ending_thread() -> Option<usize> {
+    let is_ending = RUNNING_DESTRUCTORS.get() > 0 && ALIVE.try_with(|()| ()).is_err();
+    if is_ending { ENDING.with(Cell::get) } else { None }
+}
+
+pub struct LocalKey<T: 'static>(pub &'static loom::thread::LocalKey<Value<T>>);
+
+impl<T> LocalKey<T> {
+    pub fn with<F: FnOnce(&T) -> R, R>(&self, work: F) -> R {
+        self.0.with(|Value { value, .. }| work(value))
+    }
+
+    pub fn try_with<F: FnOnce(&T) -> R, R>(&self, work: F) -> Result<R, AccessError> {
+        self.0.try_with(|Value { value, .. }| work(value))
+    }
+}
+
+impl<T> fmt::Debug for LocalKey<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+pub struct Value<T> {
+    value: ManuallyDrop<T>,
+    thread: usize,
+}
+
+impl<T> Value<T> {
+    pub fn new(value: T) -> Self {
+        ALIVE.with(|()| ());
+        Self { value: ManuallyDrop::new(value), thread: thread_number() }
+    }
+}
+
+impl<T> Drop for Value<T> {
+    fn drop(&mut self) {
+        // After a failure, loom drops thread-locals outside the model, where no atomic works.
+        if mem::needs_drop::<T>() && !std::thread::panicking() {
+            ENDING.with(|ending| ending.set(Some(self.thread)));
+            RUNNING_DESTRUCTORS.set(RUNNING_DESTRUCTORS.get() + 1);
+            // SAFETY: the value is not used again.
+            unsafe { ManuallyDrop::drop(&mut self.value) };
+            RUNNING_DESTRUCTORS.set(RUNNING_DESTRUCTORS.get() - 1);
+        }
+    }
+}
