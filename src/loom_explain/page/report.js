@@ -1,0 +1,50 @@
+// The front of loom-explain's page: the findings, each with its source or its execution.
+
+import { DATA, address, byId, element, fill, paragraph, withCode } from "./elements.js";
+import { listing } from "./source.js";
+
+const link = (entry) => element("a", { href: address(entry.name) }, withCode(entry.summary));
+const after = (entry) => DATA.cases[DATA.cases.indexOf(entry) + 1];
+
+export const front = {
+  /** The name by which the address knows a case. Its own name is understood too. */
+  id: (entry) => entry.name,
+
+  /** The values of the address's `with`. Each names one of the case's runs. */
+  choices: (entry) => entry.runs.map((_, index) => `${index + 1}`),
+
+  /** With no `choice`, it is the run that a bare link to a step means. */
+  run: (entry, choice) => entry.runs[(choice ?? 1) - 1],
+
+  /** Whether a bare link to the case opens its execution at once. */
+  skipsToSteps: (entry) => entry.runs.length > 0,
+
+  /** Fills `#index`. Each link to a case needs its `address`. */
+  showIndex() {
+    fill(byId("sections"), DATA.sections.map(({ title, text, group }) => {
+      const entries = DATA.cases.filter(({ name }) => name.startsWith(group));
+      return element("section", { class: "list" }, element("h2", {}, title), paragraph(text, "note"),
+        element("ul", {}, entries.map((entry) => element("li", {}, link(entry)))));
+    }));
+  },
+
+  /** Fills `#case`. */
+  showCase(entry) {
+    const section = DATA.sections.find(({ group }) => entry.name.startsWith(group));
+    fill(byId("summary"), withCode(entry.summary));
+    fill(byId("details"), paragraph(section.text), entry.source && listing(entry.source),
+      entry.output && element("pre", { class: "output" }, entry.output));
+  },
+
+  /** What follows the title of an execution. */
+  subtitle: () => null,
+
+  /** The links in the header. */
+  neighbours: (entry) => [after(entry) && element("a", { href: address(after(entry).name) }, "Next case")],
+
+  /** What follows the outcome. */
+  outcome: (entry) => after(entry) && element("p", { class: "onwards" }, "Next: ", link(after(entry))),
+
+  /** What follows the text and the source of any step. */
+  extra: () => null,
+};
