@@ -1,0 +1,160 @@
+//! Runs the tests as they are, and explains those that fail.
+
+use std::io::{self, Write};
+use std::process::Command;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::{Value, json};
+
+use crate::cargo::{Build, Test};
+use crate::output::{Result, print, printable};
+use crate::protocol::{AS_WRITTEN, SEARCH, SIMPLEST};
+use crate::run::{self, Ended, Run, in_parallel};
+use crate::trace::{self, Recording, Style};
+
+const OUTSIDE_A_MODEL: &str = "cannot access Loom execution state from outside a Loom model";
+
+/// How each test ended with no ordering weakened.
+pub struct Baseline<'a>(pub Vec<(&'a Test, Run)>);
+
+/// What the page shows.
+pub struct Findings {
+    pub all_is_well: bool,
+    pub sections: Vec<Value>,
+    pub cases: Vec<Value>,
+}
+
+impl<'a> Baseline<'a> {
+    pub fn run(build: &'a Build, cfg: &str) -> Result<Self> {
+        let runs = with_progress(&build.tests, |test| {
+            let run = run::run(test.command().env(SEARCH, AS_WRITTEN), None)?;
+            let verdict = match (run.has_passed(), run.models.is_empty()) {
+                _ if is_for_real_threads(&run) => "left out",
+                (true, true) => "no model",
+                (true, false) => "passed",
+                (false, _) => "FAILED",
+            };
+            Ok((format!("{verdict:9} {}", test.title), run))
+        })?;
+        let count = runs.len();
+        if runs.iter().all(|run| run.models.is_empty()) {
+            let cause = match runs.iter().any(is_for_real_threads) {
+                true => "A test uses loom's types outside `loom::model`.".into(),
+                false => format!(
+                    "With `--cfg {cfg}`, {} selected, and none calls `loom::model`. Try --cfg NAME, or \
+                     `-- --features NAME`.",
+                    counted(count, "test is", "tests are")
+                ),
+            };
+            return Err(format!("no model ran. {cause}").into());
+        }
+        Ok(Self(build.tests.iter().zip(runs).collect()))
+    }
+
+    pub fn explain(&self) -> Result<Findings> {
+        let left_out = self.0.iter().filter(|(_, run)| is_for_real_threads(run)).count();
+        let failed: Vec<_> = self
+            .0
+            .iter()
+            .filter(|(_, run)| !run.has_passed() && !is_for_real_threads(run))
+            .collect();
+        let recordings = in_parallel(&failed, |(test, run)| simplest(test.command(), run));
+        let mut cases = Vec::new();
+        for ((test, run), recording) in failed.iter().zip(recordings) {
+            let recording = recording?;
+            let text = match &recording {
+                Some(found) => {
+                    format!("Found with {}.\n\n{}", bound(found.preemptions), found.table)
+                }
+                None => without_a_trace(run),
+            };
+            print(format!("\n---- {} ----\n{text}", test.title))?;
+            let name = format!("failure/{}", cases.len() + 1);
+            cases.push(case(&name, &format!("`{}` fails", test.title), &text, recording));
+        }
+        let models = self.0.iter().filter(|(_, run)| run.has_passed() && !run.models.is_empty());
+        let mut summary = format!(
+            "{} passed, and {} failed.",
+            counted(models.count(), "loom test", "loom tests"),
+            failed.len()
+        );
+        if left_out > 0 {
+            summary += &format!(" Left out, for using loom's types outside a model: {left_out}.");
+        }
+        print(format!("\n{summary}\n"))?;
+        let sections = vec![json!({ "title": "Failures", "text": summary, "group": "failure/" })];
+        Ok(Findings { all_is_well: failed.is_empty(), sections, cases })
+    }
+}
+
+/// Such a test is not meant to be run with loom's cfg.
+fn is_for_real_threads(run: &Run) -> bool {
+    !run.has_passed() && run.models.is_empty() && run.output.contains(OUTSIDE_A_MODEL)
+}
+
+pub fn without_a_trace(run: &Run) -> String {
+    let status = run.status.map_or(String::new(), |status| format!(" It ended with {status}."));
+    format!(
+        "It failed with no panic in a model, so there is no execution to show.{status}\n\n{}",
+        run.output
+    )
+}
+
+/// Runs `test` again, with rising bounds. If that finds nothing in time, the failure at hand will do.
+pub fn simplest(mut test: Command, failed: &Run) -> Result<Option<Recording>> {
+    let Some(at_hand) = &failed.ended else { return Ok(None) };
+    let again = run::run(test.env(SEARCH, SIMPLEST), Some(time_limit(failed)))?;
+    let ended: Ended =
+        again.ended.clone().filter(|_| !again.has_passed()).unwrap_or(at_hand.clone());
+    Ok(Some(trace::describe(ended, Style::default())))
+}
+
+/// For another run of the same test.
+pub fn time_limit(run: &Run) -> Duration {
+    Duration::from_secs(10) + 10 * run.time
+}
+
+/// A case of the page. It shows `text` where there is no recording.
+pub fn case(name: &str, summary: &str, text: &str, recording: Option<Recording>) -> Value {
+    let text = recording.is_none().then_some(text);
+    let runs: Vec<_> =
+        recording.map(|found| json!({ "recording": found.data })).into_iter().collect();
+    json!({ "name": name, "summary": summary, "output": text, "runs": runs })
+}
+
+pub fn bound(preemptions: Option<usize>) -> String {
+    preemptions.map_or("any number of preemptions".into(), |most| match most {
+        0 => "no preemption".into(),
+        _ => format!("up to {}", counted(most, "preemption", "preemptions")),
+    })
+}
+
+pub fn counted(count: usize, one: &str, several: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { several })
+}
+
+/// Works on every core. `work` also returns a line, which goes to stderr at once.
+pub fn with_progress<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> Result<(String, R)> + Sync,
+) -> Result<Vec<R>> {
+    let style = ProgressStyle::with_template("{bar:40} {pos} of {len}, {elapsed}")?;
+    let bar = ProgressBar::new(items.len() as u64).with_style(style);
+    bar.enable_steady_tick(Duration::from_secs(1));
+    let done = AtomicUsize::new(0);
+    let results = in_parallel(items, |item| {
+        let (line, result) = work(item)?;
+        bar.inc(1);
+        // A bar is hidden where stderr is no terminal, so each item has a line too.
+        bar.suspend(|| {
+            let position = done.fetch_add(1, Relaxed) + 1;
+            let _ = writeln!(io::stderr(), "[{position}/{}] {}", items.len(), printable(&line));
+        });
+        Ok(result)
+    });
+    bar.finish_and_clear();
+    results.into_iter().collect()
+}
