@@ -144,7 +144,10 @@ fn a_wake_call_comes_after_all_that_its_waiter_did_before_registering() {
         let notifier = spawn(&shared, |shared| {
             shared.raise(0, EventCount::notify_one);
             if wake_calls() == 1 {
-                assert!(shared.flags[1].load(Relaxed));
+                assert!(
+                    shared.flags[1].load(Relaxed),
+                    "the wake call came before what the waiter did before registering"
+                );
                 reach("woke it");
             }
         });

@@ -4,13 +4,11 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use lockfree_games::sync::shim::begin_execution;
 use lockfree_games::sync::shim::futex::kernel;
-use lockfree_games::sync::shim::trace::end_setup;
+use lockfree_games::sync::shim::recorder::log::end_setup;
+use lockfree_games::sync::shim::recorder::search;
 use loom::model::Builder;
 use loom::thread::{self, JoinHandle};
-
-use crate::trace;
 
 /// How many times an execution may switch away from a thread that could go on.
 pub enum Preemptions {
@@ -30,22 +28,16 @@ pub fn explore(bound: Preemptions, outcomes: &[&str], model: impl Fn() + Send + 
     };
     // Loom passes silently on reaching either limit, and the environment could set them.
     (builder.max_duration, builder.max_permutations) = (None, None);
-    builder.max_branches = 10_000;
+    builder.max_branches = 2_500;
     REACHED.take();
-    let model = Arc::new(model);
-    let check = |builder: &Builder| {
-        let model = Arc::clone(&model);
-        builder.check(move || {
-            begin_execution();
-            model();
-            reach_if(kernel(|kernel| kernel.sleeps) > 0, "parked");
-        });
-    };
-    if trace::is_wanted() {
+    search::check(&builder, move || {
+        model();
+        reach_if(kernel(|kernel| kernel.sleeps) > 0, "parked");
+    });
+    if search::is_wanted() {
         // The search for a failure may stop short of the bound, and so of some outcomes.
-        return trace::simplest_first(builder, check);
+        return;
     }
-    check(&builder);
     let reached = REACHED.take();
     for outcome in outcomes {
         assert!(reached.contains(outcome), "no execution reached {outcome:?}, only {reached:?}");

@@ -37,8 +37,11 @@ fn locking_out_of_order() {
     explore(UpTo(2), &[], || {
         // With no links, each field is a lock of its own.
         let lock = Arc::new(GraphLock::new(Graph::new([[]; 2]).unwrap(), vec![(); 2]));
-        let other = spawn(&lock, |lock| drop([1, 0].map(|field| lock.lock(Field(field)))));
-        drop([0, 1].map(|field| lock.lock(Field(field))));
+        let other = spawn(&lock, |lock| {
+            let _both = (lock.lock(Field(1)), lock.lock(Field(0)));
+        });
+        let both = (lock.lock(Field(0)), lock.lock(Field(1)));
+        drop(both);
         other.join().unwrap();
     });
 }
@@ -86,7 +89,10 @@ fn cancelling_a_task_without_passing_its_wake_up_on() {
         let (sender, receiver) = channel::bounded(1);
         let [mut first, second] = [(); 2].map(|()| Task::receiving(&receiver).waiting());
         let _sender = start(move || (sender.try_send(7), sender)).join();
-        first.forget();
+        start(move || {
+            first.sleep_until_woken();
+            first.forget();
+        });
         second.sleep_until_woken();
     });
 }

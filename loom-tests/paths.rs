@@ -6,7 +6,8 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::fs;
 
-use lockfree_games::sync::shim::trace::{self, Next, Place};
+use lockfree_games::sync::shim::recorder::log::{self, Next};
+use lockfree_games::sync::shim::recorder::steps::Place;
 use loom::thread::{self, Thread};
 
 std::thread_local! {
@@ -19,7 +20,7 @@ std::thread_local! {
 /// Counts the accesses to shared memory, from now until the end of this execution.
 pub fn count_accesses() {
     ACCESSES.take();
-    trace::watch(|next| {
+    log::watch(|next| {
         let Next::Access(place) = next else { return };
         ACCESSES.with_borrow_mut(|accesses| accesses.push(place));
         if SUSPEND_IN.get().is_some_and(|function| is_in(place, function)) {
@@ -33,7 +34,8 @@ pub fn count_accesses() {
 }
 
 pub fn accesses_in(function: &str) -> usize {
-    ACCESSES.with_borrow(|accesses| accesses.iter().filter(|place| is_in(place, function)).count())
+    ACCESSES
+        .with_borrow(|accesses| accesses.iter().filter(|&&place| is_in(place, function)).count())
 }
 
 /// Runs `work` while another thread is suspended just before an access in `function`.
@@ -53,9 +55,9 @@ fn is_in(place: Place, function: &str) -> bool {
 }
 
 fn name(place: Place) -> String {
-    let source = fs::read_to_string(place.file()).unwrap();
-    let above = source.lines().take(place.line() as usize);
+    let source = fs::read_to_string(place.file).unwrap();
+    let above = source.lines().take(place.line as usize);
     let signature = above.filter_map(|line| line.split_once("fn ")).last().unwrap_or_default().1;
     let function = signature.split(['(', '<']).next().unwrap_or_default();
-    format!("{} {function}", place.file().trim_start_matches("src/sync/"))
+    format!("{} {function}", place.file.trim_start_matches("src/sync/"))
 }

@@ -168,7 +168,10 @@ fn a_refused_producer_sees_what_the_closer_did() {
             queue.close();
         });
         let refused = shared.0.try_push(1).is_err();
-        assert!(!refused || shared.1.load(Relaxed));
+        assert!(
+            !refused || shared.1.load(Relaxed),
+            "the producer is refused, but doesn't see the closer's note"
+        );
         reach(if refused { "refused" } else { "accepted" });
         closer.join().unwrap();
     });

@@ -1,4 +1,4 @@
-//! Holds the shim to the standard litmus tests of the C++20 memory model, which Rust uses.
+//! Holds the recorder to the standard litmus tests of the C++20 memory model, which Rust uses.
 //!
 //! Each test is a small program and one outcome, which the language allows or forbids according to
 //! the orderings. Each runs twice: on fresh words, and on words that have held both values before.
@@ -12,7 +12,7 @@ use lockfree_games::sync::shim::{AtomicU32, fence};
 use crate::explore::Preemptions::{Any, UpTo};
 use crate::explore::{explore, spawn};
 use Instruction::{Fence, Load, Store};
-use Outcome::{Allowed, Forbidden, OnlyInTheLanguage, OnlyInTheShim};
+use Outcome::{Allowed, Forbidden, OnlyInTheLanguage};
 
 const X: usize = 0;
 const Y: usize = 1;
@@ -29,10 +29,8 @@ enum Instruction {
 enum Outcome {
     Allowed,
     Forbidden,
-    /// The shim is stronger, so a model could miss a bug.
+    /// The recorder is stronger, so a model could miss a bug.
     OnlyInTheLanguage,
-    /// The shim is weaker, so a model could reject correct code.
-    OnlyInTheShim,
 }
 
 /// Whether every load returned its value.
@@ -66,7 +64,7 @@ fn check(threads: &[&[Instruction]], last: &[Instruction], outcome: Outcome) {
             others.into_iter().for_each(|other| matched &= other.join().unwrap());
             note.fetch_or(matched && run(&words, &last), Relaxed);
         });
-        let expected = matches!(outcome, Allowed | OnlyInTheShim);
+        let expected = matches!(outcome, Allowed);
         assert_eq!(reached.load(Relaxed), expected, "{outcome:?} {threads:?} after {history:?}");
     }
 }
@@ -135,8 +133,7 @@ fn two_plus_two_writes() {
     for (store, load, outcome) in [
         (SeqCst, SeqCst, Forbidden),
         (Release, SeqCst, Allowed),
-        // Loom leaves two racing stores unordered, and the shim orders them only for a SeqCst load.
-        (SeqCst, Relaxed, OnlyInTheShim),
+        (SeqCst, Relaxed, Forbidden),
     ] {
         let writer = |word: usize| [Store(word, 1, store), Store(1 - word, 2, store)];
         check(&[&writer(X), &writer(Y)], &[Load(X, 1, load), Load(Y, 1, load)], outcome);
@@ -184,5 +181,21 @@ fn a_compare_and_swap_does_not_notice_a_repeated_value() {
         assert_eq!(word.compare_exchange(0, 1, Relaxed, Relaxed), Ok(0));
         other.join().unwrap();
         assert_eq!(word.load(Relaxed), 1);
+    });
+}
+
+/// A load that the total order keeps from an old value must leave no write behind.
+#[test]
+fn an_update_reads_its_own_threads_last_store() {
+    explore(Any, &[], || {
+        let word = Arc::new(AtomicU32::new(0));
+        let reader = spawn(&word, |word| {
+            fence(SeqCst);
+            word.load(Relaxed)
+        });
+        word.store(1, SeqCst);
+        word.store(2, Relaxed);
+        assert_eq!(word.fetch_add(1, Relaxed), 2);
+        reader.join().unwrap();
     });
 }

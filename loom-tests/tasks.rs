@@ -14,6 +14,8 @@ use std::task::{Context, Poll, Wake, Waker};
 use lockfree_games::sync::channel::{
     Bounded, Flavor, LockFree, Receiver, RecvFuture, SendFuture, Sender,
 };
+use lockfree_games::sync::shim::recorder::log;
+use lockfree_games::sync::shim::recorder::steps::Action;
 use lockfree_games::sync::shim::{AtomicU32, futex, yield_now};
 #[cfg(feature = "futures")]
 use {futures_core::Stream, futures_sink::Sink, std::future::poll_fn};
@@ -156,7 +158,9 @@ impl Task {
     }
 
     /// Ends the task without running its future's destructor.
+    #[track_caller]
     pub fn forget(&mut self) {
+        log::record(None, Action::Note("forgets its future, and so keeps the wake-up"), None);
         mem::forget(self.future.take());
     }
 }

@@ -231,7 +231,7 @@ fn two_players_are_not_both_told_that_they_own_what_the_other_took() {
         };
         let rival = spawn(move || play(&mut b, 3, 1));
         let refusals = [play(&mut a, 1, 3), rival.join().unwrap()];
-        assert_ne!(refusals, [true, true]);
+        assert!(refusals != [true, true], "both are told that they own what the other took");
         reach(if refusals.contains(&true) { "one was refused" } else { "neither was" });
     });
 }
@@ -315,7 +315,10 @@ fn a_change_after_a_snapshot_has_closed_comes_after_all_that_the_scanner_did() {
         history.1.store(true, Relaxed);
         history.0.close(generation);
         let (saved, saw_the_note) = mover.join().unwrap();
-        assert!(saved || saw_the_note);
+        assert!(
+            saved || saw_the_note,
+            "the mover saves nothing, but doesn't see the scanner's note"
+        );
         reach(if saved { "found it open" } else { "found it closed" });
     });
 }

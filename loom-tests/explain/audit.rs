@@ -1,19 +1,19 @@
 //! The ordering audit: every site has a case, and every case shows its execution. The same run
 //! gives the page of traces and the explorer.
 
-use std::sync::Mutex;
-use std::{fs, thread};
+use std::fs;
 
 use lockfree_games::sync::shim::layouts::KNOWN;
 
 use crate::cases::{self, Case, Kind};
 use crate::models::{Models, Outcome, Settings};
 use crate::output::{Result, print};
-use crate::sites::Site;
+use crate::run::in_parallel;
 use crate::story::Story;
+use crate::weakenings::Weakening;
 use crate::{explorer, tour, traces};
 
-pub fn check(models: &Models, sites: &[Site]) -> Result<()> {
+pub fn check(models: &Models, sites: &[Weakening]) -> Result<()> {
     for (path, page) in run(models, sites)? {
         if !fs::read_to_string(path).is_ok_and(|old| old.lines().eq(page.lines())) {
             return Err(format!("{path} is stale. Run `cargo explain --write`.").into());
@@ -22,20 +22,20 @@ pub fn check(models: &Models, sites: &[Site]) -> Result<()> {
     Ok(())
 }
 
-pub fn write(models: &Models, sites: &[Site]) -> Result<()> {
+pub fn write(models: &Models, sites: &[Weakening]) -> Result<()> {
     Ok(run(models, sites)?.into_iter().try_for_each(|(path, page)| fs::write(path, page))?)
 }
 
 /// Tries the models whose names contain `filter`, with few preemptions first.
-pub fn find(models: &Models, sites: &[Site], filter: &str) -> Result<()> {
+pub fn find(models: &Models, sites: &[Weakening], filter: &str) -> Result<()> {
     let mut names = models.names()?;
     names.retain(|name| name.contains(filter) && !name.starts_with("mistakes::"));
     names.retain(|name| !name.starts_with("progress::") && !name.starts_with("seq_cst::"));
     let mut open: Vec<_> = without_a_case(sites).collect();
     for most_preemptions in [Some(1), Some(2), Some(3), None] {
-        let search = |site: &&Site| -> Result<bool> {
+        let search = |site: &&Weakening| -> Result<bool> {
             let change = Some((*site, site.weaker));
-            let settings = Settings { change, most_preemptions, threads: "" };
+            let settings = Settings { change, most_preemptions, ..Settings::default() };
             let mut caught = false;
             for name in &names {
                 if let Outcome::Failed(_) = models.run(name, settings)? {
@@ -53,12 +53,12 @@ pub fn find(models: &Models, sites: &[Site], filter: &str) -> Result<()> {
 }
 
 /// Returns the path and the text of each page.
-fn run(models: &Models, sites: &[Site]) -> Result<[(&'static str, String); 2]> {
+fn run(models: &Models, sites: &[Weakening]) -> Result<[(&'static str, String); 2]> {
     let stops = tour::stops()?;
     let cases: Vec<_> = stops.iter().flat_map(|stop| stop.cases.iter().copied()).collect();
     let results = in_parallel(&cases, |case| audit(case, models, sites));
     let unexplained = without_a_case(sites).map(|site| {
-        format!("{}: `{}` has no case. Try `cargo explain --find`.", site.place(), site.key)
+        format!("{}: `{}` has no case. Try `cargo explain --find`.", site.place, site.key)
     });
     let failures = results.iter().filter_map(|result| result.as_ref().err());
     let errors: Vec<_> = unexplained.chain(failures.map(ToString::to_string)).collect();
@@ -66,7 +66,7 @@ fn run(models: &Models, sites: &[Site]) -> Result<[(&'static str, String); 2]> {
         return Err(errors.join("\nerror: ").into());
     }
     let stories: Vec<_> = results.into_iter().flatten().collect();
-    check_layouts(&stories)?;
+    check_layouts(models)?;
 
     let argued = cases.iter().filter(|case| matches!(case.kind, Kind::Argued(_))).count();
     let total = sites.len();
@@ -81,23 +81,30 @@ fn run(models: &Models, sites: &[Site]) -> Result<[(&'static str, String); 2]> {
     ])
 }
 
-fn audit<'a>(case: &'static Case, models: &Models, sites: &'a [Site]) -> Result<Story<'a>> {
+fn audit<'a>(case: &'static Case, models: &Models, sites: &'a [Weakening]) -> Result<Story<'a>> {
     let mut story = Story::record(case, models, sites)?;
     story.try_every_ordering(models)?;
+    let mut recordings = story.runs.iter().flat_map(|run| &run.recording);
+    let is_raw = |table: &str| {
+        ["assertion `", "` is false", "called `"].iter().any(|raw| table.contains(raw))
+    };
+    if let Some(recording) = recordings.find(|recording| is_raw(&recording.table)) {
+        let (name, table) = (case.name, &recording.table);
+        return Err(format!("{name}: give this check a message of its own:\n{table}").into());
+    }
     let result = match &case.kind {
         Kind::Weakening(_, model) => format!("caught by {}", model.name),
         Kind::Argued(_) => "argued: no model can fail".into(),
-        Kind::Mistake(_) | Kind::Progress(_) => "shown".into(),
+        Kind::Mistake(..) | Kind::Progress(..) => "shown".into(),
     };
     print(format!("{}\n    {result}\n", case.name))?;
     Ok(story)
 }
 
 /// Layouts find their words by name. After a rename, a trace would show bare numbers.
-fn check_layouts(stories: &[Story<'_>]) -> Result<()> {
-    let recordings = stories.iter().flat_map(|story| &story.runs).flat_map(|run| &run.recording);
-    let used: Vec<_> = recordings.flat_map(|recording| &recording.layouts).collect();
-    let unused = KNOWN.iter().enumerate().filter(|(entry, _)| !used.contains(&entry));
+fn check_layouts(models: &Models) -> Result<()> {
+    let used = models.used_layouts.lock().unwrap();
+    let unused = KNOWN.iter().enumerate().filter(|(entry, _)| !used.contains(entry));
     let unused: String = unused.map(|(_, k)| format!("\n    `{}` in {}", k.name, k.file)).collect();
     if unused.is_empty() {
         return Ok(());
@@ -106,23 +113,6 @@ fn check_layouts(stories: &[Story<'_>]) -> Result<()> {
     Err(format!("no trace has these words. {advice}:{unused}").into())
 }
 
-fn without_a_case(sites: &[Site]) -> impl Iterator<Item = &Site> {
+fn without_a_case(sites: &[Weakening]) -> impl Iterator<Item = &Weakening> {
     sites.iter().filter(|site| cases::all().all(|case| case.site() != Some(&site.key)))
-}
-
-/// The results are in the order of the items.
-fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
-    let jobs = Mutex::new(items.iter().zip(&mut results));
-    let next = || jobs.lock().unwrap().next();
-    thread::scope(|scope| {
-        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
-            scope.spawn(|| {
-                while let Some((item, result)) = next() {
-                    *result = Some(work(item));
-                }
-            });
-        }
-    });
-    results.into_iter().flatten().collect()
 }

@@ -1,15 +1,14 @@
 //! The command line.
 
 use std::env;
-use std::path::Path;
 use std::process::ExitCode;
 
 use crate::audit;
 use crate::cases::{self, Case};
-use crate::models::Models;
+use crate::models::{Models, Outcome, Settings};
 use crate::output::{Result, print};
-use crate::sites::{self, Site};
 use crate::story::Story;
+use crate::weakenings::{self, Weakening};
 
 const USAGE: &str = "\
 cargo explain            list the cases
@@ -17,6 +16,8 @@ cargo explain NAME       show one case
 cargo explain --audit    run every case, and check that each ordering has one and that
                          docs/traces.md and docs/explorer.html are up to date
 cargo explain --write    the same, but rewrite those two pages
+cargo explain --trace MODEL [THREAD,THREAD...]
+                         show the simplest execution in which a model fails
 cargo explain --find [FILTER]
                          for each ordering that has no case, look for a model that needs it
 ";
@@ -28,6 +29,8 @@ pub fn run() -> ExitCode {
         ["-h" | "--help"] => print(USAGE),
         ["--audit"] => prepare().and_then(|(models, sites)| audit::check(&models, &sites)),
         ["--write"] => prepare().and_then(|(models, sites)| audit::write(&models, &sites)),
+        ["--trace", model] => trace(model, ""),
+        ["--trace", model, threads] => trace(model, threads),
         ["--find"] => prepare().and_then(|(models, sites)| audit::find(&models, &sites, "")),
         ["--find", filter] => prepare().and_then(|(m, sites)| audit::find(&m, &sites, filter)),
         [name] if !name.starts_with('-') => match cases::all().find(|case| case.name == name) {
@@ -50,14 +53,21 @@ fn wrong_call(message: String) -> ExitCode {
     ExitCode::from(2)
 }
 
-fn prepare() -> Result<(Models, Vec<Site>)> {
+fn prepare() -> Result<(Models, Vec<Weakening>)> {
     env::set_current_dir(env!("CARGO_MANIFEST_DIR"))?;
-    Ok((Models::build()?, sites::in_folder(Path::new("src/sync"))))
+    Ok((Models::build()?, weakenings::all()?))
 }
 
 fn show(case: &'static Case) -> Result<()> {
     let (models, sites) = prepare()?;
     print(Story::record(case, &models, &sites)?.text())
+}
+
+fn trace(model: &str, threads: &str) -> Result<()> {
+    match prepare()?.0.run(model, Settings { threads, cites_lines: true, ..Settings::default() })? {
+        Outcome::Passed => print(format!("{model} passes.\n")),
+        Outcome::Failed(recording) | Outcome::Shown(recording) => print(recording.table),
+    }
 }
 
 fn list() -> String {

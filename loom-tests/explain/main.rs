@@ -2,9 +2,13 @@
 //!
 //! A case names one site, which is an ordering in the source, and one model. This program runs
 //! that model in another process with the site weakened, and prints the trace that it records.
-//! The same recordings give `docs/traces.md` and `docs/explorer.html`.
+//! The same recordings give `docs/traces.md` and `docs/explorer.html`. The recorder, the traces and the
+//! stepper are those of `loom-explain`.
 
 use std::process::ExitCode;
+
+#[cfg(loom)]
+use lockfree_games::sync::shim::recorder::{protocol, steps};
 
 #[cfg(loom)]
 mod audit;
@@ -17,22 +21,29 @@ mod explorer;
 #[cfg(loom)]
 mod models;
 #[cfg(loom)]
+#[path = "../../src/loom_explain/output.rs"]
 mod output;
 #[cfg(loom)]
-#[path = "../trace/protocol.rs"]
-mod protocol;
+#[path = "../../src/loom_explain/page/mod.rs"]
+mod page;
 #[cfg(loom)]
-#[path = "../trace/sites.rs"]
+#[expect(dead_code, reason = "the rest is for `loom-explain`")]
+#[path = "../../src/loom_explain/run.rs"]
+mod run;
+#[cfg(loom)]
+#[path = "../../src/loom_explain/sites.rs"]
 mod sites;
-#[cfg(loom)]
-#[path = "../trace/source.rs"]
-mod source;
 #[cfg(loom)]
 mod story;
 #[cfg(loom)]
 mod tour;
 #[cfg(loom)]
+#[path = "../../src/loom_explain/trace/mod.rs"]
+mod trace;
+#[cfg(loom)]
 mod traces;
+#[cfg(loom)]
+mod weakenings;
 
 #[cfg(loom)]
 fn main() -> ExitCode {

@@ -1,17 +1,29 @@
 //! Builds the models, and runs one of them in a process of its own.
 
+use std::collections::BTreeSet;
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
+use std::sync::atomic::Ordering;
 
+use lockfree_games::sync::shim::layouts::{self, Contents};
 use serde_json::Value;
 
 use crate::output::Result;
-use crate::protocol;
-use crate::sites::Site;
+use crate::trace::{self, Layout, Recording, Row, Style, Word};
+use crate::weakenings::Weakening;
+use crate::{protocol, run};
 
-/// The program that `cargo test --test models` runs.
-pub struct Models(PathBuf);
+/// With its remarks and the text around it, a table of this many rows fills a screen.
+const MOST_ROWS: usize = 16;
+
+pub struct Models {
+    /// What `cargo test --test models` runs.
+    program: PathBuf,
+    /// The entries of `layouts::KNOWN` that have matched a word.
+    pub used_layouts: Mutex<BTreeSet<usize>>,
+}
 
 pub enum Outcome {
     Passed,
@@ -21,33 +33,14 @@ pub enum Outcome {
     Shown(Recording),
 }
 
-pub struct Recording {
-    /// The bound under which it was found.
-    pub preemptions: Option<usize>,
-    pub table: String,
-    /// The entries of `layouts::KNOWN` that matched a word.
-    pub layouts: Vec<usize>,
-    /// The rest of what `trace/json.rs` wrote. Only the explorer's script reads it.
-    pub data: Value,
-}
-
-impl Recording {
-    fn parse(line: &str) -> Result<Self> {
-        let mut data: Value = serde_json::from_str(line)?;
-        let preemptions = serde_json::from_value(data["preemptions"].clone())?;
-        let mut take = |key| data.as_object_mut().and_then(|o| o.remove(key)).unwrap_or_default();
-        let table = serde_json::from_value(take("table"))?;
-        let layouts = serde_json::from_value(take("layouts"))?;
-        Ok(Self { preemptions, table, layouts, data })
-    }
-}
-
 #[derive(Clone, Copy, Default)]
 pub struct Settings<'a> {
-    /// A site, and the ordering that it runs with.
-    pub change: Option<(&'a Site, &'a str)>,
+    /// An ordering in the source, and the one that it runs with.
+    pub change: Option<(&'a Weakening, Ordering)>,
     pub threads: &'a str,
     pub most_preemptions: Option<usize>,
+    /// Otherwise the steps cite functions, so that the text outlasts edits.
+    pub cites_lines: bool,
 }
 
 impl Models {
@@ -63,33 +56,64 @@ impl Models {
             .flatten()
             .filter(|message| message["target"]["name"] == "models")
             .find_map(|message| message["executable"].as_str().map(PathBuf::from));
-        Ok(Self(program.ok_or("the models don't build")?))
+        let program = program.ok_or("the models don't build")?;
+        Ok(Self { program, used_layouts: Mutex::default() })
     }
 
     pub fn names(&self) -> Result<Vec<String>> {
-        let list = String::from_utf8(Command::new(&self.0).arg("--list").output()?.stdout)?;
+        let list = String::from_utf8(Command::new(&self.program).arg("--list").output()?.stdout)?;
         Ok(list.lines().filter_map(|line| line.strip_suffix(": test")).map(String::from).collect())
     }
 
     /// Any other end of the process, such as a crash, is an error and proves nothing.
     pub fn run(&self, model: &str, settings: Settings<'_>) -> Result<Outcome> {
-        let mut command = Command::new(&self.0);
+        let mut command = Command::new(&self.program);
         command.args(["--include-ignored", "--exact", model]);
         for (name, _) in env::vars_os().filter(|v| v.0.as_encoded_bytes().starts_with(b"LOOM_")) {
             command.env_remove(name);
         }
-        command.env(protocol::TRACE, settings.threads).env(protocol::JSON, "");
-        command.envs(settings.change.map(|(site, to)| (protocol::WEAKEN, site.request(to))));
+        // The shipped code catches a waker's panics, and must not hide one of loom's.
+        command.env(protocol::SEARCH, protocol::SIMPLEST).env(protocol::STOP, "");
         command.envs(settings.most_preemptions.map(|n| (protocol::PREEMPTIONS, n.to_string())));
-        let output = command.output()?;
-        let [stdout, stderr] = [&output.stdout, &output.stderr].map(|o| String::from_utf8_lossy(o));
-        let line = stdout.lines().find_map(|line| line.strip_prefix(protocol::JSON_HEADING));
-        match (output.status.code(), line.map(Recording::parse).transpose()?) {
-            (Some(protocol::FAILED), Some(recording)) => Ok(Outcome::Failed(recording)),
-            (Some(protocol::SHOWN), Some(recording)) => Ok(Outcome::Shown(recording)),
-            (Some(0), None) if stdout.contains(" 1 passed;") => Ok(Outcome::Passed),
-            (Some(0), None) => Err(format!("there is no model {model}").into()),
-            _ => Err(format!("{model} ended with {}:\n{stdout}{stderr}", output.status).into()),
+        if let Some((Weakening { site, place, .. }, ordering)) = settings.change {
+            run::weaken(&mut command, place, site.position, [site.written, ordering]);
         }
+        let run = run::run(&mut command, None)?;
+        let style = Style {
+            roles: settings.threads,
+            layout: &|word| Some(self.layout(word)),
+            cite: (!settings.cites_lines).then_some(function_of),
+            hidden: "loom-tests/shim/",
+            whole_up_to: 0,
+            most_rows: MOST_ROWS,
+        };
+        match (run.has_passed(), run.ended) {
+            (false, Some(ended)) => Ok(Outcome::Failed(trace::describe(ended, style))),
+            (true, Some(ended)) => Ok(Outcome::Shown(trace::describe(ended, style))),
+            (true, None) if run.output.contains(" 1 passed;") => Ok(Outcome::Passed),
+            (true, None) => Err(format!("there is no model {model}").into()),
+            (false, None) => {
+                Err(format!("{model} ended with {:?}:\n{}", run.status, run.output).into())
+            }
+        }
+    }
+
+    fn layout(&self, Word { object, file, name, steps }: Word<'_>) -> Layout {
+        let file = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
+        let layouts::Layout { name, contents, entry } =
+            layouts::Layout::of(object, &file, name, steps);
+        self.used_layouts.lock().unwrap().extend(entry);
+        Layout {
+            name,
+            decode: if let Contents::Decoded(decode) = contents { Some(decode) } else { None },
+        }
+    }
+}
+
+fn function_of(row: &Row) -> String {
+    match &row.source {
+        Some(_) if row.step.place.file.starts_with("loom-tests") => "(model)".into(),
+        Some(source) => source.function.clone(),
+        None => String::new(),
     }
 }

@@ -1,16 +1,19 @@
 //! Runs a case, and puts its recordings together with its text.
 
+use std::sync::atomic::Ordering;
+
 use crate::cases::{Case, Kind, Model};
-use crate::models::{Models, Outcome, Recording, Settings};
+use crate::models::{Models, Outcome, Settings};
 use crate::output::Result;
-use crate::protocol::WIDTH;
-use crate::sites::Site;
-use crate::source::{Excerpt, Sources};
+use crate::sites::Access;
+use crate::trace::source::{Excerpt, Sources};
+use crate::trace::{Recording, WIDTH};
+use crate::weakenings::Weakening;
 
 pub struct Story<'a> {
     pub case: &'a Case,
     /// The ordering in question, and the function around it.
-    pub site: Option<(&'a Site, Excerpt)>,
+    pub site: Option<(&'a Weakening, Excerpt)>,
     pub runs: Vec<Run>,
 }
 
@@ -18,21 +21,21 @@ pub struct Story<'a> {
 pub struct Run {
     pub model: &'static Model,
     /// What the site was given.
-    pub ordering: Option<&'static str>,
+    pub ordering: Option<Ordering>,
     /// None if the model passed.
     pub recording: Option<Recording>,
 }
 
 impl<'a> Story<'a> {
-    pub fn record(case: &'static Case, models: &Models, sites: &'a [Site]) -> Result<Self> {
+    pub fn record(case: &'static Case, models: &Models, sites: &'a [Weakening]) -> Result<Self> {
         let site = case.site().map(|key| find(case, key, sites)).transpose()?;
         let change = site.as_ref().map(|&(site, _)| (site, site.weaker));
         let mut runs = Vec::new();
         for model @ &Model { name, threads } in case.models() {
             let outcome = models.run(name, Settings { change, threads, ..Settings::default() });
             let recording = match (outcome?, &case.kind) {
-                (Outcome::Failed(recording), Kind::Weakening(..) | Kind::Mistake(_))
-                | (Outcome::Shown(recording), Kind::Progress(_)) => Some(recording),
+                (Outcome::Failed(recording), Kind::Weakening(..) | Kind::Mistake(..))
+                | (Outcome::Shown(recording), Kind::Progress(..)) => Some(recording),
                 (Outcome::Failed(failure), _) => {
                     return Err(format!("{name}\n{}", failure.table).into());
                 }
@@ -51,15 +54,16 @@ impl<'a> Story<'a> {
             return Ok(());
         };
         let (model, most_preemptions) = (*model, failure.preemptions);
-        for &ordering in site.choices().iter().filter(|&&ordering| ordering != site.weaker) {
+        for &ordering in site.access.choices().iter().filter(|&&ordering| ordering != site.weaker) {
             let change = Some((*site, ordering));
-            let settings = Settings { change, threads: model.threads, most_preemptions };
+            let settings =
+                Settings { change, threads: model.threads, most_preemptions, cites_lines: false };
             let recording = match models.run(model.name, settings)? {
                 Outcome::Passed => None,
                 // The failure is the weakening's only if the same search finds none without it.
                 _ if site.is_kept_by(ordering) => {
                     let (name, key) = (model.name, &site.key);
-                    return Err(format!("{name} fails with {ordering} for `{key}`").into());
+                    return Err(format!("{name} fails with {ordering:?} for `{key}`").into());
                 }
                 Outcome::Failed(recording) | Outcome::Shown(recording) => Some(recording),
             };
@@ -73,8 +77,8 @@ impl<'a> Story<'a> {
         match self.case.kind {
             Kind::Weakening(..) => ["Broken promise", "Why the real code is safe"],
             Kind::Argued(_) => ["Promise at risk", "Why there is no trace"],
-            Kind::Mistake(_) => ["What went wrong", "The cure"],
-            Kind::Progress(_) => ["What this shows", "Why"],
+            Kind::Mistake(..) => ["What went wrong", "The cure"],
+            Kind::Progress(..) => ["What this shows", "Why"],
         }
     }
 
@@ -93,20 +97,22 @@ impl<'a> Story<'a> {
     }
 }
 
-fn find<'a>(case: &Case, key: &str, sites: &'a [Site]) -> Result<(&'a Site, Excerpt)> {
+fn find<'a>(case: &Case, key: &str, sites: &'a [Weakening]) -> Result<(&'a Weakening, Excerpt)> {
     let site = sites.iter().find(|site| site.key == key);
     let site = site.ok_or(format!("{} weakens `{key}`, which matches no site", case.name))?;
-    let function = Sources::default().around(&site.file.to_string_lossy(), site.word.line);
+    let function =
+        Sources::default().around(&site.site.file.to_string_lossy(), site.site.word.line);
     Ok((site, function.ok_or(format!("`{key}` is in no function"))?))
 }
 
 /// The change, in words and as a diff.
-fn weakening(site: &Site, function: &Excerpt) -> String {
-    let Site { written, weaker, .. } = site;
+fn weakening(site: &Weakening, function: &Excerpt) -> String {
+    let [written, weaker] =
+        [site.site.written, site.weaker].map(|ordering| format!("{ordering:?}"));
     let real = function.text.lines().nth(function.line).unwrap_or_default();
-    let (before, rest) = real.split_at(site.word.column - function.indent);
-    let (change, added) = match site.call.as_str() {
-        "fence" => ("the fence is removed".into(), String::new()),
+    let (before, rest) = real.split_at(site.site.word.column - function.indent);
+    let (change, added) = match site.access {
+        Access::Fence => ("the fence is removed".into(), String::new()),
         _ => (
             format!("{written} becomes {weaker}"),
             format!("+ {}{weaker}{}\n", before.trim_start(), &rest[written.len()..]),

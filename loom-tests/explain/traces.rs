@@ -24,7 +24,7 @@ pub fn page(stops: &[Stop], stories: &[Story<'_>], score: &str) -> String {
             let name = story.case.name;
             let site = story.site.as_ref().map_or(String::new(), |(site, function)| {
                 let file = function.file.trim_start_matches("src/sync/");
-                format!("{} in `{}`, `{file}`", site.written, function.function)
+                format!("{:?} in `{}`, `{file}`", site.site.written, function.function)
             });
             let summary = story.case.summary;
             index += &format!("| [`{name}`](explorer.html#{name}) | {site} | {summary} |\n");

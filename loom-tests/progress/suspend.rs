@@ -5,13 +5,14 @@
 
 use std::cell::RefCell;
 
-use lockfree_games::sync::shim::trace::{self, Action, Next};
+use lockfree_games::sync::shim::recorder::log::{self, Next};
+use lockfree_games::sync::shim::recorder::search::{is_wanted, show};
+use lockfree_games::sync::shim::recorder::steps::{Action, Step};
 use lockfree_games::sync::shim::{thread_number, waiting_for_a_mutex};
 use loom::thread::{self, Thread};
 
 use crate::explore::Preemptions::UpTo;
 use crate::explore::{asleep, explore, start};
-use crate::trace::{is_wanted, show};
 
 /// The threads are stuck if they make this many accesses after the suspension, and are not done.
 const PATIENCE: usize = 100;
@@ -81,7 +82,7 @@ pub fn at_every_access(scene: fn() -> Scene) -> Findings {
 fn play(Scene(jobs): Scene, allowed: usize) {
     let unfinished = jobs.len() - 1;
     state(|execution, _| *execution = Execution { allowed, unfinished, ..Execution::default() });
-    trace::watch(before);
+    log::watch(before);
     let launch = |mut job: Job| {
         start(move || {
             job();
@@ -112,7 +113,7 @@ fn before(next: Next) {
             thread == SUSPENDED && execution.steps[thread] > execution.allowed
         });
         if suspend {
-            trace::record(place, None, Action::Suspend, None);
+            log::add(Step { thread, place, object: None, action: Action::Suspend, ordering: None });
             state(|execution, findings| {
                 execution.suspended = Some(thread::current());
                 findings.suspensions += 1;
@@ -138,15 +139,11 @@ fn judge() {
         state(|e, _| (e.suspended.is_some(), e.unfinished, e.steps_since));
     if unfinished == 0 {
         if suspended && is_wanted() && has_changed_a_word() {
-            show(|names| format!("The {} finishes all the same.", names.thread(SUSPENDED + 1)));
+            show("The second thread finishes all the same.");
         }
     } else if suspended && (asleep() + waiting_for_a_mutex() == unfinished || steps > PATIENCE) {
         let how = if steps > PATIENCE { "spins" } else { "sleeps" };
-        let stuck = thread_number().max(SUSPENDED + 1);
-        show(move |names| {
-            let (stuck, suspended) = (names.thread(stuck), names.thread(SUSPENDED));
-            format!("The {stuck} {how} for as long as the {suspended} is suspended.")
-        });
+        show(&format!("The second thread {how} for as long as the first is suspended."));
         state(|_, findings| findings.stuck = true);
         loom::skip_branch();
     } else {
@@ -161,6 +158,6 @@ fn judge() {
 
 /// A trace of a thread that was suspended before its first CAS would teach nothing.
 fn has_changed_a_word() -> bool {
-    let steps = trace::recorded().steps;
+    let steps = log::recorded().steps;
     steps.iter().any(|s| s.thread == SUSPENDED && matches!(s.action, Action::Update { .. }))
 }

@@ -19,7 +19,32 @@ mod core {
         pub mod atomic {
             pub use std::sync::atomic::Ordering;
 
-            pub use crate::sync::shim::{AtomicU64, fence};
+            use crate::sync::shim;
+            pub use crate::sync::shim::fence;
+
+            /// Loom's atomics have no `get_mut`. A copy is enough for its one use, a read in a drop.
+            pub struct AtomicU64(shim::AtomicU64, u64);
+
+            impl AtomicU64 {
+                #[track_caller]
+                pub fn new(value: u64) -> Self {
+                    Self(shim::AtomicU64::new(value), value)
+                }
+
+                #[track_caller]
+                pub fn get_mut(&mut self) -> &mut u64 {
+                    self.1 = unsafe { self.0.unsync_load() };
+                    &mut self.1
+                }
+            }
+
+            impl std::ops::Deref for AtomicU64 {
+                type Target = shim::AtomicU64;
+
+                fn deref(&self) -> &shim::AtomicU64 {
+                    &self.0
+                }
+            }
         }
     }
 

@@ -2,7 +2,6 @@
 //! a wake-up itself.
 
 use std::cell::RefCell;
-use std::panic::Location;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -10,7 +9,9 @@ use std::time::Duration;
 use loom::thread::{self, Thread};
 
 use super::AtomicU32;
-use super::trace::{self, Action};
+use super::recorder::execution::reset_by;
+use super::recorder::log::{self, Next};
+use super::recorder::steps::{Action, Place};
 
 /// What the kernel does, and has done, in one execution.
 #[derive(Default)]
@@ -34,7 +35,7 @@ pub struct Kernel {
 }
 
 // Loom runs all the threads of a model on one real thread.
-std::thread_local!(static KERNEL: RefCell<Kernel> = RefCell::default());
+std::thread_local!(static KERNEL: RefCell<Kernel> = reset_by(|| drop(KERNEL.take())));
 
 pub fn kernel<R>(with: impl FnOnce(&mut Kernel) -> R) -> R {
     KERNEL.with_borrow_mut(with)
@@ -54,11 +55,12 @@ pub fn wait_timeout(word: &AtomicU32, expected: u32, timeout: Duration) {
 
 #[track_caller]
 fn sleep_on(word: &AtomicU32, expected: u32, timeout: Option<Duration>) {
-    let (place, object) = (Location::caller(), Some(word.word.object));
-    let record = |action| _ = trace::record(place, object, action, None);
-    trace::before_access(place, object);
-    if word.word.touch() != expected.into() {
-        return record(Action::StayAwake);
+    let futex = AtomicU32::word(word);
+    let object = Some(futex.object);
+    log::tell_watcher(Next::Access(Place::caller()));
+    if futex.touch() != expected.into() {
+        log::record(object, Action::StayAwake, None);
+        return;
     }
     if kernel(|kernel| kernel.spurious_wake_ups) > 0 {
         return kernel(|kernel| kernel.spurious_wake_ups -= 1);
@@ -68,21 +70,21 @@ fn sleep_on(word: &AtomicU32, expected: u32, timeout: Option<Duration>) {
         kernel.sleeps += 1;
         kernel.sleepers.push((word, me.clone()));
     });
-    record(Action::Sleep);
+    log::record(object, Action::Sleep, None);
     if let Some(timeout) = timeout {
-        word.word.touch();
-        record(Action::TimeOut);
+        futex.touch();
+        log::record(object, Action::TimeOut, None);
         // The time is up even for a thread that was woken, which is the harder case.
         return kernel(|kernel| {
             kernel.elapsed += timeout;
             kernel.sleepers.retain(|(_, sleeper)| sleeper.id() != me.id());
         });
     }
-    trace::before_sleep();
+    log::tell_watcher(Next::Sleep);
     while kernel(|kernel| kernel.sleepers.iter().any(|(_, sleeper)| sleeper.id() == me.id())) {
         thread::park();
     }
-    record(Action::WakeUp);
+    log::record(object, Action::WakeUp, None);
 }
 
 #[track_caller]
@@ -98,8 +100,8 @@ pub fn wake_all(word: *const AtomicU32) {
 #[track_caller]
 fn wake(word: *const AtomicU32, most: usize) {
     // SAFETY: every caller holds a reference to the word.
-    let futex = &unsafe { &*word }.word;
-    trace::before_access(Location::caller(), Some(futex.object));
+    let futex = AtomicU32::word(unsafe { &*word });
+    log::tell_watcher(Next::Access(Place::caller()));
     // This makes loom try the call on both sides of each wait.
     futex.touch();
     let mut woken = 0;
@@ -113,5 +115,5 @@ fn wake(word: *const AtomicU32, most: usize) {
             woken += 1;
         }
     });
-    trace::record(Location::caller(), Some(futex.object), Action::Wake { woken }, None);
+    log::record(Some(futex.object), Action::Wake { woken }, None);
 }

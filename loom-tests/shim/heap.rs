@@ -8,8 +8,10 @@ use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::{alloc, boxed};
 
+use super::recorder::execution::reset_by;
+
 // Loom runs all the threads of a model on one real thread.
-std::thread_local!(static FREED: RefCell<Vec<Memory>> = RefCell::default());
+std::thread_local!(static FREED: RefCell<Vec<Memory>> = reset_by(|| drop(FREED.take())));
 
 struct Memory(*mut u8, alloc::Layout);
 
@@ -18,10 +20,6 @@ impl Drop for Memory {
         // SAFETY: a box allocated this, and its value has been dropped.
         unsafe { alloc::dealloc(self.0, self.1) };
     }
-}
-
-pub(super) fn reset() {
-    FREED.take();
 }
 
 pub struct Box<T>(*mut T);

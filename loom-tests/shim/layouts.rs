@@ -1,7 +1,7 @@
 //! What the words of `src/sync` hold, so that a trace can say it in words. Packed words are taken
 //! apart by the shipped code.
 
-use super::trace::{Action, Object, Shape, Step};
+use super::recorder::steps::{Action, Holds, Object, Shape, Step};
 use super::{AtomicU32, AtomicU64};
 use crate::sync::claims::{State, Word};
 use crate::sync::event_count::Waiters;
@@ -115,8 +115,8 @@ impl Layout {
         let contents = match *entry.map_or(&By(plain), |entry| &KNOWN[entry].format) {
             Pointer => Address,
             By(decode) => Decoded(Box::new(move |word| decode(word, shape))),
-            ArrayQueueStamp => in_array_queue(Some(index), place.file(), steps),
-            ArrayQueueEnd => in_array_queue(None, place.file(), steps),
+            ArrayQueueStamp => in_array_queue(Some(index), place.file, steps),
+            ArrayQueueEnd => in_array_queue(None, place.file, steps),
             FastRingStamp => stamp(&steps[object.0..]),
         };
         Self { name, contents, entry }
@@ -124,14 +124,15 @@ impl Layout {
 }
 
 fn plain(word: u64, shape: Shape) -> String {
-    if shape.bits == 1 { (word != 0).to_string() } else { word.to_string() }
+    if shape.holds == Holds::Bool { (word != 0).to_string() } else { word.to_string() }
 }
 
 /// The stamp of `slot`, or else the head or the tail, of a model's only `ArrayQueue`. That has no
 /// type for its words: a lap is the next power of two above the capacity, and "full" adds one.
 fn in_array_queue(slot: Option<usize>, file: &str, steps: &[Step]) -> Contents {
     let is_its_word = |step: &&Step| {
-        matches!(step.action, Action::Create(Shape { bits: 1.., .. })) && step.place.file() == file
+        matches!(step.action, Action::Create(Shape { holds: Holds::Unsigned, .. }))
+            && step.place.file == file
     };
     let capacity = steps.iter().filter(is_its_word).count() - ["head", "tail"].len();
     let one_lap = (capacity as u64 + 1).next_power_of_two();
@@ -154,7 +155,7 @@ fn waiters(word: u64, _: Shape) -> String {
 
 /// The stand-in for arc-swap numbers the lists as they are built.
 fn list(number: u64, _: Shape) -> String {
-    if number == 0 { "the empty list".into() } else { format!("list {number}") }
+    if number == 0 { "the empty list".into() } else { format!("version {number} of the list") }
 }
 
 /// The stand-in for crossbeam-epoch numbers the nodes from 1, above the tag.

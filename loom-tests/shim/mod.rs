@@ -1,41 +1,57 @@
-//! What `src/sync/shim.rs` is under `--cfg loom`.
+//! What `src/sync/shim.rs` is under `--cfg loom`: the recorder's types, and stand-ins for what loom can't
+//! see inside.
 
 #![allow(missing_docs, unsafe_code, clippy::missing_safety_doc)]
 
-use std::panic::Location;
+use std::any::Any;
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 mod arc_swap;
 mod array_queue;
-mod atomic;
-mod cell;
 #[cfg(not(crossbeam_loom))]
 pub mod epoch;
-mod execution;
 pub mod futex;
 mod heap;
 pub mod layouts;
 mod mutex;
-mod seq_cst;
-pub(crate) mod statics;
-pub mod trace;
-pub mod weaken;
-mod word;
+#[path = "../../src/loom_explain/recorder/mod.rs"]
+pub mod recorder;
 
 pub use arc_swap::ArcSwap;
 pub use array_queue::ArrayQueue;
-pub use atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicU32, AtomicU64, AtomicUsize, fence};
-pub use cell::{Cell, UnsafeCell};
 #[cfg(crossbeam_loom)]
 pub use crossbeam_epoch as epoch;
-pub use execution::{begin_execution, keep_for_this_execution, thread_number};
-
 pub use heap::Box;
 pub use loom::sync::RwLock;
 pub use loom::thread::{Thread, current as current_thread};
 pub use mutex::{Mutex, waiting_for_a_mutex};
-pub(crate) use statics::{per_process, per_thread};
+pub use recorder::atomic::{
+    AtomicBool, AtomicPtr, AtomicU8, AtomicU32, AtomicU64, AtomicUsize, fence,
+};
+pub use recorder::cell::{Cell, UnsafeCell};
+use recorder::execution::reset_by;
+pub use recorder::execution::thread_number;
+
+macro_rules! per_process {
+    (static $name:ident: $type:ty = $value:expr) => {
+        loom::lazy_static! { static ref $name: $type = $value; }
+    };
+}
+pub(crate) use per_process;
+
+macro_rules! per_thread {
+    (static $name:ident: $type:ty = $value:expr) => {
+        static $name: $crate::sync::shim::recorder::statics::LocalKey<$type> = {
+            use $crate::sync::shim::recorder::statics::{LocalKey, Value};
+    loom::thread_local!(static KEY: Value<$type> = Value::new($value));
+            LocalKey(&KEY)
+        };
+    };
+}
+pub(crate) use per_thread;
 
 /// Loom's atomics can't outlive an execution, and a thread may use only those whose creation it has
 /// seen. So each thread gets a value of its own.
@@ -48,6 +64,18 @@ macro_rules! never_freed {
     }};
 }
 pub(super) use never_freed;
+
+std::thread_local!(static KEPT: RefCell<Vec<Rc<dyn Any>>> = reset_by(|| drop(KEPT.take())));
+
+/// Stands in for a static. The reference dangles once the next execution has begun, but so does
+/// everything else of loom's.
+pub fn keep_for_this_execution<T: Any>(value: T) -> &'static T {
+    thread_number();
+    let value = Rc::new(value);
+    KEPT.with_borrow_mut(|kept| kept.push(value.clone()));
+    // SAFETY: `KEPT` holds the value for as long as any thread of this execution runs.
+    unsafe { &*Rc::as_ptr(&value) }
+}
 
 /// Another thread can't see a pause. It takes a microsecond, so that a spin on the clock soon ends.
 pub fn spin_loop() {
@@ -82,9 +110,7 @@ pub fn sleep(time: Duration) {
 /// It never times out, so a lost `unpark` shows as a deadlock.
 #[track_caller]
 pub fn park_timeout(_: Duration) {
-    trace::record(Location::caller(), None, trace::Action::Sleep, None);
-    loom::thread::park();
-    trace::record(Location::caller(), None, trace::Action::WakeUp, None);
+    recorder::log::sleeping(None, loom::thread::park);
 }
 
 pub fn nanoseconds() -> u64 {

@@ -1,16 +1,191 @@
 //! The cases in which nothing is weakened: classic mistakes, and suspended threads.
 
 use super::Kind::{Mistake, Progress};
-use super::{Case, model};
+use super::{Case, Guess, Lesson, Listing, model};
+
+const fn right(text: &'static str, why: &'static str) -> Guess {
+    Guess { is_right: true, text, why }
+}
+
+const fn wrong(text: &'static str, why: &'static str) -> Guess {
+    Guess { is_right: false, text, why }
+}
+
+const fn faulty(function: &'static str, marked: &'static [&'static str]) -> Listing {
+    let caption =
+        "`spawn` and `start` are like `pthread_create`, and `|x| ...` is the thread's function.";
+    Listing { caption, file: "loom-tests/mistakes.rs", function, marked }
+}
+
+const fn cure(function: &'static str, marked: &'static [&'static str]) -> Option<Listing> {
+    let caption = "This is the corrected model, and it passes:";
+    Some(Listing { caption, file: "loom-tests/cures.rs", function, marked })
+}
+
+const PAYING: Lesson = Lesson {
+    listings: &[faulty(
+        "checking_a_balance_and_paying_in_two_steps",
+        &["balance.load(SeqCst) >= 4", "fetch_sub"],
+    )],
+    question: "The pouch holds 5 pebbles, and two threads each try to pay 4. What can happen?",
+    guesses: [
+        wrong(
+            "Exactly one of them pays, since every access is atomic.",
+            "Each access is atomic, but the other thread can run between two of them.",
+        ),
+        right(
+            "Both pay, and the balance wraps round.",
+            "Both can pass the check before either has paid.",
+        ),
+        wrong(
+            "Neither pays.",
+            "The balance falls only when one pays, so the first check always passes.",
+        ),
+    ],
+    titles: &[],
+    cure: cure("checking_a_balance_and_paying_in_one_step", &["compare_exchange"]),
+};
+
+const JOINING: Lesson = Lesson {
+    listings: &[faulty(
+        "counting_the_members_and_joining_in_two_steps",
+        &["roster.read", "roster.join"],
+    )],
+    question: "Two players log in at once. Each takes the number of members as its seat, and \
+            then joins. What can happen?",
+    guesses: [
+        wrong(
+            "One of the two joins is lost.",
+            "A join that loses the race tries again, so both are in the list.",
+        ),
+        wrong(
+            "Nothing bad, since the roster is thread-safe.",
+            "Each call is safe alone, but another thread can run between two calls.",
+        ),
+        right(
+            "Both join, and both think that they have seat 0.",
+            "Both can count before either has joined.",
+        ),
+    ],
+    titles: &[],
+    cure: cure("taking_the_seat_from_the_join", &["roster.join"]),
+};
+
+const SLEEPING: Lesson = Lesson {
+    listings: &[faulty("sleeping_without_a_last_look", &["polls % 2"])],
+    question: "The waiter looks at the flag, registers as a sleeper, and sleeps. The notifier \
+            raises the flag, and wakes whoever has registered. When is the waiter never \
+            woken?",
+    guesses: [
+        wrong(
+            "If the notifier finishes before the waiter looks.",
+            "The waiter then sees the flag, and doesn't sleep.",
+        ),
+        right(
+            "If the notifier runs between the look and the registration.",
+            "The look comes too early to see the flag, and the registration too late to be \
+            seen. It is like `pthread_cond_wait` with the condition checked outside the \
+            mutex.",
+        ),
+        wrong(
+            "If the notifier starts once the waiter is asleep.",
+            "The notifier then finds the registration, and wakes it.",
+        ),
+    ],
+    titles: &[],
+    cure: cure("sleeping_after_a_last_look", &["wait_until"]),
+};
+
+const CANCELLING: Lesson = Lesson {
+    listings: &[faulty("cancelling_a_task_without_passing_its_wake_up_on", &["first.forget()"])],
+    question: "Two tasks wait, and one item is sent. The first task is woken, but is forgotten \
+            before it takes the item. What then?",
+    guesses: [
+        right(
+            "The item stays in the channel, and the second task sleeps beside it.",
+            "One item gives one wake-up, and the first task has kept it.",
+        ),
+        wrong(
+            "The item is lost with the first task.",
+            "A wake-up carries no item. The item stays until a task takes it.",
+        ),
+        wrong("The second task gets the item.", "It would if it looked, but nothing wakes it."),
+    ],
+    titles: &[],
+    cure: cure("cancelling_a_task_by_dropping_its_future", &["first.cancel()"]),
+};
+
+const LOCKING: Lesson = Lesson {
+    listings: &[faulty("locking_out_of_order", &["let _both", "let both"])],
+    question: "Each thread locks two fields, as with two calls of `pthread_mutex_lock`. The \
+            marked lines do so in opposite orders. When do they deadlock?",
+    guesses: [
+        wrong(
+            "Never: one simply waits until the other is done.",
+            "That is so only if one thread gets both locks before the other gets any.",
+        ),
+        wrong(
+            "Always.",
+            "If one thread gets both locks first, both finish. That is why a test rarely \
+            finds this.",
+        ),
+        right(
+            "If each gets its first lock before the other gets its second.",
+            "Each then waits for a lock that the other holds.",
+        ),
+    ],
+    titles: &[],
+    cure: cure("locking_in_one_order", &["let _both", "let both"]),
+};
+
+const SUSPENDING: Lesson = Lesson {
+    listings: &[
+        Listing {
+            caption: "The first ring reserves a slot by a CAS, and fills it afterwards. `ArrayQueue` \
+            works like this, and so does our fast ring:",
+            file: "src/sync/fifo/ring/fast.rs",
+            function: "push",
+            marked: &["move_tail", "fill_slot"],
+        },
+        Listing {
+            caption: "The second ring copies the item first, and then puts it into the slot by a CAS:",
+            file: "src/sync/fifo/ring/lock_free.rs",
+            function: "fill",
+            marked: &["copy_from", "slot.replace"],
+        },
+    ],
+    question: "Neither ring has a mutex. A sender is suspended between the two marked lines, or \
+            just after its CAS. Can it hold up another thread?",
+    guesses: [
+        wrong(
+            "On neither ring, since there is no lock.",
+            "A slot that is reserved and not yet filled works like a lock.",
+        ),
+        right(
+            "Only on the first ring.",
+            "There the slot is taken, but its item is missing. On the second, the item is \
+            there as soon as the slot is taken.",
+        ),
+        wrong(
+            "On both rings.",
+            "On the second ring, nobody can see the sender's work until all of it is done.",
+        ),
+    ],
+    titles: &["the first ring", "the second ring"],
+    cure: None,
+};
 
 pub const CASES: &[Case] = &[
     Case {
         name: "mistake/check-then-pay",
         summary: "Two threads each check a balance and then pay, and it wraps.",
-        kind: Mistake(model(
-            "mistakes::checking_a_balance_and_paying_in_two_steps",
-            "first familiar,second familiar",
-        )),
+        kind: Mistake(
+            model(
+                "mistakes::checking_a_balance_and_paying_in_two_steps",
+                "first familiar,second familiar",
+            ),
+            PAYING,
+        ),
         promise: "each step is atomic, but the check and the payment are two steps. The second \
             payment relies on a check that is no longer true.",
         reason: "make them one step. `Pouches::pay` checks the word that it loaded, and its CAS \
@@ -19,10 +194,13 @@ pub const CASES: &[Case] = &[
     Case {
         name: "mistake/count-then-join",
         summary: "Two logins each count the players, and both expect the same seat.",
-        kind: Mistake(model(
-            "mistakes::counting_the_members_and_joining_in_two_steps",
-            "first login,second login",
-        )),
+        kind: Mistake(
+            model(
+                "mistakes::counting_the_members_and_joining_in_two_steps",
+                "first login,second login",
+            ),
+            JOINING,
+        ),
         promise: "both threads counted the same list. Whatever a read shows may be out of date as \
             soon as the read returns.",
         reason: "take the answer from the operation that made the change. `Roster::join` returns \
@@ -31,7 +209,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "mistake/no-last-look",
         summary: "A waiter misses a notify between its only look and its sleep.",
-        kind: Mistake(model("mistakes::sleeping_without_a_last_look", "waiter,notifier")),
+        kind: Mistake(model("mistakes::sleeping_without_a_last_look", "waiter,notifier"), SLEEPING),
         promise: "the flag was raised after the waiter's only look and before its registration. The \
             notifier rightly found nobody to wake. No load read an old value, so no ordering can \
             cure this.",
@@ -41,10 +219,13 @@ pub const CASES: &[Case] = &[
     Case {
         name: "mistake/swallowed-wake-up",
         summary: "A cancelled task keeps its wake-up, and the next sleeps for ever.",
-        kind: Mistake(model(
-            "mistakes::cancelling_a_task_without_passing_its_wake_up_on",
-            "second task,sender",
-        )),
+        kind: Mistake(
+            model(
+                "mistakes::cancelling_a_task_without_passing_its_wake_up_on",
+                "second task,sender,first task",
+            ),
+            CANCELLING,
+        ),
         promise: "one item gives one wake-up. It went to the first task, which was then forgotten, \
             so its future's destructor never ran. The second task sleeps beside the item.",
         reason: "drop a future that is no longer wanted. Its destructor finds that it was woken, \
@@ -53,7 +234,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "mistake/lock-order",
         summary: "Two threads lock two fields in opposite orders, and deadlock.",
-        kind: Mistake(model("mistakes::locking_out_of_order", "first mover,second mover")),
+        kind: Mistake(model("mistakes::locking_out_of_order", "first mover,second mover"), LOCKING),
         promise: "each thread holds one field and waits for the other. The lab's game does this if \
             it locks a field's neighbours in the order of the board file, which need not be sorted.",
         reason: "take all locks in one order. The fallback of a claim locks its fields in ascending \
@@ -63,10 +244,13 @@ pub const CASES: &[Case] = &[
     Case {
         name: "progress/half-written-slot",
         summary: "A suspended sender stops `ArrayQueue`, but not the lock-free ring.",
-        kind: Progress(&[
-            model("progress::queue_try_push_and_try_pop", ",first sender,second thread"),
-            model("progress::lock_free_tries", ",first sender,second thread"),
-        ]),
+        kind: Progress(
+            &[
+                model("progress::queue_try_push_and_try_pop", ",first sender,second thread"),
+                model("progress::lock_free_tries", ",first sender,second thread"),
+            ],
+            SUSPENDING,
+        ),
         promise: "`ArrayQueue` has no lock, but it is blocking. `channel::lock_free` goes on.",
         reason: "a push into `ArrayQueue` has two steps: a CAS reserves the slot, and a stamp \
             publishes the item. Between them nobody else can finish the push or skip the slot. The \

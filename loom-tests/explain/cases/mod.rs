@@ -28,10 +28,56 @@ pub enum Kind {
     /// The site with this key is needed, but the execution that shows it is beyond loom.
     Argued(&'static str),
     /// The model makes a classic mistake, and fails.
-    Mistake(Model),
+    Mistake(Model, Lesson),
     /// Each model suspends a thread, and shows what becomes of the others.
-    Progress(&'static [Model]),
+    Progress(&'static [Model], Lesson),
 }
+
+/// What the explorer asks and shows in a case with no ordering to choose.
+pub struct Lesson {
+    pub listings: &'static [Listing],
+    pub question: &'static str,
+    pub guesses: [Guess; 3],
+    /// What to call each model, if there are several.
+    pub titles: &'static [&'static str],
+    pub cure: Option<Listing>,
+}
+
+pub struct Listing {
+    pub caption: &'static str,
+    pub file: &'static str,
+    pub function: &'static str,
+    /// A part of each line that is to be marked.
+    pub marked: &'static [&'static str],
+}
+
+pub struct Guess {
+    pub is_right: bool,
+    pub text: &'static str,
+    pub why: &'static str,
+}
+
+/// The explorer's course, in order.
+pub const COURSE: [(&str, &[&str]); 3] = [
+    (
+        "Races that no memory ordering can cure",
+        &[
+            "mistake/lock-order",
+            "mistake/check-then-pay",
+            "mistake/count-then-join",
+            "mistake/no-last-look",
+            "progress/half-written-slot",
+        ],
+    ),
+    (
+        "One thread hands data to another",
+        &["fast-ring/fill-release", "fast-ring/stamp-acquire", "cow-cell/publish-release"],
+    ),
+    (
+        "Each thread writes one word, and reads the other's",
+        &["event-count/register-fence", "claims/fast-lock"],
+    ),
+];
 
 pub struct Model {
     pub name: &'static str,
@@ -52,14 +98,14 @@ impl Case {
     pub fn site(&self) -> Option<&'static str> {
         match self.kind {
             Kind::Weakening(key, _) | Kind::Argued(key) => Some(key),
-            Kind::Mistake(_) | Kind::Progress(_) => None,
+            Kind::Mistake(..) | Kind::Progress(..) => None,
         }
     }
 
     pub fn models(&self) -> &[Model] {
         match &self.kind {
-            Kind::Weakening(_, model) | Kind::Mistake(model) => std::slice::from_ref(model),
-            Kind::Progress(models) => models,
+            Kind::Weakening(_, model) | Kind::Mistake(model, _) => std::slice::from_ref(model),
+            Kind::Progress(models, _) => models,
             Kind::Argued(_) => &[],
         }
     }

@@ -1,80 +1,72 @@
-//! Writes `docs/explorer.html`: the files in this folder and the recordings, joined into one page.
+//! Writes `docs/explorer.html`: `loom-explain`'s page, with the course in this folder as its front.
 
-use std::collections::BTreeMap;
 use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::cases::Kind;
+use crate::cases::{self, COURSE, Guess, Kind, Lesson, Listing};
 use crate::output::Result;
-use crate::source::{Excerpt, Sources};
+use crate::page;
+use crate::sites::Access;
 use crate::story::{Run, Story};
 use crate::tour::Stop;
+use crate::trace::source::{Excerpt, Sources};
 
 pub const PATH: &str = "docs/explorer.html";
 
-const FOLDER: &str = "loom-tests/explain/explorer";
+const SCRIPTS: [&str; 4] = [
+    include_str!("terms.js"),
+    include_str!("progress.js"),
+    include_str!("question.js"),
+    include_str!("front.js"),
+];
 
 /// `stories` are in the order of the stops' cases.
 pub fn page(stops: &[Stop], stories: &[Story<'_>]) -> Result<String> {
-    let mut page = String::new();
-    for line in fs::read_to_string(format!("{FOLDER}/page.html"))?.lines() {
-        page += &match line.strip_prefix("@include ") {
-            Some("recordings") => data(stops, stories),
-            Some(file) => fs::read_to_string(format!("{FOLDER}/{file}"))?,
-            None => format!("{line}\n"),
-        };
+    let mut in_the_course = COURSE.iter().flat_map(|part| part.1);
+    if let Some(name) = in_the_course.find(|name| cases::all().all(|case| case.name != **name)) {
+        return Err(format!("the course has {name}, which is no case").into());
     }
-    Ok(page)
-}
-
-/// JSON with a line per stop, case and function, so that a diff shows what changed.
-fn data(stops: &[Stop], stories: &[Story<'_>]) -> String {
+    let course = COURSE.iter().map(|(title, cases)| json!({ "title": title, "cases": cases }));
     let stops = stops.iter().map(|stop| {
         let names: Vec<_> = stop.cases.iter().map(|case| case.name).collect();
-        json!({ "title": stop.title, "problem": stop.problem, "cases": names }).to_string()
+        json!({ "title": stop.title, "problem": stop.problem, "cases": names })
     });
-    let (mut sources, mut functions) = (Sources::default(), BTreeMap::new());
-    let cases = stories.iter().map(|story| {
-        let mut case = case(story, &mut sources);
-        share_functions(&mut case, &mut functions);
-        case.to_string()
-    });
-    let (stops, cases) = (lines(stops), lines(cases));
-    let functions = lines(functions.iter().map(|(key, text)| format!("{}:{text}", json!(key))));
-    let data = format!(r#"{{"stops":[{stops}],"cases":[{cases}],"functions":{{{functions}}}}}"#);
-    // Otherwise a string could end the script element.
-    data.replace('<', "\\u003c") + "\n"
+    let mut sources = Sources::default();
+    let cases = stories.iter().map(|story| case(story, &mut sources)).collect::<Result<_>>()?;
+    let front = [include_str!("front.html"), include_str!("front.css"), &SCRIPTS.concat()];
+    Ok(page::text(
+        front,
+        &[("course", course.collect()), ("stops", stops.collect()), ("cases", cases)],
+    ))
 }
 
-fn lines(items: impl Iterator<Item = String>) -> String {
-    format!("\n{}\n", items.collect::<Vec<_>>().join(",\n"))
-}
-
-fn case(story: &Story<'_>, sources: &mut Sources) -> Value {
+fn case(story: &Story<'_>, sources: &mut Sources) -> Result<Value> {
     let case = story.case;
-    let kind = match case.kind {
-        Kind::Weakening(..) => "weakening",
-        Kind::Argued(_) => "argued",
-        Kind::Mistake(_) => "mistake",
-        Kind::Progress(_) => "progress",
+    let (kind, lesson) = match &case.kind {
+        Kind::Weakening(..) => ("weakening", None),
+        Kind::Argued(_) => ("argued", None),
+        Kind::Mistake(_, taught) => ("mistake", Some(lesson(taught, sources)?)),
+        Kind::Progress(_, taught) => ("progress", Some(lesson(taught, sources)?)),
     };
-    let site = story.site.as_ref().map(|(site, function)| {
+    let site = story.site.as_ref().map(|(weakening, function)| {
+        let choices = weakening.access.choices().iter().map(|ordering| format!("{ordering:?}"));
         json!({
             "source": function.to_json(),
-            "column": site.word.column - function.indent,
-            "call": site.call,
-            "written": site.written,
-            "choices": site.choices(),
-            "sufficient": site.choices().iter().filter(|o| site.is_kept_by(o)).collect::<Vec<_>>(),
+            "column": weakening.site.word.column - function.indent,
+            "isFence": weakening.access == Access::Fence,
+            "written": format!("{:?}", weakening.site.written),
+            "choices": choices.collect::<Vec<_>>(),
         })
     });
-    let run = |run: &Run| {
+    let titles = if let Kind::Progress(_, taught) = &case.kind { taught.titles } else { &[] };
+    let run = |(index, run): (usize, &Run)| {
         let recording = run.recording.as_ref().map(|recording| &recording.data);
-        json!({ "model": run.model.name, "ordering": run.ordering, "recording": recording })
+        let ordering = run.ordering.map(|ordering| format!("{ordering:?}"));
+        json!({ "title": titles.get(index), "ordering": ordering, "recording": recording })
     };
     let model = case.models().first().and_then(|model| model_source(model.name, sources));
-    json!({
+    Ok(json!({
         "name": case.name,
         "kind": kind,
         "summary": case.summary,
@@ -82,9 +74,36 @@ fn case(story: &Story<'_>, sources: &mut Sources) -> Value {
         "reason": case.reason,
         "headings": story.headings(),
         "site": site,
+        "lesson": lesson,
         "source": model.as_ref().map(Excerpt::to_json),
-        "runs": story.runs.iter().map(run).collect::<Value>(),
-    })
+        "runs": story.runs.iter().enumerate().map(run).collect::<Value>(),
+    }))
+}
+
+fn lesson(lesson: &Lesson, sources: &mut Sources) -> Result<Value> {
+    let guess =
+        |guess: &Guess| json!({ "text": guess.text, "isRight": guess.is_right, "why": guess.why });
+    let listings =
+        lesson.listings.iter().map(|one| listing(one, sources)).collect::<Result<Value>>()?;
+    Ok(json!({
+        "listings": listings,
+        "question": lesson.question,
+        "guesses": lesson.guesses.iter().map(guess).collect::<Value>(),
+        "cure": lesson.cure.as_ref().map(|cure| listing(cure, sources)).transpose()?,
+    }))
+}
+
+fn listing(
+    Listing { caption, file, function, marked }: &Listing,
+    sources: &mut Sources,
+) -> Result<Value> {
+    let source = named(file, function, sources).ok_or(format!("{file} has no `{function}`"))?;
+    let line_of = |code: &&str| {
+        let line = source.text.lines().position(|line| line.contains(code));
+        line.ok_or(format!("`{function}` has no `{code}`").into())
+    };
+    let marked = marked.iter().map(line_of).collect::<Result<Vec<_>>>()?;
+    Ok(json!({ "caption": caption, "source": source.to_json(), "marked": marked }))
 }
 
 /// A macro may have added modules to a model's name, or have written the whole function.
@@ -92,26 +111,12 @@ fn model_source(name: &str, sources: &mut Sources) -> Option<Excerpt> {
     let path: Vec<_> = name.split("::").collect();
     let (function, modules) = path.split_last()?;
     let files = (1..=modules.len()).rev().map(|length| modules[..length].join("/"));
-    files.into_iter().find_map(|file| sources.named(&format!("loom-tests/{file}.rs"), function))
+    files.into_iter().find_map(|file| named(&format!("loom-tests/{file}.rs"), function, sources))
 }
 
-/// Moves the text of each excerpt into `functions`, and leaves its key there.
-fn share_functions(value: &mut Value, functions: &mut BTreeMap<String, Value>) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| share_functions(item, functions)),
-        Value::Object(excerpt) if excerpt.contains_key("text") => {
-            let line = excerpt.remove("line");
-            let name = ["file", "function"].map(|part| excerpt[part].as_str().unwrap_or_default());
-            let (mut key, function) = (name.join(" "), value.take());
-            // A file may have several functions of one name.
-            while *functions.entry(key.clone()).or_insert_with(|| function.clone()) != function {
-                key.push('\'');
-            }
-            *value = json!({ "key": key, "line": line });
-        }
-        Value::Object(fields) => {
-            fields.values_mut().for_each(|field| share_functions(field, functions));
-        }
-        _ => {}
-    }
+fn named(file: &str, function: &str, sources: &mut Sources) -> Option<Excerpt> {
+    let starts = ['(', '<'].map(|next| format!("fn {function}{next}"));
+    let text = fs::read_to_string(file).ok()?;
+    let line = text.lines().position(|line| starts.iter().any(|start| line.contains(start)))?;
+    sources.around(file, line + 1)
 }

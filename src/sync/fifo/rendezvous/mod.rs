@@ -44,7 +44,7 @@ use items::Items;
 use offers::{Offers, Stage};
 
 /// How often a receiver looks for a promised item before it sleeps. Most take no time to make.
-const LOOKS: u32 = if cfg!(loom) { 0 } else { 16 };
+const LOOKS: u32 = if cfg!(loom) { 1 } else { 16 };
 
 pub struct Rendezvous<T> {
     state: Mutex<State<T>>,

@@ -1,0 +1,137 @@
+// The first screen of a case: the source, the question, and the verdict on the reader's guess.
+
+import { DATA, address, byId, element, fill, headed, paragraph, prose } from "./elements.js";
+import { idOf, linkTo, markDone, nextLinks } from "./progress.js";
+import { listing } from "./source.js";
+import { terms } from "./terms.js";
+import { choiceName } from "./words.js";
+
+const MEANINGS = {
+  Relaxed: "atomic, but orders nothing else",
+  Acquire: "like a lock: sees all that came before the Release that it reads",
+  Release: "like an unlock: publishes all that came before it",
+  AcqRel: "both Acquire and Release",
+  SeqCst: "also in one order that all threads agree on",
+};
+
+const FENCE_MEANINGS = {
+  Relaxed: "take the line out",
+  Acquire: "makes the loads before it Acquire",
+  Release: "makes the stores after it Release",
+};
+
+const GRADES = { right: "✓ Right", wrong: "✗ Not so", weak: "✗ Too weak", strong: "△ Too strong" };
+
+/** For each ordering, those that give strictly less. */
+const WEAKER = {
+  Relaxed: [],
+  Acquire: ["Relaxed"],
+  Release: ["Relaxed"],
+  AcqRel: ["Relaxed", "Acquire", "Release"],
+  SeqCst: ["Relaxed", "Acquire", "Release", "AcqRel"],
+};
+
+export const onwards = (...links) => element("p", { class: "onwards" }, links);
+
+export const captioned = ({ caption, source, marked }) => [paragraph(caption), listing(source, { marked })];
+
+export function showCase(entry, choice, query, isNew) {
+  if (isNew) showQuestion(entry);
+  const guess = entry.kind === "weakening" ? choice : query.get("guess");
+  const button = [...byId("choices").children].find(({ value }) => value === guess);
+  for (const other of byId("choices").children) other.ariaPressed = other === button;
+  fill(byId("subject"), subject(entry, choice));
+  fill(byId("verdict"));
+  if (button) {
+    const [grade, ...reasons] = entry.site ? judgeOrdering(entry, choice) : judgeGuess(entry, guess);
+    // The grade stays on each button that the reader has tried.
+    fill(button.querySelector(".result"), GRADES[grade]);
+    fill(byId("verdict"), element("div", { class: `verdict ${grade}` }, reasons));
+    if (grade === "right" && entry.site) markDone(entry);
+    byId("verdict").scrollIntoView({ block: "nearest" });
+  } else if (entry.kind === "argued") {
+    fill(byId("verdict"), onwards(nextLinks(entry)));
+    markDone(entry);
+  }
+  fill(byId("terms"), terms(["summary", "task", "subject", "ask", "choices", "verdict"].map((id) => byId(id).textContent).join(" ")));
+  const model = entry.site && entry.source && element("details", {},
+    element("summary", {}, "The model that loom ran"), listing(entry.source, { marked: [] }));
+  fill(byId("about"), model,
+    entry.runs.length > 0 && paragraph("A *model* is a small test that loom runs in the ways that its \
+threads can interleave.", "note"),
+    (button || entry.kind !== "weakening") && paragraph(`As text: \`cargo explain ${entry.name}\``, "note"));
+}
+
+/** Builds what stays the same whatever the reader chooses. */
+function showQuestion(entry) {
+  const { kind, site, lesson } = entry;
+  const { problem } = DATA.stops.find(({ cases }) => cases.includes(entry.name));
+  fill(byId("summary"), prose(entry.summary));
+  fill(byId("task"),
+    problem && headed("The setting", problem, "note"),
+    kind === "weakening" && headed("The promise", entry.promise),
+    kind === "argued" && entry.headings.map((heading, i) => headed(heading, [entry.promise, entry.reason][i])));
+  const blank = site?.isFence ? "fence" : "ordering";
+  fill(byId("ask"), lesson ? prose(lesson.question) : kind === "weakening" && `Which is the weakest ${blank} that keeps the promise?`);
+
+  const button = (key, value, name, meaning) => {
+    const node = element("button", { type: "button", value },
+      element("strong", {}, name), element("small", {}, prose(meaning)), element("span", { class: "result" }));
+    node.onclick = () => location.replace(address(idOf(entry), { [key]: value }));
+    return node;
+  };
+  const ordering = (name) =>
+    button("with", name, choiceName(site, name), (site.isFence && FENCE_MEANINGS[name]) || MEANINGS[name]);
+  const guess = ({ text }, index) => button("guess", "ABC"[index], "ABC"[index], text);
+  fill(byId("choices"), lesson?.guesses.map(guess), kind === "weakening" && site.choices.map(ordering));
+  byId("choices").className = lesson ? "guesses" : "";
+}
+
+function subject({ kind, site, lesson }, choice) {
+  if (lesson) return lesson.listings.map(captioned);
+  if (kind === "argued") return listing(site.source);
+  const replacement = element("mark", {}, choice ? choiceName(site, choice) : "?");
+  return listing(site.source, { site, replacement, comments: choice === site.written });
+}
+
+/** Returns the grade, and then what to say. */
+function judgeGuess(entry, letter) {
+  const { isRight, why } = entry.lesson.guesses["ABC".indexOf(letter)];
+  const grade = isRight ? "right" : "wrong";
+  const step = (run, index) => linkTo(entry, `Step through ${run.title ?? "it"}`, { with: index + 1, step: 1 });
+  return [grade, headed(GRADES[grade], why), onwards(entry.runs.map(step))];
+}
+
+function bound(preemptions) {
+  if (preemptions === null) return "any number of preemptions";
+  if (preemptions === 0) return "no preemption";
+  return `up to ${preemptions} preemption${preemptions > 1 ? "s" : ""}`;
+}
+
+/** The same for an ordering. */
+function judgeOrdering(entry, ordering) {
+  const { site, runs, runs: [failure] } = entry;
+  const recordingWith = (other) => runs.find((run) => run.ordering === other)?.recording;
+  const [name, recording] = [choiceName(site, ordering), recordingWith(ordering)];
+  if (recording) {
+    return ["weak", headed(GRADES.weak, `With ${name}, loom found an execution with \
+${bound(recording.preemptions)} that breaks the promise. Step through it, or choose again.`),
+    onwards(linkTo(entry, "Step through it", { with: ordering, step: 1 }))];
+  }
+  const weaker = choiceName(site, failure.ordering);
+  const search = `With ${name}, no execution failed. Loom searched this model with \
+${bound(failure.recording.preemptions)}, which is enough to make it fail with ${weaker}.`;
+  const seeItFail = linkTo(entry, `See it fail with ${weaker}`, { with: failure.ordering, step: 1 });
+  if (ordering === site.written) {
+    return ["right", headed(GRADES.right, `This is what ships. ${search} The project's tests run it with \
+${bound(failure.recording.modelPreemptions)}.`), headed(entry.headings[1], entry.reason),
+    onwards(seeItFail, nextLinks(entry))];
+  }
+  if (WEAKER[ordering].some((other) => site.choices.includes(other) && !recordingWith(other))) {
+    return ["strong", headed(GRADES.strong, `${search} But a weaker choice passes too, and may be \
+faster. Choose again.`)];
+  }
+  return ["right", headed(`${GRADES.right} for this model`, `${search} That is no proof. The code ships \
+with ${site.written}, since one model checks only one promise, and only within its bounds.`),
+  onwards(seeItFail, nextLinks(entry))];
+}
