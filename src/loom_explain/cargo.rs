@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, iter};
@@ -116,6 +117,12 @@ impl Build {
             .arg(format!("target.'cfg(all())'.runner={runner}"));
         test.env("CARGO_TARGET_DIR", scratch.join("target"))
             .env("CARGO_ENCODED_RUSTFLAGS", flags(cfg, &mirror));
+        // Workspaces that share a target folder would otherwise reuse each other's crates of one name.
+        // Cargo tells them apart by this wrapper's path.
+        let wrapper = mirror.of(&root).join(".loom-explain/env");
+        fs::create_dir(wrapper.with_file_name(""))?;
+        symlink("/usr/bin/env", &wrapper)?;
+        test.env("RUSTC_WORKSPACE_WRAPPER", wrapper);
         let targets = [
             "--lib",
             "--bin",

@@ -39,7 +39,7 @@ pub fn write(folder: &Path, lock: &Path, is_offline: bool) -> Result<PathBuf> {
         if !["0.5.", "0.6.", "0.7."].iter().any(|series| version.starts_with(series)) {
             continue;
         }
-        let stand_in = write_stand_in(folder, version)?;
+        let stand_in = write_version(folder, version)?;
         let source = patches.entry(if source == CRATES_IO { "crates-io" } else { url });
         let source = source.or_insert(Table::new().into()).as_table_mut().expect("it is a table");
         source.insert(
@@ -53,12 +53,18 @@ pub fn write(folder: &Path, lock: &Path, is_offline: bool) -> Result<PathBuf> {
         );
     }
     SOURCES.iter().try_for_each(|(path, text)| update(&folder.join(path), text))?;
+    let manifest = toml! {
+        package = { name = "stand-in", edition = "2024" }
+        lib = { path = "lib.rs" }
+        dependencies = { loom = { package = "real-loom", path = "../real", features = ["futures"] } }
+    };
+    update(&folder.join("stand_in/Cargo.toml"), &manifest.to_string())?;
     write_real_loom(folder, is_offline)?;
     // A test spends most of its time in these.
     let settings = toml! {
         patch = patches
         [profile.dev.package]
-        loom = { opt-level = 3 }
+        stand-in = { opt-level = 3 }
         real-loom = { opt-level = 3, debug-assertions = false }
         generator = { opt-level = 3, debug-assertions = false }
     };
@@ -70,16 +76,17 @@ fn text<'a>(table: &'a Value, key: &str) -> &'a str {
     table.get(key).and_then(Value::as_str).unwrap_or_default()
 }
 
-/// It has the very version that it replaces, so it meets every requirement. Returns its folder.
-fn write_stand_in(folder: &Path, version: &str) -> Result<String> {
+/// A crate with the very version that it replaces, so that it meets every requirement. All versions
+/// share one recorder. Returns its folder.
+fn write_version(folder: &Path, version: &str) -> Result<String> {
     let manifest = toml! {
         package = { name = "loom", version = version, edition = "2024" }
-        lib = { path = "../stand_in/lib.rs" }
         features = { default = [], checkpoint = [], futures = [] }
-        dependencies = { loom = { package = "real-loom", path = "../real", features = ["futures"] } }
+        dependencies = { stand-in = { path = "../stand_in" } }
     };
     let folder = folder.join(format!("loom-{version}"));
     update(&folder.join("Cargo.toml"), &manifest.to_string())?;
+    update(&folder.join("src/lib.rs"), "pub use stand_in::*;\n")?;
     Ok(folder.display().to_string())
 }
 

@@ -13,7 +13,7 @@ function show(screen, notices) {
   fill(byId("notice"), notices).hidden = notices.length === 0;
 }
 
-function showIndex(name) {
+function enterIndex(name) {
   const isInGroup = (entry) => name.endsWith("/") && entry.name.startsWith(name);
   const group = DATA.cases.filter(isInGroup);
   const suggest = (other) => [" ", element("a", { href: address(other) }, other)];
@@ -60,7 +60,7 @@ function route() {
   const entry = DATA.cases.find((other) => [other.name, front.id(other)].includes(name));
   if (!entry) {
     stepper = null;
-    return showIndex(name);
+    return enterIndex(name);
   }
   history.replaceState(null, "", `#${front.id(entry)}${search ? `?${search}` : ""}`);
   const [query, notices, before] = [new URLSearchParams(search), [], shown];

@@ -60,7 +60,7 @@ impl Execution {
         let row = |&index: &usize| {
             let step = steps[index];
             let source = source_of(&step, &mut sources, style);
-            let (call, effect) = describe(steps, index, names, source.as_ref());
+            let (call, effect) = describe(steps, index, names, source.as_ref(), style);
             let saw = step.action.source().zip(step.object).map(|(write, word)| {
                 number(write).map_or_else(|| left_out(&steps[write], word, names), Write::Step)
             });
@@ -127,6 +127,7 @@ fn describe(
     index: usize,
     names: &Names,
     source: Option<&Excerpt>,
+    style: Style<'_>,
 ) -> (String, String) {
     let step = &steps[index];
     let name = step.object.map_or("", |object| names.object(object));
@@ -145,7 +146,11 @@ fn describe(
         Action::ReadCell => format!("reads {name}"),
         Action::WriteCell => {
             let inside = source.map(|source| format!(", in `{}`", source.function));
-            format!("needs {name} to itself{}", inside.unwrap_or_default())
+            // A step that cites its line needs no function.
+            format!(
+                "needs {name} to itself{}",
+                inside.filter(|_| style.cite.is_some()).unwrap_or_default()
+            )
         }
         Action::Call(Verb::Lock) => format!("locks {name}"),
         Action::Call(Verb::ReadLock) => format!("locks {name} for reading"),

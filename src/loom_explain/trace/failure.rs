@@ -81,9 +81,12 @@ impl Ending {
     fn race(trace: &mut Trace, names: &Names, message: &str) -> Option<Self> {
         let thread_in = |line: &str| line.split_once("thread #")?.1.split(' ').next()?.parse().ok();
         let threads: Vec<usize> = message.lines().filter_map(thread_in).collect();
-        let running = *threads.last()?;
         // An access to an atomic becomes a step only once loom has allowed it.
-        trace.steps.extend(trace.begun.iter().filter(|step| step.thread == running));
+        let is_named = |step: &&Step| {
+            let is_an_access = matches!(step.action, Action::ReadCell | Action::WriteCell);
+            is_an_access && message.contains(&format!("thread #{} @ {}", step.thread, step.place))
+        };
+        trace.steps.extend(trace.begun.iter().find(is_named));
         let (second, earlier) = trace.steps.split_last()?;
         let object = second.object?;
         let conflicts = |step: &Step| {
