@@ -89,10 +89,11 @@ fn cancelling_a_task_without_passing_its_wake_up_on() {
         let (sender, receiver) = channel::bounded(1);
         let [mut first, second] = [(); 2].map(|()| Task::receiving(&receiver).waiting());
         let _sender = start(move || (sender.try_send(7), sender)).join();
-        start(move || {
+        let first_task = start(move || {
             first.sleep_until_woken();
             first.forget();
         });
+        first_task.join().unwrap();
         second.sleep_until_woken();
     });
 }

@@ -130,11 +130,9 @@ fn independent_reads_of_independent_writes() {
 /// 2+2W: two threads write both words in opposite orders, and each one's first write ends up last.
 #[test]
 fn two_plus_two_writes() {
-    for (store, load, outcome) in [
-        (SeqCst, SeqCst, Forbidden),
-        (Release, SeqCst, Allowed),
-        (SeqCst, Relaxed, Forbidden),
-    ] {
+    for (store, load, outcome) in
+        [(SeqCst, SeqCst, Forbidden), (Release, SeqCst, Allowed), (SeqCst, Relaxed, Forbidden)]
+    {
         let writer = |word: usize| [Store(word, 1, store), Store(1 - word, 2, store)];
         check(&[&writer(X), &writer(Y)], &[Load(X, 1, load), Load(Y, 1, load)], outcome);
     }

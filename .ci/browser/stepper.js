@@ -1,58 +1,13 @@
-// Uses docs/explorer.html in headless Chromium, as a reader would: `npm ci && npm test`.
-// The tests of every case take their list from the page, so a new case needs nothing here.
+// Stepping through an execution.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
+import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 
-import { chromium } from "playwright-core";
-
-const PAGE = new URL("../../docs/explorer.html", import.meta.url);
-const HTML = readFileSync(PAGE, "utf8");
-const RECORDINGS = HTML.match(/id="recordings">(.*?)<\/script>/s)[1];
-const DATA = JSON.parse(RECORDINGS);
-
-const PHONE = { viewport: { width: 360, height: 740 }, colorScheme: "dark" };
-const PROJECTOR = { viewport: { width: 1280, height: 720 }, colorScheme: "light" };
-const FENCE = "event-count/register-fence";
-
-let browser;
-
-before(async () => {
-  browser = await chromium.launch({
-    executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
-    // Chromium refuses to start its sandbox as root.
-    chromiumSandbox: process.getuid() !== 0,
-    args: ["--disable-gpu", "--disable-quic"],
-  });
-});
-
-after(() => browser?.close());
-
-/** Runs `check` on a new page. Any console message or request for another file is a failure. */
-async function visit(hash, check, screen = PROJECTOR, file = PAGE) {
-  const page = await browser.newPage(screen);
-  const problems = [];
-  page.on("console", (message) => problems.push(message.text()));
-  page.on("pageerror", (error) => problems.push(error.stack));
-  page.on("request", (sent) => sent.url().startsWith(file.href) || problems.push(sent.url()));
-  try {
-    await page.goto(`${file.href}#${hash}`);
-    await check(page);
-  } finally {
-    await page.close();
-    assert.deepEqual(problems, []);
-  }
-}
-
-const text = (page, selector) => page.locator(selector).innerText();
-
-/** Without the marks that the page turns into code and emphasis. */
-const plain = (words) => words.replaceAll(/[`*]/g, "");
+import { DATA, FENCE, HTML, RECORDINGS, SCREENS, click, follow, text, visit } from "./visit.js";
 
 /** Each arrow as "KIND FROM>TO", where step 0 is a value from before the first step. */
 const arrows = (page) =>
@@ -64,85 +19,71 @@ async function stepOf(page, hasText) {
   return Number(await page.locator(".card", { hasText }).first().getAttribute("data-step"));
 }
 
-/** Runs in the page. It follows `hash`, presses Next until the end, and returns what it met. */
-async function walk(hash) {
-  await new Promise((resolve) => {
-    addEventListener("hashchange", resolve, { once: true });
-    location.hash = hash;
-  });
+/** Runs in the page. It presses Next until the end, and returns what it met and what was wrong. */
+function walk() {
   const $ = (selector) => document.querySelector(selector);
-  const count = (selector) => document.querySelectorAll(selector).length;
-  const said = [$("#predict").innerText];
-  let presses = 0;
-  for (; $("#next").checkVisibility() && $("#next").ariaDisabled !== "true"; presses += 1) {
+  const box = (selector) => $(selector).getBoundingClientRect();
+  const [said, faults, next] = [[], new Set(), JSON.stringify(box("#next"))];
+  const expect = (isTrue, fault) => isTrue || faults.add(`${fault}, at ${$("#position").textContent}`);
+  while ($("#next").ariaDisabled !== "true") {
+    $("#panel").scrollTop = 1000;
     $("#next").click();
     said.push($("#narration").textContent);
+    const [card, top, bottom] = [$("[aria-current=step] .card"), box(".titles").bottom, box("#scroller").bottom];
+    const isHidden = (node) => node.getBoundingClientRect().top < top - 2;
+    const fits = card && card.offsetHeight + 45 < bottom - top;
+    expect(!card || card.getBoundingClientRect().bottom <= bottom + 1, "the step is below the screen");
+    expect(!fits || !isHidden(card), "the step is above the screen");
+    const writes = [...document.querySelectorAll("#arrows .arrow:not(.past)")].map(({ dataset }) => dataset.to);
+    const isOffScreen = writes.some((to) => to !== "0" && isHidden($(`.card[data-step="${to}"]`)));
+    expect(!isOffScreen || !$("#off-screen").hidden, "nothing points to a write that is off screen");
+    expect(JSON.stringify(box("#next")) === next, "Next has moved");
+    expect($("#panel").scrollTop === 0 && box("#panel").height >= 150, "the explanation is cut off");
+    expect(Math.max(box("#panel").bottom, box("#next").bottom) <= innerHeight, "the page overflows");
+    expect(!card || $("#source").textContent, "the step has no source, and doesn't say why");
+    expect(!card || box("[aria-current=step] .number").height < 2.4 * parseFloat(getComputedStyle(card).fontSize) + 8, "its number wraps");
   }
   const { scrollWidth, clientWidth } = document.documentElement;
-  return {
-    presses,
-    said,
-    verdict: $("#verdict").innerText,
-    reads: presses && count("#arrows .saw"),
-    brokenArrows: count("#arrows [d*=NaN]"),
-    overflow: scrollWidth - clientWidth,
-  };
+  expect(scrollWidth === clientWidth && !$("#arrows [d*=NaN]"), "the lanes are broken");
+  expect($("#narration .onwards a"), "no link leads on");
+  return { said, faults: [...faults], reads: document.querySelectorAll("#arrows .saw").length };
 }
 
-for (const [name, screen] of Object.entries({ phone: PHONE, projector: PROJECTOR })) {
-  test(`every choice of every case opens and steps to its end on a ${name}`, () =>
+for (const on of Object.keys(SCREENS)) {
+  // One screen gets every choice of every case, and the others the course and the longest executions.
+  const isFull = on === "a phone";
+  const isWanted = ({ name }, index, { steps }) =>
+    isFull || (index === 0 && (steps.length >= 17 || DATA.course.some(({ cases }) => cases.includes(name))));
+  test(`executions step to their end on ${on}`, () =>
     visit("", async (page) => {
-      for (const lesson of DATA.cases) {
-        const runs = lesson.runs.length > 0 ? lesson.runs : [{}];
-        for (const [index, { ordering, recording }] of runs.entries()) {
-          const hash = `${lesson.name}?with=${ordering ?? index + 1}`;
-          const met = await page.evaluate(walk, hash);
-          const steps = recording?.steps ?? [];
-          assert.equal(met.presses, recording ? steps.length + 1 : 0, hash);
-          assert.equal(met.reads, steps.filter((step) => step.saw).length, hash);
-          assert.deepEqual([met.brokenArrows, met.overflow], [0, 0], hash);
-          assert.doesNotMatch(met.said.join(), /\[object |NaN|step undefined|undefined:/, hash);
-          if (ordering) assert.match(met.verdict, recording ? /model fails/ : /no execution failed/, hash);
-          if (recording) assert.ok(plain(met.said.at(-1)).includes(plain(recording.conclusion)), hash);
+      for (const entry of DATA.cases) {
+        for (const [index, { ordering, recording }] of entry.runs.entries()) {
+          if (!recording || !isWanted(entry, index, recording)) continue;
+          const hash = `${entry.name}?with=${ordering ?? index + 1}&step=0`;
+          await follow(page, hash);
+          const { said, faults, reads } = await page.evaluate(walk);
+          assert.deepEqual(faults, [], hash);
+          assert.equal(said.length, recording.steps.length + 1, hash);
+          assert.equal(reads, recording.steps.filter((step) => step.saw).length, hash);
+          assert.doesNotMatch(said.join(), /\[object |NaN|step undefined|undefined:|assertion/, hash);
+          assert.ok(said.at(-1).includes(recording.conclusion.replaceAll("`", "")), hash);
         }
       }
-    }, screen));
+    }, { on }));
 }
-
-test("the list has every case once, under the stops of the tour", () =>
-  visit("", async (page) => {
-    const links = await page.$$eval("#stops a", (all) => all.map((link) => link.hash.slice(1)));
-    assert.deepEqual(links, DATA.cases.map((lesson) => lesson.name));
-    const stop = page.locator("#stops section", { has: page.locator(`[href="#${FENCE}"]`) });
-    assert.match(await stop.locator("h2").innerText(), /^\d+\. EventCount$/);
-  }));
-
-test("the answer is hidden until the reader has chosen", () =>
-  visit(FENCE, async (page) => {
-    assert.equal(await text(page, "#subject [aria-current]"), "fence(?);");
-    assert.doesNotMatch(await text(page, "#subject"), /Ordering:/);
-    assert.equal(await text(page, "#verdict"), "");
-    assert.equal(await page.isVisible("#stepper"), false);
-
-    await page.click("button[value=SeqCst]");
-    assert.match(await text(page, ".verdict.passes"), /with (no|up to \d) preemption.*what ships/s);
-    assert.equal(await page.isVisible("#stepper"), false);
-
-    await page.click("button[value=Relaxed]");
-    assert.match(await text(page, "#verdict .fails"), /With no fence, the model fails/);
-    assert.equal(await text(page, "#position"), `0 of ${await page.locator(".card").count()}`);
-  }));
 
 test("an old read shows what it saw, what it missed, and the missing edge", () =>
   visit(`${FENCE}?step=1`, async (page) => {
+    assert.match(await text(page, "#stepper-title"), /\w.*With no fence in register/s);
     const [write, removed, fence, read] = await Promise.all(
       ["waiters.fetch_add", "no fence", "fence(SeqCst)", "waiters.load"].map((s) => stepOf(page, s)));
     await page.getByRole("link", { name: `Step ${read}`, exact: true }).click();
-    await page.waitForSelector("#narration .fault");
-    assert.match(await text(page, "#narration"), /Notifier.*Old value.*breaks the promise/s);
+    assert.match(await text(page, "#narration"), /Notifier.*Old value.*too weak.*breaks the promise/s);
     assert.match(await text(page, "#source [aria-current]"), /waiters\.load\(Relaxed\)/);
     assert.deepEqual((await arrows(page)).slice(-2), [`saw ${read}>0`, `missed ${read}>${write}`]);
 
+    await page.click(`.card[data-step="${removed}"]`);
+    assert.match(await text(page, "#position"), new RegExp(`^${removed} of`));
     await page.click("#last");
     assert.equal((await arrows(page)).at(-1), `edge ${removed}>${fence}`);
     assert.match(await text(page, "#narration"), /sleeps for ever.*What SeqCst adds.*real code is safe/s);
@@ -150,72 +91,75 @@ test("an old read shows what it saw, what it missed, and the missing edge", () =
 
 test("the keyboard alone reaches a step, and its link opens that step again", () =>
   visit(FENCE, async (page) => {
-    const focused = () => page.evaluate(() => document.activeElement.value);
-    for (let presses = 0; (await focused()) !== "Relaxed"; presses += 1) {
-      assert.ok(presses < 10, "Tab doesn't reach the first choice");
-      await page.keyboard.press("Tab");
-    }
-    await page.keyboard.press("Enter");
-    await page.waitForSelector("#stepper");
+    const tabTo = async (wanted) => {
+      for (let presses = 0; !(await text(page, ":focus")).startsWith(wanted); presses += 1) {
+        assert.ok(presses < 10, `Tab doesn't reach ${wanted}`);
+        await page.keyboard.press("Tab");
+      }
+      await page.keyboard.press("Enter");
+    };
+    await tabTo("no fence");
+    await page.waitForSelector(".verdict");
+    await tabTo("Step through it");
+    await page.waitForSelector("#next:focus");
     for (const key of ["End", "Home", "ArrowLeft", "ArrowRight", "ArrowRight", "ArrowRight", "ArrowLeft"]) {
       await page.keyboard.press(key);
     }
-    assert.equal(new URL(page.url()).hash, `#${FENCE}?with=Relaxed&step=2`);
+    assert.match(await page.evaluate(() => location.hash), /\?with=Relaxed&step=2$/);
     await page.reload();
     assert.match(await text(page, "#position"), /^2 of/);
     assert.equal(await page.locator(".card:visible").count(), 2);
   }));
 
-test("on a phone, the current step is never behind the panel", () =>
-  visit("mistake/lock-order", async (page) => {
-    const steps = await page.locator(".card").count();
-    for (let step = 1; step <= steps; step += 1) {
-      await page.keyboard.press("ArrowRight");
-      const card = await page.locator("[aria-current=step] .card").boundingBox();
-      const panel = await page.locator("#panel").boundingBox();
-      assert.ok(card.y >= 0 && card.y + card.height <= panel.y, `step ${step}`);
-      assert.ok(panel.y + panel.height <= PHONE.viewport.height + 1, `step ${step}`);
-    }
-  }, PHONE));
-
-test("the lesson on lock order ends with both threads asleep", () =>
-  visit("mistake/lock-order?step=999", async (page) => {
-    assert.match(await text(page, "#subject"), /fn locking_out_of_order/);
-    const asleep = page.locator(".card", { hasText: "never woken" });
-    assert.deepEqual(await asleep.evaluateAll((all) => all.map((c) => c.dataset.lane).sort()), ["0", "1"]);
-    assert.match(await text(page, "#narration"), /sleep for ever.*The cure/s);
+test("an address that is wrong says so, and suggests what was meant", () =>
+  visit("", async (page) => {
+    const notice = async (hash) => {
+      await follow(page, hash);
+      return page.locator("#notice").textContent();
+    };
+    assert.equal(await notice(`${FENCE}?with=relaxed`), "");
+    assert.match(await text(page, "#verdict"), /Too weak/);
+    assert.match(await notice(`${FENCE}?with=Relaxd`), /no choice "Relaxd". Did you mean Relaxed\?/);
+    assert.match(await notice(`${FENCE}?step=99`), /no step 99/);
+    assert.match(await notice(`${FENCE}?step=x`), /"x" is no step/);
+    assert.match(await notice(`${FENCE}?with=SeqCst&step=1`), /no steps/);
+    assert.match(await notice("event-count/regster-fence"), /no case.*nearest are: event-count\/register-fence/);
+    await click(page, "#notice a");
+    assert.match(await text(page, "#subject"), /fn register/);
   }));
 
-test("a half-written slot stops one ring and not the other", () =>
-  visit("progress/half-written-slot?step=999", async (page) => {
-    assert.match(await text(page, "#narration .headline"), /✗ The second thread spins/);
-    await page.click("button[value='2']");
-    await page.waitForSelector("button[value='2'][aria-pressed=true]");
-    await page.click("#last");
-    assert.match(await text(page, "#narration .headline"), /✓ The second thread finishes/);
-  }));
+/** Visits a copy of the page that `change` has made. */
+async function visitChanged(context, change, hash, check) {
+  const folder = mkdtempSync(join(tmpdir(), "explorer-"));
+  context.after(() => rmSync(folder, { recursive: true }));
+  const file = pathToFileURL(join(folder, "explorer.html"));
+  writeFileSync(file, change(HTML));
+  await visit(hash, check, { file });
+}
 
-test("a link to a group opens its first case, and a wrong link says so", async () => {
-  await visit("event-count/", async (page) => assert.match(await page.title(), /^event-count\//));
-  await visit("no/such-case", async (page) => assert.match(await text(page, "#unknown"), /no\/such-case/));
-  await visit(`${FENCE}?with=Nothing&step=x`, async (page) => assert.equal(await text(page, "#verdict"), ""));
-});
-
-test("markup in source, names and prose stays text", async (context) => {
-  const markup = "<img src=x></script>";
+test("markup in source, names and prose stays text", (context) => {
+  const markup = "<img src=x></script> 2 * 3 * 4";
   const fields = ["summary", "promise", "reason", "text", "file", "effect", "conclusion", "title", "word"];
   const data = JSON.stringify(DATA, (key, value) => {
     if (key === "lanes") return value.map((name) => name + markup);
     return fields.includes(key) ? value + markup : value;
   });
-  const folder = mkdtempSync(join(tmpdir(), "explorer-"));
-  context.after(() => rmSync(folder, { recursive: true }));
-  const file = pathToFileURL(join(folder, "explorer.html"));
-  writeFileSync(file, HTML.replace(RECORDINGS, () => data.replaceAll("<", "\\u003c")));
-  await visit(`${FENCE}?step=999`, async (page) => {
-    for (const part of ["#summary", "#subject", "#task", "#lanes", "#narration"]) {
-      assert.ok((await text(page, part)).includes(markup), part);
-    }
+  const change = (html) => html.replace(RECORDINGS, () => data.replaceAll("<", "\\u003c"));
+  return visitChanged(context, change, FENCE, async (page) => {
+    const isText = async (part) => assert.ok((await text(page, part)).includes(markup), part);
+    for (const part of ["#summary", "#subject", "#task"]) await isText(part);
+    await follow(page, `${FENCE}?step=999`);
+    for (const part of ["#stepper-title", "#lanes", "#narration"]) await isText(part);
     assert.equal(await page.locator("img").count(), 0);
-  }, PROJECTOR, file);
+  });
+});
+
+test("it works where storage is refused", (context) => {
+  const refuse = "<script>Object.defineProperty(window, 'localStorage', { get() { throw new Error(); } })</script>";
+  return visitChanged(context, (html) => html.replace("<body>", `<body>${refuse}`), FENCE, async (page) => {
+    await click(page, "button[value=SeqCst]");
+    await page.click("#theme");
+    await click(page, ".home");
+    assert.match(await text(page, "#reference"), /: 1 of/);
+  });
 });

@@ -10,7 +10,7 @@ const INTRODUCTION: &str = "\
 
 Each case is recorded from a loom model that runs the shipped code. Open [the explorer](explorer.html) in a
 browser to step through one, or print it with `cargo explain NAME`. This page lists them all, and has the
-traces that [the tour](tour.md) names. [Verification](verification.md#reading-a-trace) says how to read one.
+traces that [the tour](tour.md) names. [loom-explain's page](loom-explain.md#reading-a-trace) says how to read one.
 `cargo explain --write` generates both pages.
 ";
 

@@ -4,6 +4,7 @@
 //! or are stuck. Nothing after that counts.
 
 use std::cell::RefCell;
+use std::sync::atomic::Ordering::SeqCst;
 
 use lockfree_games::sync::shim::recorder::log::{self, Next};
 use lockfree_games::sync::shim::recorder::search::{is_wanted, show};
@@ -138,7 +139,7 @@ fn judge() {
     let (suspended, unfinished, steps) =
         state(|e, _| (e.suspended.is_some(), e.unfinished, e.steps_since));
     if unfinished == 0 {
-        if suspended && is_wanted() && has_changed_a_word() {
+        if suspended && is_wanted() && has_taken_a_slot() {
             show("The second thread finishes all the same.");
         }
     } else if suspended && (asleep() + waiting_for_a_mutex() == unfinished || steps > PATIENCE) {
@@ -156,8 +157,9 @@ fn judge() {
     suspended.filter(|_| thread_number() != SUSPENDED).inspect(Thread::unpark);
 }
 
-/// A trace of a thread that was suspended before its first CAS would teach nothing.
-fn has_changed_a_word() -> bool {
+/// A trace of a thread that was suspended before the CAS that takes its slot would teach nothing.
+fn has_taken_a_slot() -> bool {
+    let is_seq_cst = |step: &Step| step.ordering.is_some_and(|order| order.written == SeqCst);
     let steps = log::recorded().steps;
-    steps.iter().any(|s| s.thread == SUSPENDED && matches!(s.action, Action::Update { .. }))
+    steps.iter().any(|step| step.thread == SUSPENDED && step.action.writes() && is_seq_cst(step))
 }

@@ -154,8 +154,8 @@ const SUSPENDING: Lesson = Lesson {
             marked: &["copy_from", "slot.replace"],
         },
     ],
-    question: "Neither ring has a mutex. A sender is suspended between the two marked lines, or \
-            just after its CAS. Can it hold up another thread?",
+    question: "Neither ring has a mutex. A sender is suspended just after its CAS. Can it hold up \
+               another thread?",
     guesses: [
         wrong(
             "On neither ring, since there is no lock.",
@@ -178,7 +178,7 @@ const SUSPENDING: Lesson = Lesson {
 pub const CASES: &[Case] = &[
     Case {
         name: "mistake/check-then-pay",
-        summary: "Two threads each check a balance and then pay, and it wraps.",
+        summary: "Two threads each check a balance, and then pay.",
         kind: Mistake(
             model(
                 "mistakes::checking_a_balance_and_paying_in_two_steps",
@@ -193,7 +193,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "mistake/count-then-join",
-        summary: "Two logins each count the players, and both expect the same seat.",
+        summary: "Two logins each count the players, and then join.",
         kind: Mistake(
             model(
                 "mistakes::counting_the_members_and_joining_in_two_steps",
@@ -208,7 +208,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "mistake/no-last-look",
-        summary: "A waiter misses a notify between its only look and its sleep.",
+        summary: "A waiter looks at its flag only once before it sleeps.",
         kind: Mistake(model("mistakes::sleeping_without_a_last_look", "waiter,notifier"), SLEEPING),
         promise: "the flag was raised after the waiter's only look and before its registration. The \
             notifier rightly found nobody to wake. No load read an old value, so no ordering can \
@@ -218,7 +218,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "mistake/swallowed-wake-up",
-        summary: "A cancelled task keeps its wake-up, and the next sleeps for ever.",
+        summary: "One of two waiting tasks is woken, and is then forgotten.",
         kind: Mistake(
             model(
                 "mistakes::cancelling_a_task_without_passing_its_wake_up_on",
@@ -233,7 +233,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "mistake/lock-order",
-        summary: "Two threads lock two fields in opposite orders, and deadlock.",
+        summary: "Two threads lock two fields in opposite orders.",
         kind: Mistake(model("mistakes::locking_out_of_order", "first mover,second mover"), LOCKING),
         promise: "each thread holds one field and waits for the other. The lab's game does this if \
             it locks a field's neighbours in the order of the board file, which need not be sorted.",
@@ -243,7 +243,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "progress/half-written-slot",
-        summary: "A suspended sender stops `ArrayQueue`, but not the lock-free ring.",
+        summary: "A sender is suspended in mid-send, on two kinds of ring.",
         kind: Progress(
             &[
                 model("progress::queue_try_push_and_try_pop", ",first sender,second thread"),

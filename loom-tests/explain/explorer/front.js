@@ -18,7 +18,7 @@ function item(name) {
 function showIndex() {
   const next = COURSE.find((entry) => !isDone(entry));
   fill(byId("course"), element("h2", {}, `The course: ${score(COURSE)}`),
-    paragraph("It is for a reader who knows C and pthreads, and takes about an hour."),
+    paragraph("It is for a reader who knows C and pthreads."),
     next ? onwards(linkTo(next, next === COURSE[0] ? "Start" : "Go on")) : paragraph("You have finished it.", "ask"),
     DATA.course.map(({ title, cases }) => [element("h3", {}, title), element("ul", {}, cases.map(item))]));
   fill(byId("reference"), `The reference, with every case: ${score(DATA.cases)}`);

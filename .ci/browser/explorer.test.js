@@ -1,0 +1,5 @@
+// Uses the explorer as a reader would: `npm ci && npm test`. The tests of every case take their list from
+// the page, so a new case needs nothing here. All share one browser.
+
+import "./course.js";
+import "./stepper.js";
