@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::spread::Spread;
+use super::spread::{Spread, digits};
 
 /// The ending of the name of a contender that is a second copy of another.
 pub const TWIN: &str = "-again";
@@ -79,15 +79,16 @@ impl Entry {
 /// The machines that these races ran on, with their pause and their cache-line time.
 pub fn machines(races: &[&Race]) -> String {
     let names: BTreeSet<_> = races.iter().map(|race| &*race.machine).collect();
-    let pause = Spread::of(races.iter().flat_map(|race| &race.pause_ns).copied());
-    let mut text = format!("{}. A pause took {pause} ns", Vec::from_iter(names).join("; "));
+    let pause = digits(Spread::of(races.iter().flat_map(|race| &race.pause_ns).copied()).median);
+    let mut text =
+        format!("{}. In the median a pause took {pause} ns", Vec::from_iter(names).join("; "));
     let shapes = races.iter().flat_map(|race| race.shapes());
     let crossings: Vec<_> = shapes.flat_map(|shape| &shape.1[0].crossing_ns).copied().collect();
     if !crossings.is_empty() {
         let slow = crossings.iter().filter(|&&ns| ns > SLOW_CROSSING_NS).count();
         text += &format!(
             ", and a cache line {} ns to cross between cores: over {SLOW_CROSSING_NS} ns in {slow} of {} samples",
-            Spread::of(crossings.iter().copied()),
+            digits(Spread::of(crossings.iter().copied()).median),
             crossings.len(),
         );
     }

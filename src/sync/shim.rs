@@ -1,6 +1,6 @@
 //! The structures take their atomics, cells, locks and futex from here. (`Arc` and `OnceLock` are
 //! always std's.) Under `--cfg loom`, `loom-tests/shim` takes this file's place, so the models run
-//! the structures unchanged.
+//! the structures' own code. Only some sizes and counts of retries are smaller there.
 
 pub use std::boxed::Box;
 pub use std::hint::spin_loop;

@@ -8,6 +8,13 @@ macro_rules! either_end {
             ///
             /// Receivers still get each item whose send returned `Ok`, and only then are told
             /// "disconnected". A thread that is told so sees all that came before the close.
+            ///
+            /// ```
+            /// let (tx, rx) = lockfree_games::sync::channel::bounded(2);
+            /// tx.send(1).unwrap();
+            /// assert!(rx.close() && !tx.close());
+            /// assert!(tx.send(2).is_err() && rx.iter().eq([1]));
+            /// ```
             pub fn close(&self) -> bool {
                 self.0.close()
             }

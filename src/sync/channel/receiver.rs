@@ -46,6 +46,15 @@ impl<T, F: Flavor> Receiver<T, F> {
     ///
     /// # Errors
     /// If the channel is empty. The error says whether more items can come.
+    ///
+    /// ```
+    /// use lockfree_games::sync::channel::{self, TryRecvError};
+    ///
+    /// let (tx, rx) = channel::bounded::<u8>(1);
+    /// assert_eq!(rx.try_recv(), Err(TryRecvError::Empty));
+    /// drop(tx);
+    /// assert_eq!(rx.try_recv(), Err(TryRecvError::Disconnected));
+    /// ```
     #[inline]
     pub fn try_recv(&self) -> Result<T, TryRecvError> {
         self.recv_or(Wait::Never, TryRecvError::Empty, TryRecvError::Disconnected)
@@ -74,6 +83,16 @@ impl<T, F: Flavor> Receiver<T, F> {
     ///
     /// # Errors
     /// If the time runs out, or as [`recv`](Self::recv) does.
+    ///
+    /// ```
+    /// use lockfree_games::sync::channel::{self, RecvTimeoutError};
+    ///
+    /// let (tx, rx) = channel::bounded(1);
+    /// let deadline = std::time::Instant::now();
+    /// tx.send(1).unwrap();
+    /// assert_eq!(rx.recv_deadline(deadline), Ok(1));
+    /// assert_eq!(rx.recv_deadline(deadline), Err(RecvTimeoutError::Timeout));
+    /// ```
     #[inline]
     pub fn recv_deadline(&self, deadline: Instant) -> Result<T, RecvTimeoutError> {
         use RecvTimeoutError::{Disconnected, Timeout};

@@ -82,6 +82,13 @@ impl<T, F: Flavor> Sender<T, F> {
     ///
     /// # Errors
     /// Hands the item back if the time runs out, or as [`send`](Self::send) does.
+    ///
+    /// ```
+    /// let (tx, _rx) = lockfree_games::sync::channel::bounded(1);
+    /// let deadline = std::time::Instant::now();
+    /// assert!(tx.send_deadline(1, deadline).is_ok());
+    /// assert!(tx.send_deadline(2, deadline).unwrap_err().is_timeout());
+    /// ```
     #[inline]
     pub fn send_deadline(&self, item: T, deadline: Instant) -> Result<(), SendTimeoutError<T>> {
         use SendTimeoutError::{Disconnected, Timeout};
@@ -109,9 +116,9 @@ impl<T, F: Flavor> Sender<T, F> {
     /// ```
     pub fn force_send(&self, item: T) -> Result<Option<T>, SendError<T>> {
         let mut item = Some(item);
-        match self.0.send_by_force(&mut item) {
-            Ok(()) => Ok(item),
-            Err(_) => Err(SendError(item.expect("a refused item is left in place"))),
+        match (self.0.send_by_force(&mut item), item) {
+            (Err(_), Some(refused)) => Err(SendError(refused)),
+            (_, displaced) => Ok(displaced),
         }
     }
 
