@@ -300,12 +300,9 @@ impl<T> Queue<T> {
     fn pop_again(&self, wait: Wait) -> Result<T, TryPopError> {
         let (mut item, first) = (None, Some(Refusal::WouldBlock).filter(|_| !self.is_closed()));
         let result = block_on(self.end(Role::Receiver), wait, first, |check| {
+            // The state comes first, so that the pop sees each push that has left the count.
+            let state = if check == Check::Quick { 0 } else { self.state() };
             item = self.pop_and_notify();
-            let state = if item.is_some() || check == Check::Quick { 0 } else { self.state() };
-            if state & CLOSED != 0 {
-                // Only a pop that follows that load sees each push that has left the count.
-                item = self.pop_and_notify();
-            }
             match state {
                 _ if item.is_some() => Ok(()),
                 ..CLOSED => Err(Refusal::WouldBlock),

@@ -102,11 +102,15 @@ macro_rules! __select_arms {
         [$(($arm:ident $kind:ident($end:expr) ($($item:expr)?) $pattern:pat => ($body:expr)))*]
         [($($wait:tt)+) ($default:expr)]) => {{
         $(let mut $arm = $crate::sync::channel::__private::$kind::new();)*
-        $crate::sync::channel::__private::run(
-            &mut [$(&mut $arm.on($end)),*],
-            $crate::sync::channel::__private::Order::$order,
-            $crate::sync::channel::__private::Wait::$($wait)+,
-        );
+        {
+            $(#[allow(unused_mut)] let mut $arm = $arm.guard();)*
+            $crate::sync::channel::__private::run(
+                &mut [$(&mut $arm.on($end)),*],
+                $crate::sync::channel::__private::Order::$order,
+                $crate::sync::channel::__private::Wait::$($wait)+,
+            );
+            $($arm.dismiss();)*
+        }
         $(if $arm.has_won() {
             #[allow(unreachable_code, unused_mut, clippy::diverging_sub_expression)]
             let result = {

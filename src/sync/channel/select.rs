@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
-use std::mem::ManuallyDrop;
+use std::mem::{self, ManuallyDrop};
 use std::sync::mpsc::{RecvError, SendError};
 use std::time::{Duration, Instant};
 
@@ -29,6 +29,29 @@ pub struct SendArm<T, F: Flavor> {
     permit: ManuallyDrop<Option<Permit<T, F>>>,
 }
 
+/// Gives a send arm's permit up if the select unwinds. A temporary's destructor may panic after the
+/// arm has won.
+pub struct PermitGuard<'a, T, F: Flavor>(&'a mut SendArm<T, F>);
+
+#[allow(missing_docs)]
+impl<T, F: Flavor> PermitGuard<'_, T, F> {
+    #[inline]
+    pub fn on<'a>(&'a mut self, sender: &'a Sender<T, F>) -> Waiter<'a, GetHold<'a, T, F>> {
+        self.0.on(sender)
+    }
+
+    #[inline]
+    pub fn dismiss(self) {
+        mem::forget(self);
+    }
+}
+
+impl<T, F: Flavor> Drop for PermitGuard<'_, T, F> {
+    fn drop(&mut self) {
+        self.0.permit.take();
+    }
+}
+
 #[allow(missing_docs, clippy::new_without_default)]
 impl<T> RecvArm<T> {
     #[inline]
@@ -45,6 +68,15 @@ impl<T> RecvArm<T> {
     pub fn has_won(&self) -> bool {
         self.0.progress.has_ended()
     }
+
+    /// It has a destructor, and so needs no guard.
+    #[inline]
+    pub fn guard(&mut self) -> &mut Self {
+        self
+    }
+
+    #[inline]
+    pub fn dismiss(&self) {}
 
     #[inline]
     pub fn winner(&mut self) -> &mut Self {
@@ -73,6 +105,11 @@ impl<T, F: Flavor> SendArm<T, F> {
     #[inline]
     pub fn has_won(&self) -> bool {
         self.progress.has_ended()
+    }
+
+    #[inline]
+    pub fn guard(&mut self) -> PermitGuard<'_, T, F> {
+        PermitGuard(self)
     }
 
     #[inline]

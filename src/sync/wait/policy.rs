@@ -180,7 +180,7 @@ impl Streak {
     }
 }
 
-/// Call this when a call that could have waited has moved items.
+/// Call this in a call that may wait, just before or after it moves items.
 #[inline]
 pub fn count_items(role: Role, count: usize) {
     // Each closure changes one field. A larger one is not always inlined, and that costs a fifth.
@@ -206,8 +206,8 @@ pub fn count_a_wake_call() {
 // for ever on a core that a worker needs. It earns too little for that, and yields instead.
 
 const CREDIT_PER_ITEM: i64 = 100;
-/// A thread that has sent, and now waits to receive, can do nothing until its partner has answered.
-/// This wins 2x to 4x in `reply-channel`, with several clients.
+/// For a thread that has sent, and now waits to receive: a client, a server, or a middle stage of a
+/// pipeline. This wins 2x to 4x in `reply-channel`, with several clients.
 const CREDIT_PER_REQUEST: i64 = 4_000;
 /// A client and its server would then never yield, and a client on the server's core would get one
 /// answer per time slice. This costs up to a third in `reply-channel`, for the least client's share.
@@ -289,10 +289,10 @@ impl Misses {
 // 5. Yields are suspended while they hand the core to unrelated threads. This wins 10x in `crowded`.
 //
 // Such a yield costs a whole time slice, where a sleeper would be woken at once. A yield to one of
-// our own threads may last as long, but isn't wasted. To tell the two apart, each thread that uses a
-// FIFO notes the time for its core: before it yields or sleeps, and now and then while it is busy.
-// The notes win 1.3x in the fan-in of `pipeline`. The suspension belongs to the process, so a new
-// channel needn't learn it again.
+// our own threads may last as long, but isn't wasted. To tell the two apart, each thread that makes
+// blocking calls notes the time for its core: before it yields or sleeps, and now and then while it
+// is busy. The notes win 1.3x in the fan-in of `pipeline`. The suspension belongs to the process, so
+// a new channel needn't learn it again.
 
 const ITEMS_PER_NOTE: u32 = 256;
 /// A yield was wasted if it returns this long after the latest note.
@@ -358,15 +358,16 @@ impl Suspension {
 
 // 6. After meeting another thread at the same place.
 
-/// Lets the winner of two races in a row go on alone. While two threads run at one end, its cache line
-/// crosses between their cores for each operation. This wins 2x in `channel`, from 4 to 4 threads.
+/// For a call that has lost a second race. It lets the winner go on alone. While two threads run at
+/// one end, its cache line crosses between their cores for each operation. This wins 2x in `channel`,
+/// from 4 to 4 threads.
 pub fn give_way() {
     if !try_yield() {
         pause(Duration::from_nanos(2 * SPIN_TIME));
     }
 }
 
-/// A task's gap, which reads no clock. It wins 2x at a large capacity in `tasks-many-threads`.
+/// A gap that reads no clock, as a task needs. It wins 2x at a large capacity in `tasks-many-threads`.
 pub fn pause_for_a_batch(capacity: usize) {
     (0..(capacity / SLOTS_PER_ITEM).clamp(8, 48)).for_each(|_| spin_loop());
 }

@@ -5,7 +5,7 @@
 //!
 //! | Refusal | Phase | What the thread does |
 //! |---|---|---|
-//! | `LostRace` | `give_way` | Lets the winner go on, and tries again. |
+//! | `LostRace` | `give_way` | Pauses, or lets the winner go on, and tries again. |
 //! | `WouldBlock` | `spin_and_yield` | Spins and yields for a bounded time, as [`policy`] says. |
 //! | `WouldBlock` still | `sleep` | Sleeps until the other side notifies it, or the deadline passes. |
 //! | `HalfFinished` | `wait_for_slot` | Takes short timed sleeps, until the other thread has finished. |

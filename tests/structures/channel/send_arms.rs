@@ -92,6 +92,14 @@ fn a_closed_channel_hands_the_item_back<K: Kind>() {
     assert_eq!(select! { send(tx, slot.take().unwrap()) -> sent => sent }, Err(SendError(7)));
 }
 
+struct PanicsWhenDropped;
+
+impl Drop for PanicsWhenDropped {
+    fn drop(&mut self) {
+        panic!("on purpose");
+    }
+}
+
 fn an_expression_that_panics_or_returns_leaves_the_channel_usable<K: Kind>() {
     for as_a_task in [false, true] {
         let (tx, mut rx) = K::channel::<u32>(1);
@@ -101,8 +109,10 @@ fn an_expression_that_panics_or_returns_leaves_the_channel_usable<K: Kind>() {
         });
         let returns = || select! { send(tx, None?) -> sent => sent.ok() };
         let panics = || select! { send(tx, panic!("on purpose")) -> _ => {} };
+        let has_a_bad_temporary = || select! { send((&tx, PanicsWhenDropped).0, 1) -> _ => {} };
         for _ in 0..3 {
             assert!(returns().is_none() && catch_unwind(AssertUnwindSafe(panics)).is_err());
+            assert!(catch_unwind(AssertUnwindSafe(has_a_bad_temporary)).is_err());
         }
         assert_eq!((tx.send(7), receiver.join().unwrap()), (Ok(()), Ok(7)));
     }
