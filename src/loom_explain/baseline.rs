@@ -33,21 +33,27 @@ impl<'a> Baseline<'a> {
             let run = run::run(test.command().env(SEARCH, AS_WRITTEN), None)?;
             let verdict = match (run.has_passed(), run.models.is_empty()) {
                 _ if is_for_real_threads(&run) => "left out",
+                _ if is_ignored(&run) => "ignored",
                 (true, true) => "no model",
                 (true, false) => "passed",
                 (false, _) => "FAILED",
             };
             Ok((format!("{verdict:9} {}", test.title), run))
         })?;
-        let count = runs.len();
         if runs.iter().all(|run| run.models.is_empty()) {
-            let cause = match runs.iter().any(is_for_real_threads) {
-                true => "A test uses loom's types outside `loom::model`.".into(),
-                false => format!(
-                    "With `--cfg {cfg}`, {} selected, and none calls `loom::model`. Try --cfg NAME, or \
-                     `-- --features NAME`.",
-                    counted(count, "test is", "tests are")
-                ),
+            let failed = runs.iter().find(|run| !run.has_passed() && !is_for_real_threads(run));
+            let cause = if let Some(run) = failed {
+                format!("A test failed before any began:\n{}", run.output)
+            } else if runs.iter().any(is_for_real_threads) {
+                "A test uses loom's types outside `loom::model`.".into()
+            } else if runs.iter().any(is_ignored) {
+                "Some tests are ignored. `-- -- --ignored` runs them.".into()
+            } else {
+                let count = counted(runs.len(), "test is", "tests are");
+                format!(
+                    "With `--cfg {cfg}`, {count} selected, and none calls `loom::model`. Try --cfg NAME, \
+                     or `-- --features NAME`."
+                )
             };
             return Err(format!("no model ran. {cause}").into());
         }
@@ -88,6 +94,10 @@ impl<'a> Baseline<'a> {
         let sections = vec![json!({ "title": "Failures", "text": summary, "group": "failure/" })];
         Ok(Findings { all_is_well: failed.is_empty(), sections, cases })
     }
+}
+
+fn is_ignored(run: &Run) -> bool {
+    run.output.contains(" 0 failed; 1 ignored;")
 }
 
 /// Such a test is not meant to be run with loom's cfg.

@@ -116,7 +116,7 @@ impl Build {
             .arg("--config")
             .arg(format!("target.'cfg(all())'.runner={runner}"));
         test.env("CARGO_TARGET_DIR", scratch.join("target"))
-            .env("CARGO_ENCODED_RUSTFLAGS", flags(cfg, &mirror));
+            .env("CARGO_ENCODED_RUSTFLAGS", flags(cfg, &mirror)?);
         // Workspaces that share a target folder would otherwise reuse each other's crates of one name.
         // Cargo tells them apart by this wrapper's path.
         let wrapper = mirror.of(&root).join(".loom-explain/env");
@@ -151,16 +151,15 @@ impl Build {
     }
 }
 
-fn flags(cfg: &str, mirror: &Mirror) -> String {
-    let given = match env::var("CARGO_ENCODED_RUSTFLAGS") {
-        Ok(encoded) => encoded.split_terminator('\x1f').map(String::from).collect(),
-        Err(_) => Vec::from_iter(
-            env::var("RUSTFLAGS").unwrap_or_default().split_whitespace().map(String::from),
-        ),
-    };
-    let remap = format!("--remap-path-prefix={}=/", mirror.0.display());
+/// The flags that cargo would use, and ours.
+fn flags(cfg: &str, mirror: &Mirror) -> Result<String> {
+    let config = cargo_config2::Config::load()?;
+    let mut flags = config.rustflags(config.host_triple()?)?.unwrap_or_default();
+    flags.push(format!("--cfg={cfg}"));
+    flags.push(format!("--remap-path-prefix={}=/", mirror.0.display()));
     // Cargo caps the lints of loom from a registry, but not from a path.
-    [given, vec![format!("--cfg={cfg}"), "--cap-lints=allow".into(), remap]].concat().join("\x1f")
+    flags.push("--cap-lints=allow");
+    Ok(flags.encode()?)
 }
 
 /// The features that turn an optional loom on, unless the user has chosen features.

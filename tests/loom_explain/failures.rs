@@ -44,12 +44,14 @@ fn each_kind_of_failure_is_shown_and_none_stops_the_others() {
         "data.load(Relaxed) reads 0 ^ OLD VALUE: it misses the write in step 2",
         "---- pointer",
         "head.store(SeqCst) writes address 1",
-        "0 loom tests passed, and 12 failed. Left out, for using loom's types outside a model: 1.",
+        "---- use_after_free",
+        "reads (freed) ^ USE AFTER FREE",
+        "0 loom tests passed, and 13 failed. Left out, for using loom's types outside a model: 1.",
     ];
     let data = page(|file| _ = folder.explain(&["--html", file]).is(1, &expected));
     let cases = data["cases"].as_array().unwrap();
     let has_steps = |case: &&serde_json::Value| case["runs"][0]["recording"]["steps"].is_array();
-    assert_eq!((cases.len(), cases.iter().filter(has_steps).count()), (12, 11));
+    assert_eq!((cases.len(), cases.iter().filter(has_steps).count()), (13, 12));
 
     folder
         .explain(&["--", "lo", "--", "--skip", "lost", "--skip", "loop"])

@@ -56,7 +56,8 @@ impl Folder {
         // All the tests share one build of loom.
         command
             .env("CARGO_TARGET_DIR", env!("CARGO_TARGET_TMPDIR"))
-            .env_remove("LOOM_MAX_PREEMPTIONS");
+            .env_remove("LOOM_MAX_PREEMPTIONS")
+            .env_remove("RUSTFLAGS");
         let output =
             command.args(arguments).current_dir(self.0.path().join(folder)).output().unwrap();
         assert_eq!(files(self.0.path()), before);

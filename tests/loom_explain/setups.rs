@@ -51,3 +51,19 @@ fn a_wrong_call_gets_status_2() {
     folder.explain(&["--", "--no-such-flag"]).is(2, &["--no-such-flag"]);
     folder.explain(&["model"]).is(2, &["unexpected argument"]);
 }
+
+#[test]
+fn a_model_that_cannot_begin_gets_its_own_cause() {
+    let source = format!("#[ignore] {MODEL} #[test] fn early() {{ panic!(\"too early\") }}");
+    let folder = Folder::with_library(&source);
+    folder.explain(&[]).is(2, &["A test failed before any began", "too early"]);
+    folder.explain(&["--", "model"]).is(2, &["Some tests are ignored"]);
+    folder.explain(&["--", "--", "--ignored"]).is(0, &["1 loom test passed"]);
+}
+
+#[test]
+fn the_flags_of_cargos_configuration_are_kept() {
+    let folder = Folder::with_library(MODEL);
+    folder.write(".cargo/config.toml", "[build]\nrustflags = [\"--no-such-flag\"]\n");
+    folder.explain(&[]).is(2, &["no-such-flag"]);
+}

@@ -46,16 +46,6 @@ impl<T: Value> Atomic<T> {
     }
 
     #[track_caller]
-    pub fn with_mut<R>(&mut self, change: impl FnOnce(&mut T) -> R) -> R {
-        self.0.with_mut(|word| {
-            let mut value = T::narrow(*word);
-            let result = change(&mut value);
-            *word = value.widen();
-            result
-        })
-    }
-
-    #[track_caller]
     pub unsafe fn unsync_load(&self) -> T {
         T::narrow(self.0.unsync_load())
     }
@@ -200,6 +190,16 @@ macro_rules! atomic {
     };
 }
 
+/// Loom's `AtomicBool` has none, and a crate may have added its own.
+macro_rules! with_mut {
+    ($value:ty) => {
+        #[track_caller]
+        pub fn with_mut<R>(&mut self, change: impl FnOnce(&mut $value) -> R) -> R {
+            self.0.with_mut(change)
+        }
+    };
+}
+
 macro_rules! integers {
     ($holds:ident: $($name:ident($value:ty)),*) => {$(
         atomic!(
@@ -207,6 +207,10 @@ macro_rules! integers {
             fetch_add = <$value>::wrapping_add, fetch_sub = <$value>::wrapping_sub,
             fetch_max = <$value>::max, fetch_min = <$value>::min
         );
+
+        impl $name {
+            with_mut!($value);
+        }
     )*};
 }
 
@@ -215,6 +219,10 @@ integers!(Unsigned: AtomicU8(u8), AtomicU16(u16), AtomicU32(u32), AtomicU64(u64)
 integers!(Signed: AtomicI8(i8), AtomicI16(i16), AtomicI32(i32), AtomicI64(i64), AtomicIsize(isize));
 
 pub type AtomicPtr<T> = Atomic<*mut T>;
+
+impl<T> AtomicPtr<T> {
+    with_mut!(*mut T);
+}
 
 /// Its provenance is exposed, so that the address can be a pointer again.
 impl<T> Value for *mut T {

@@ -41,12 +41,12 @@ impl<T> UnsafeCell<T> {
 
 impl<T: ?Sized> UnsafeCell<T> {
     #[track_caller]
-    pub fn with<R>(&self, read: impl FnOnce(*const T) -> R) -> R {
+    pub fn with<F: FnOnce(*const T) -> R, R>(&self, read: F) -> R {
         self.note(Action::ReadCell).with(read)
     }
 
     #[track_caller]
-    pub fn with_mut<R>(&self, write: impl FnOnce(*mut T) -> R) -> R {
+    pub fn with_mut<F: FnOnce(*mut T) -> R, R>(&self, write: F) -> R {
         self.note(Action::WriteCell).with_mut(write)
     }
 

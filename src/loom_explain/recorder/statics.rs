@@ -52,7 +52,8 @@ pub struct Value<T> {
 
 impl<T> Value<T> {
     pub fn new(value: T) -> Self {
-        ALIVE.with(|()| ());
+        // It has gone already if another value's destructor is the first to use this one.
+        let _ = ALIVE.try_with(|()| ());
         Self { value: ManuallyDrop::new(value), thread: thread_number() }
     }
 }

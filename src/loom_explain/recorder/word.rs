@@ -2,11 +2,12 @@
 //!
 //! Loom doesn't say which write a load saw, and values repeat. So loom's atomic holds the serial
 //! number of a write, and the values are kept in a list that loom can't see. A word owns no memory, so
-//! like loom's it survives a use after free, which is often the very fault to be shown.
+//! a use after free, which is often the very fault to be shown, ends in a panic and not in a crash.
 
 use std::cell::RefCell;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
+use super::atomic::Value;
 use super::execution::thread_number;
 use super::log;
 use super::seq_cst::Origin;
@@ -132,12 +133,21 @@ impl Word {
 
     /// Loom checks that every other access is ordered before or after this one.
     #[track_caller]
-    pub fn with_mut<R>(&mut self, change: impl FnOnce(&mut u64) -> R) -> R {
+    pub fn with_mut<T: Value, R>(&mut self, change: impl FnOnce(&mut T) -> R) -> R {
+        /// A change is kept even if its closure panics.
+        struct WriteBack<T: Value>(T, usize);
+
+        impl<T: Value> Drop for WriteBack<T> {
+            fn drop(&mut self) {
+                HISTORIES.with_borrow_mut(|all| {
+                    all[self.1].writes.last_mut().unwrap().value = self.0.widen()
+                });
+            }
+        }
+
         log::record(Some(self.object), Action::WriteCell, None);
-        let mut value = self.latest().value;
-        let result = self.serial.with_mut(|_| change(&mut value));
-        self.history(|history| history.writes.last_mut().unwrap().value = value);
-        result
+        let mut value = WriteBack(T::narrow(self.latest().value), self.history);
+        self.serial.with_mut(|_| change(&mut value.0))
     }
 
     /// Loom checks that every write is ordered before this read.

@@ -68,7 +68,7 @@ impl Execution {
             let mark = ending.marks.get(&index).map(|&mark| match mark {
                 Mark::RacesWith(other) => Mark::RacesWith(essential(other)),
                 Mark::OutOfDateBy(other) => Mark::OutOfDateBy(essential(other)),
-                Mark::NeverWoken | Mark::Repeats => mark,
+                Mark::NeverWoken | Mark::Repeats | Mark::UsesFreedMemory => mark,
             });
             let spins = mark == Some(Mark::Repeats) || shorten::is_spinning(steps, &step);
             let lane = threads.range(..step.thread).count();
@@ -130,7 +130,7 @@ fn describe(
     style: Style<'_>,
 ) -> (String, String) {
     let step = &steps[index];
-    let name = step.object.map_or("", |object| names.object(object));
+    let name = step.object.map_or("(freed)", |object| names.object(object));
     let order = step.ordering.map_or(String::new(), |order| format!("{:?}", order.ordering));
     let value = step.object.zip(step.action.value());
     let value = value.map_or(String::new(), |(object, value)| names.value(object, value));
@@ -171,7 +171,7 @@ fn describe(
         }
         Action::Blocked(_) => format!("waits for {name}"),
         Action::Note(text) => text.into(),
-        Action::Sleep if name.is_empty() => "parks".into(),
+        Action::Sleep if step.object.is_none() => "parks".into(),
         Action::Sleep => format!("sleeps on {name}"),
         Action::TimeOut => "its timeout ends".into(),
         Action::StayAwake => format!("doesn't sleep, because {name} has changed"),

@@ -24,6 +24,7 @@ pub enum Mark {
     OutOfDateBy(usize),
     NeverWoken,
     Repeats,
+    UsesFreedMemory,
 }
 
 impl Ending {
@@ -37,6 +38,18 @@ impl Ending {
             Self::deadlock(trace, names)
         } else if words.starts_with("Causality violation") {
             Self::race(trace, names, message).unwrap_or(Self::unmarked(words))
+        } else if ["src/rt/object.rs", "recorder/word.rs"]
+            .iter()
+            .any(|end| place.file.ends_with(end))
+        {
+            // Neither loom nor the recorder can find the object that the running thread is using.
+            let access =
+                trace.begun.last().filter(|step| !matches!(step.action, Action::Blocked(_)));
+            trace.steps.extend(access);
+            let marks = trace.steps.len().checked_sub(1).map(|last| (last, Mark::UsesFreedMemory));
+            let conclusion =
+                "A thread uses an object that has been freed, or is from another execution.";
+            Self { marks: marks.into_iter().collect(), conclusion: conclusion.into(), check: None }
         } else if words.starts_with("Model exceeded maximum number of branches") {
             Self::endless(&mut trace.steps)
         } else if let Some((leak, _)) =

@@ -12,6 +12,7 @@ mod table;
 use serde_json::Value;
 
 use crate::run::Ended;
+use crate::steps::{Action, Trace};
 use execution::Execution;
 pub use execution::Row;
 use failure::Ending;
@@ -52,6 +53,7 @@ pub struct Recording {
 
 /// The source files are read from the current folder.
 pub fn describe(mut ended: Ended, style: Style<'_>) -> Recording {
+    forget_freed_objects(&mut ended.trace);
     let names = names::Names::new(&ended.trace, style);
     let ending = match ended.panic {
         Some(place) => Ending::of_panic(&mut ended.trace, &names, &ended.message, place),
@@ -61,4 +63,13 @@ pub fn describe(mut ended: Ended, style: Style<'_>) -> Recording {
     let (table, data) =
         (table::draw(&execution, style), json::recording(&execution, &ended, style));
     Recording { preemptions: ended.bound, table, data }
+}
+
+/// The allocator may have overwritten the number of an object that was used after it had been freed.
+fn forget_freed_objects(Trace { steps, begun, .. }: &mut Trace) {
+    let creates: Vec<_> =
+        steps.iter().map(|step| matches!(step.action, Action::Create(_))).collect();
+    for step in steps.iter_mut().chain(begun) {
+        step.object.take_if(|object| creates.get(object.0) != Some(&true));
+    }
 }

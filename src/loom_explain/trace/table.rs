@@ -80,6 +80,7 @@ fn remark(row: &Row) -> Option<String> {
         (_, Some(Mark::OutOfDateBy(other))) => format!("OUT OF DATE from step {other} on"),
         (_, Some(Mark::NeverWoken)) if row.step.action != Action::Sleep => "WAITS FOR EVER".into(),
         (_, Some(Mark::NeverWoken)) => "NEVER WOKEN".into(),
+        (_, Some(Mark::UsesFreedMemory)) => "USE AFTER FREE".into(),
         _ if row.spins => "REPEATED again and again".into(),
         _ => return None,
     })

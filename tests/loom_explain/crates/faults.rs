@@ -134,3 +134,13 @@ fn a_caught_panic_comes_first() {
         assert!(steps.load(SeqCst) == 1, "not caught");
     });
 }
+
+#[test]
+fn use_after_free() {
+    model(|| {
+        let mut node = std::mem::MaybeUninit::new(AtomicUsize::new(1));
+        // This is what an allocator may do to freed memory.
+        unsafe { node.as_mut_ptr().write_bytes(0x55, 1) };
+        unsafe { node.assume_init_ref() }.load(SeqCst);
+    });
+}

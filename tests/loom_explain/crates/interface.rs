@@ -47,7 +47,8 @@ fn atomics() {
         assert_eq!([small.fetch_max(-9, Relaxed), small.fetch_nand(1, Release)], [-3, -3]);
         assert_eq!(small.compare_and_swap(-2, 5, AcqRel), -2);
         assert_eq!(small.compare_exchange_weak(4, 6, SeqCst, Acquire), Err(5));
-        small.with_mut(|value| *value += 1);
+        let change = || small.with_mut(|value| (*value += 1, panic!("on purpose")));
+        assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(change)).is_err());
         assert_eq!([unsafe { small.unsync_load() }, small.into_inner()], [6, 6]);
         let wide = AtomicU16::default();
         assert_eq!(wide.fetch_update(SeqCst, SeqCst, |old| old.checked_sub(1)), Err(0));
@@ -72,6 +73,7 @@ fn cells() {
         let cell: Box<UnsafeCell<[u8]>> = Box::new(UnsafeCell::from([1, 2]));
         MutPtr::with(&cell.get_mut(), |bytes| unsafe { (*bytes)[0] = 7 });
         assert!(unsafe { ConstPtr::deref(&cell.get()) == [7, 2] });
+        assert_eq!(cell.with::<_, usize>(|bytes| bytes.len()), 2);
         assert_eq!(loom::alloc::Track::new(1).into_inner(), 1);
     });
 }
@@ -127,7 +129,7 @@ fn statics() {
 
     impl Drop for CountsItsDrop {
         fn drop(&mut self) {
-            self.0.fetch_add(1, SeqCst);
+            self.0.fetch_add(LATE.with(|one| *one), SeqCst);
         }
     }
 
@@ -136,6 +138,7 @@ fn statics() {
     }
     loom::thread_local! {
         static KEY: u8 = 1;
+        static LATE: usize = 1;
         static LOCAL: CountsItsDrop = CountsItsDrop(DROPS.clone())
     }
     model(|| {
