@@ -52,7 +52,7 @@ impl<T, F: Flavor> Drop for PermitGuard<'_, T, F> {
     }
 }
 
-#[allow(missing_docs, clippy::new_without_default)]
+#[allow(missing_docs, clippy::missing_errors_doc, clippy::new_without_default)]
 impl<T> RecvArm<T> {
     #[inline]
     pub fn new() -> Self {
