@@ -7,12 +7,14 @@ use std::os::unix::thread::JoinHandleExt;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, mpsc};
+use std::task::{Context, Waker};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use futures::FutureExt;
 use lockfree_games::sync::channel::{self, RecvTimeoutError, select};
 
-use super::waiters::wait_until_asleep;
+use super::waiters::{Flag, wait_until_asleep};
 
 thread_local!(static HANDLER: Cell<Option<&'static dyn Fn()>> = const { Cell::new(None) });
 
@@ -209,6 +211,20 @@ fn a_receiver_sleeps_behind_a_half_written_slot_and_can_time_out() {
             resume();
             receiver.join().unwrap();
         }
+        !half_written
+    });
+}
+
+#[test]
+fn a_poll_behind_a_half_written_slot_ends_and_wakes_its_own_task() {
+    let (tx, rx) = channel::bounded::<[u8; 1 << 14]>(1);
+    let theirs = rx.clone();
+    let go_round = move || _ = (tx.try_send([1; 1 << 14]), theirs.try_recv());
+    while_suspended(go_round, |_| {
+        let (mut receiving, flag) = (rx.recv_async(), Arc::<Flag>::default());
+        let poll = receiving.poll_unpin(&mut Context::from_waker(&Waker::from(Arc::clone(&flag))));
+        let half_written = poll.is_pending() && rx.len() == 1;
+        assert!(!half_written || flag.is_woken());
         !half_written
     });
 }

@@ -34,6 +34,7 @@ on!(limited:
 on!(limited: a_thread_that_is_blocked_beside_idle_receivers_stays_asleep);
 on!(buffered:
     one_item_wakes_one_receiver_of_many,
+    a_receiver_that_uses_its_wake_up_wakes_no_other,
     a_ready_future_needs_no_executor,
     a_waiter_that_is_always_overtaken_does_not_take_every_wake_up,
 );
@@ -111,6 +112,14 @@ fn one_item_wakes_one_receiver_of_many<K: Kind>() {
         tx.send(0).unwrap();
         assert_eq!(tasks.iter().filter(|task| task.is_woken()).count(), sent);
     }
+}
+
+fn a_receiver_that_uses_its_wake_up_wakes_no_other<K: Kind>() {
+    let (tx, rx) = K::channel(1);
+    let tasks = [(); 2].map(|()| Task::receiving::<K>(&rx).waiting());
+    tx.send(1).unwrap();
+    let [mut woken, other] = woken_first(tasks);
+    assert_eq!((woken.finish(), other.is_woken()), (Ok(1), false));
 }
 
 fn a_hundred_thousand_receivers_each_get_an_item<K: Kind>() {
