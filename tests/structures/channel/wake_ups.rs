@@ -35,6 +35,7 @@ on!(limited: a_thread_that_is_blocked_beside_idle_receivers_stays_asleep);
 on!(buffered:
     one_item_wakes_one_receiver_of_many,
     a_receiver_that_uses_its_wake_up_wakes_no_other,
+    a_receiver_that_is_cancelled_unwoken_wakes_no_other,
     a_ready_future_needs_no_executor,
     a_waiter_that_is_always_overtaken_does_not_take_every_wake_up,
 );
@@ -120,6 +121,14 @@ fn a_receiver_that_uses_its_wake_up_wakes_no_other<K: Kind>() {
     tx.send(1).unwrap();
     let [mut woken, other] = woken_first(tasks);
     assert_eq!((woken.finish(), other.is_woken()), (Ok(1), false));
+}
+
+fn a_receiver_that_is_cancelled_unwoken_wakes_no_other<K: Kind>() {
+    let (tx, rx) = K::channel(1);
+    let mut tasks = Vec::from([(); 3].map(|()| Task::receiving::<K>(&rx).waiting()));
+    tx.send(1).unwrap();
+    tasks.remove(tasks.iter().position(|task| !task.is_woken()).unwrap());
+    assert_eq!(tasks.iter().filter(|task| task.is_woken()).count(), 1);
 }
 
 fn a_hundred_thousand_receivers_each_get_an_item<K: Kind>() {
