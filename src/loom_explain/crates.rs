@@ -22,7 +22,7 @@ const ENGINE: &[(&str, &str)] = &sources! {
     "runtime/": handle leaks memory mod object path races runner search seq_cst;
     "runtime/": signals sleep spinning trace;
     "steps/": encoding mod protocol;
-    "sync/": arc atomic barrier condvar lock mod mpsc mutex notify once_lock rwlock waiters;
+    "sync/": arc atomic barrier condvar futex lock mod mpsc mutex notify once_lock rwlock waiters;
     "thread/": local mod scope;
 };
 

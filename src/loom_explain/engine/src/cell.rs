@@ -62,6 +62,13 @@ impl<T: ?Sized> UnsafeCell<T> {
         MutPtr { _access: self.open(Action::WriteCell), pointer: self.0.get() }
     }
 
+    /// Puts its creation into the trace now. Otherwise that happens at its first use, if it has one.
+    #[doc(hidden)]
+    #[track_caller]
+    pub fn record_creation(&self) {
+        self.0.id(Location::caller(), Action::WriteCell);
+    }
+
     #[track_caller]
     fn open(&self, action: Action) -> OpenAccess {
         let site = Location::caller();

@@ -34,6 +34,12 @@ pub mod hint {
     }
 }
 
+/// Adds a row to the trace, for something that the running thread does at `site`.
+#[doc(hidden)]
+pub fn note(site: &'static std::panic::Location<'static>, text: &'static str) {
+    runtime::with(|execution| execution.record(site, None, steps::Action::Note(text)));
+}
+
 /// From here on, the search tries alternatives again. See [`stop_exploring`].
 pub fn explore() {
     runtime::with(|execution| execution.set_exploring(true));

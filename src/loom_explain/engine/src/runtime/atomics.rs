@@ -82,7 +82,7 @@ impl Atomic<'_> {
         with(|execution| execution.objects[id.index as usize].state)
     }
 
-    fn resolve(
+    pub fn resolve(
         &self,
         execution: &mut Execution,
         site: Site,
@@ -120,6 +120,23 @@ impl Execution {
         const ADDRESSES: std::ops::Range<u64> = 1 << 32..1 << 48;
         self.has_addresses |=
             ADDRESSES.contains(&(value % ADDRESSES.end)) && value.count_ones() > 8;
+    }
+
+    /// Tells the search of a step on an atomic that is no atomic access.
+    pub fn add_access(&mut self, index: usize, site: Site, access: Access) {
+        self.search.expect(index, address(site));
+        self.search.access(self.objects.for_search(index), access, 0, None);
+    }
+
+    /// A Relaxed load that has no choice, as the kernel makes it. The thread can't go back behind it.
+    pub fn read_latest(&mut self, index: usize, site: Site) -> u64 {
+        let (write, value) = (self.objects[index].word.latest(), self.objects[index].state);
+        let time = self.add_event(Some(Target { word: index, write, writes: false }), false);
+        let (is_seq_cst, is_old) = (false, false);
+        let visit = Visit { time, write, writes: false, is_seq_cst, is_old, site: address(site) };
+        self.objects[index].word.visits.push(visit);
+        self.look(site, index, value, false);
+        value
     }
 
     fn access_atomically(

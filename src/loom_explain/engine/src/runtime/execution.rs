@@ -59,6 +59,8 @@ pub struct Execution {
     pub threads: Vec<Thread>,
     pub spawned: Vec<Spawned>,
     pub objects: Objects,
+    /// Each thread that sleeps on a futex, after its word. The first has slept longest.
+    pub futex_queue: Vec<(usize, usize)>,
     pub events: Events,
     pub search: Search,
     pub spinners: [Spinner; MAX_THREADS],
@@ -84,6 +86,7 @@ impl Execution {
             threads: Vec::new(),
             spawned: Vec::new(),
             objects: Objects::default(),
+            futex_queue: Vec::new(),
             events: Events::default(),
             search,
             spinners: Default::default(),

@@ -35,7 +35,7 @@ pub mod runner;
 mod search;
 mod seq_cst;
 mod signals;
-mod sleep;
+pub mod sleep;
 pub mod spinning;
 mod trace;
 

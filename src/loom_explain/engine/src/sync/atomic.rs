@@ -11,6 +11,7 @@ use std::{fmt, ptr};
 use crate::runtime::atomics::{self, Call, Operation};
 use crate::runtime::driver::effective;
 use crate::runtime::handle::Handle;
+use crate::runtime::{Site, attempt, blocking};
 use crate::steps::{Action, Effective, Holds, Shape};
 pub use crate::thread::yield_now as spin_loop_hint;
 
@@ -191,6 +192,19 @@ impl<T: Value> Atomic<T> {
     #[track_caller]
     fn access_plainly(&self, action: Action) -> T {
         T::narrow(self.untyped().access_plainly(Location::caller(), action))
+    }
+
+    /// Puts its creation into the trace now. Otherwise that happens at its first use, if it has one.
+    #[doc(hidden)]
+    #[track_caller]
+    pub fn record_creation(&self) {
+        self.as_call(Location::caller());
+    }
+
+    /// For a step that is no atomic access.
+    pub(super) fn as_call(&self, site: Site) -> blocking::Call {
+        let id = attempt(|execution| self.untyped().resolve(execution, site, Action::ReadCell));
+        blocking::Call { id, site }
     }
 
     fn untyped(&self) -> atomics::Atomic<'_> {

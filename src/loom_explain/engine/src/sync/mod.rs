@@ -6,6 +6,8 @@ mod arc;
 pub mod atomic;
 mod barrier;
 mod condvar;
+#[doc(hidden)]
+pub mod futex;
 mod lock;
 pub mod mpsc;
 mod mutex;

@@ -23,12 +23,16 @@ use crate::runtime::{Site, attempt, data, spinning, with};
 use crate::steps::{Action, Verb};
 use crate::sync::opaque_debug;
 
+/// As on loom, no later execution has the same one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct ThreadId(usize);
+pub struct ThreadId {
+    execution: usize,
+    number: usize,
+}
 
 impl fmt::Debug for ThreadId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "ThreadId({})", self.0)
+        write!(f, "ThreadId({})", self.number)
     }
 }
 
@@ -44,7 +48,7 @@ impl Thread {
     fn of(execution: &Execution, number: usize) -> Self {
         let thread = &execution.threads[number];
         Self {
-            id: ThreadId(number),
+            id: ThreadId { execution: execution.serial as usize, number },
             name: thread.name.clone(),
             token: thread.token,
             exit: thread.exit,
@@ -63,14 +67,14 @@ impl Thread {
     pub fn unpark(&self) {
         let call = Call { id: self.token, site: Location::caller() };
         call.give_token();
-        call.record(Action::Call(Verb::Unpark(self.id.0)));
+        call.record(Action::Call(Verb::Unpark(self.id.number)));
     }
 
     fn join(&self, site: Site) {
         let call = Call { id: self.exit, site };
-        call.begin(Verb::Join(self.id.0));
+        call.begin(Verb::Join(self.id.number));
         await_exit(call);
-        call.record(Action::Call(Verb::Join(self.id.0)));
+        call.record(Action::Call(Verb::Join(self.id.number)));
     }
 }
 

@@ -2,6 +2,7 @@
 //! use, and must not hide a bug.
 
 mod exclusive_access;
+mod futex;
 mod initialization;
 mod threads;
 #[path = "../verdicts/verdict.rs"]
