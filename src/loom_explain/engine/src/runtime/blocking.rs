@@ -1,7 +1,8 @@
 //! The steps on a lock, a channel and the like.
 //!
 //! Such an object is one number, its state, and its steps act on that in the order in which they run. A
-//! step that can block has a condition on the state.
+//! step that can block has a condition on the state. For SeqCst fences, the object counts as one atomic
+//! word, as it is in std: a `try_lock` that fails comes before the unlock.
 
 use std::sync::atomic::Ordering::{self, Acquire, Release};
 
@@ -11,6 +12,7 @@ use super::memory::{acquires, releases};
 use super::object::Id;
 use super::path::Pick;
 use super::search::Condition;
+use super::seq_cst::Target;
 use super::sleep::Access;
 use super::spinning::yield_at;
 use super::{Site, address, attempt, take_turn, try_with, with};
@@ -74,7 +76,12 @@ impl Call {
                 let released = execution.objects[index].released;
                 execution.acquire(&released);
             }
-            let (happened, value) = (execution.release(), state.unwrap_or(before));
+            let writes = access == Access::Write;
+            let write = execution.objects[index].writes.unwrap_or(0) + u32::from(writes);
+            execution.objects[index].writes = Some(write);
+            let target = Some(Target { word: index, write, writes });
+            execution.add_event(target.filter(|_| access != Access::Increment), false);
+            let (happened, value) = (execution.view().happened, state.unwrap_or(before));
             let object = &mut execution.objects[index];
             object.state = value;
             if releases(ordering) {

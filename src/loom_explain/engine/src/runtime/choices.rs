@@ -147,6 +147,6 @@ impl Access<'_> {
         let time = happened.tick(self.thread);
         let target = Some(Target { word: self.index, write, writes });
         let event = Event { time, happened, target, is_seq_cst: ordering == SeqCst };
-        self.events.allow(event, &|target| self.objects[target.word].word.write(target.write).rank)
+        self.events.allow(event, &|target| self.objects[target.word].rank(target.write))
     }
 }

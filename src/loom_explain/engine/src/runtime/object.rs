@@ -23,6 +23,8 @@ pub struct Object {
     pub released: Clock,
     /// Only an atomic uses it.
     pub word: Word,
+    /// For any other object, how many steps have written it. `None` before its first step.
+    pub writes: Option<u32>,
     pub uses: Uses,
     pub history: History,
     /// The step that created it, if a trace shows it.
@@ -33,6 +35,13 @@ pub struct Object {
     pub has_woken_spuriously: bool,
     /// See [`Key`].
     origin: usize,
+}
+
+impl Object {
+    /// The place of a write in the modification order. Only on an atomic can one come before another.
+    pub fn rank(&self, write: u32) -> usize {
+        if self.writes.is_some() { write as usize } else { self.word.write(write).rank }
+    }
 }
 
 /// The objects of earlier executions are kept, so that their memory can be used again.
@@ -58,7 +67,7 @@ impl Objects {
         let object = &mut self.all[self.count];
         (object.state, object.origin) = (state, origin);
         (object.released, object.created, object.is_dropped) = (Clock::default(), None, false);
-        object.has_woken_spuriously = false;
+        (object.has_woken_spuriously, object.writes) = (false, None);
         object.uses.clear();
         object.history.clear();
         self.count += 1;

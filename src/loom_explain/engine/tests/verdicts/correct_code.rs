@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::time::Duration;
 
 use loom::cell::Cell;
-use loom::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use loom::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, fence};
 use loom::sync::{Arc, Barrier, Condvar, Mutex, RwLock, mpsc};
 use loom::thread::{self, JoinHandle};
 
@@ -373,5 +373,22 @@ fn an_obstruction_free_loop_under_a_bound() {
             }
         };
         in_parallel(&Rc::default(), commit(1), commit(2));
+    });
+}
+
+/// A thread that finds the lock taken leaves its work to the holder, which looks again after it unlocks.
+#[test]
+fn a_failed_try_lock_orders_two_seq_cst_fences() {
+    passes(|| {
+        let shared = Rc::new((Mutex::new(()), AtomicBool::new(false)));
+        let guard = shared.0.lock().unwrap();
+        let other = spawn_with(&shared, |(mutex, has_work)| {
+            has_work.store(true, Relaxed);
+            fence(SeqCst);
+            mutex.try_lock().is_ok()
+        });
+        drop(guard);
+        fence(SeqCst);
+        assert!(shared.1.load(Relaxed) | other.join().unwrap());
     });
 }
