@@ -1,6 +1,6 @@
 //! What a trace says about the choices that loom doesn't make.
 
-use crate::steps::{Trace, Unusual};
+use crate::loom_explain::steps::{Trace, Unusual};
 
 /// It stands under the step.
 pub fn remark(unusual: Unusual) -> &'static str {
@@ -39,7 +39,12 @@ fn caveat(unusual: Unusual) -> &'static str {
         Unusual::LaterWaiter => {
             "This execution needs a choice that loom never makes: std's `notify_one` may wake any waiter."
         }
-        Unusual::EarlyWrite | Unusual::OldExchange | Unusual::SeqCstOrder => {
+        Unusual::SeqCstOrder => {
+            "The language lets the order of the SeqCst operations differ from the order in which they \
+             ran. If the test orders its threads by something that a model can't see, such as std's \
+             types, this execution may be impossible."
+        }
+        Unusual::EarlyWrite | Unusual::OldExchange => {
             "This execution needs a choice that the language allows and loom never makes. If the test \
              orders its threads by something that a model can't see, such as std's types, it may be \
              impossible."

@@ -24,7 +24,7 @@ pub struct Limits {
     pub old: usize,
     /// Whether a weak CAS may fail, and a wait may end, for no reason.
     pub spurious: bool,
-    /// Whether choices are made that loom doesn't make.
+    /// Whether choices are made that loom doesn't make, or that put SeqCst operations out of order.
     pub unusual: bool,
 }
 

@@ -93,9 +93,11 @@ impl Access<'_> {
             match (operation, pick) {
                 _ if early && !offers.budget.allows(Cost { early, ..Cost::default() }) => break,
                 (Operation::Load, _) => {
-                    let unusual = !self.loom_allows(write);
-                    let cost = Cost { early, unusual, ..old };
-                    offers.add(pick, cost, || !(early && unusual) && self.may_read(write));
+                    let loom_allows = self.loom_allows(write);
+                    if (loom_allows || !early) && self.may_read(write) {
+                        let unusual = !loom_allows || !self.keeps_the_order_of_execution(write);
+                        offers.add(pick, Cost { early, unusual, ..old }, || true);
+                    }
                 }
                 (Operation::Store(_), _) => {
                     let is_wanted = || !early || self.loom_allows(write);
@@ -121,6 +123,13 @@ impl Access<'_> {
     fn loom_allows(&self, write: u32) -> bool {
         let is_seq_cst_load = self.call.operation.reads() && self.call.reading.ordering == SeqCst;
         self.events.loom_allows(self.word, write, &self.view.happened, is_seq_cst_load)
+    }
+
+    fn keeps_the_order_of_execution(&self, write: u32) -> bool {
+        let rank = |write| self.word.write(write).rank;
+        let is_missed =
+            |target: Target| target.word == self.index && rank(target.write) > rank(write);
+        self.events.keeps_their_order(self.thread, self.call.reading.ordering == SeqCst, is_missed)
     }
 
     fn is_fair(&self, write: u32) -> bool {

@@ -80,6 +80,29 @@ impl Events {
         word.write(write).rank >= oldest
     }
 
+    /// Whether the SeqCst operations can keep the order in which they ran, if a load of `thread` misses
+    /// the writes for which `is_missed` holds. Such an execution is the easier one to read.
+    pub fn keeps_their_order(
+        &self,
+        thread: usize,
+        is_seq_cst_load: bool,
+        is_missed: impl Fn(Target) -> bool,
+    ) -> bool {
+        let is_own_fence = |event: &Event| event.is_fence() && event.time.thread == thread;
+        let earlier = self.all.iter().rev().skip_while(|e| !is_seq_cst_load && !is_own_fence(e));
+        // A write that is not SeqCst gets its place in that order at its thread's next fence.
+        let mut has_fenced = [false; MAX_THREADS];
+        for event in earlier {
+            has_fenced[event.time.thread] |= event.is_fence();
+            let has_a_place = event.is_seq_cst || has_fenced[event.time.thread];
+            if has_a_place && event.target.is_some_and(|target| target.writes && is_missed(target))
+            {
+                return false;
+            }
+        }
+        true
+    }
+
     /// Whether `psc` stays free of cycles with the access `new`. If that writes, its target names the
     /// write before it. `rank` gives a write's place in the modification order.
     pub fn allow(&self, new: Event, rank: &dyn Fn(Target) -> usize) -> bool {
