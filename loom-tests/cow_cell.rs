@@ -11,7 +11,10 @@ use crate::explore::{Preemptions, explore, reach, reach_if, spawn};
 
 /// The real crossbeam-epoch adds many steps of its own, so it gets the second bound.
 fn up_to(on_the_stand_in: usize, on_the_real_crate: usize) -> Preemptions {
-    Preemptions::UpTo(if cfg!(crossbeam_loom) { on_the_real_crate } else { on_the_stand_in })
+    match cfg!(crossbeam_loom) {
+        true => Preemptions::UpTo(on_the_real_crate, on_the_real_crate),
+        false => Preemptions::LoomUpTo(on_the_stand_in),
+    }
 }
 
 /// Loom reports a read of these squares that isn't ordered after their creation, or before their

@@ -7,13 +7,13 @@ use lockfree_games::sync::graph_lock::{Field, Graph, GraphLock};
 use lockfree_games::sync::shim::{AtomicBool, AtomicU8};
 use lockfree_games::sync::{EventCount, Roster, channel};
 
-use crate::explore::Preemptions::UpTo;
+use crate::explore::Preemptions::Any;
 use crate::explore::{explore, spawn, start};
 use crate::tasks::Task;
 
 #[test]
 fn sleeping_after_a_last_look() {
-    explore(UpTo(2), &["parked"], || {
+    explore(Any, &["parked"], || {
         let shared = Arc::new((AtomicBool::new(false), EventCount::new()));
         let notifier = spawn(&shared, |(flag, event)| {
             flag.store(true, SeqCst);
@@ -27,7 +27,7 @@ fn sleeping_after_a_last_look() {
 
 #[test]
 fn locking_in_one_order() {
-    explore(UpTo(2), &["parked"], || {
+    explore(Any, &["parked"], || {
         let lock = Arc::new(GraphLock::new(Graph::new([[]; 2]).unwrap(), vec![(); 2]));
         let other = spawn(&lock, |lock| {
             let _both = (lock.lock(Field(0)), lock.lock(Field(1)));
@@ -40,7 +40,7 @@ fn locking_in_one_order() {
 
 #[test]
 fn checking_a_balance_and_paying_in_one_step() {
-    explore(UpTo(2), &[], || {
+    explore(Any, &[], || {
         let pay_four = |balance: &AtomicU8| {
             let mut seen = balance.load(SeqCst);
             while seen >= 4 {
@@ -52,7 +52,6 @@ fn checking_a_balance_and_paying_in_one_step() {
         };
         let balance = Arc::new(AtomicU8::new(5));
         let other = spawn(&balance, pay_four);
-        loom::thread::yield_now();
         pay_four(&balance);
         other.join().unwrap();
         assert_eq!(balance.load(SeqCst), 1);
@@ -61,11 +60,10 @@ fn checking_a_balance_and_paying_in_one_step() {
 
 #[test]
 fn taking_the_seat_from_the_join() {
-    explore(UpTo(2), &[], || {
+    explore(Any, &[], || {
         let log_in = |roster: &Roster<u8, ()>, key| roster.join(key, ()).unwrap();
         let roster = Arc::new(Roster::new(2));
         let other = spawn(&roster, move |roster| log_in(roster, 1));
-        loom::thread::yield_now();
         let seat = log_in(&roster, 2);
         assert_ne!(seat, other.join().unwrap());
     });
@@ -73,7 +71,7 @@ fn taking_the_seat_from_the_join() {
 
 #[test]
 fn cancelling_a_task_by_dropping_its_future() {
-    explore(UpTo(2), &[], || {
+    explore(Any, &[], || {
         let (sender, receiver) = channel::bounded(1);
         let [mut first, mut second] = [(); 2].map(|()| Task::receiving(&receiver).waiting());
         let _sender = start(move || (sender.try_send(7), sender)).join();
@@ -88,7 +86,7 @@ fn cancelling_a_task_by_dropping_its_future() {
 
 #[test]
 fn holding_the_room_before_taking_the_job() {
-    explore(UpTo(2), &[], || {
+    explore(Any, &[], || {
         let (sender, _receiver) = channel::bounded(1);
         let (sender, mut jobs) = (Arc::new(sender), vec![7]);
         let other = spawn(&sender, |sender| sender.try_send(0));

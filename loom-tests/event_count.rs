@@ -7,7 +7,7 @@ use lockfree_games::sync::EventCount;
 use lockfree_games::sync::shim::futex::kernel;
 use lockfree_games::sync::shim::{AtomicBool, AtomicU32};
 
-use crate::explore::Preemptions::{Any, UpTo};
+use crate::explore::Preemptions::{Any, LoomUpTo, UpTo};
 use crate::explore::{asleep, explore, reach, reach_if, spawn};
 
 #[derive(Default)]
@@ -45,20 +45,21 @@ fn a_notify_racing_a_wait_is_not_lost() {
 }
 
 #[test]
+#[cfg(loom_explain)]
 fn a_spurious_wake_up_leads_back_to_sleep() {
     explore(Any, &["slept after it"], || {
-        kernel(|kernel| kernel.spurious_wake_ups = 1);
         let shared = Arc::new(Flags::default());
         let notifier = spawn(&shared, |shared| shared.raise(0, EventCount::notify_one));
         shared.wait_for(0);
         notifier.join().unwrap();
-        reach_if(kernel(|kernel| kernel.sleeps) > 0, "slept after it");
+        let counts = kernel(|kernel| (kernel.spurious_wake_ups, kernel.sleeps));
+        reach_if(counts == (1, 2), "slept after it");
     });
 }
 
 #[test]
 fn notify_all_wakes_waiters_with_different_conditions() {
-    explore(UpTo(2), &["both asleep"], || {
+    explore(UpTo(2, 3), &["both asleep"], || {
         let shared = Arc::new(Flags::default());
         let other = spawn(&shared, |shared| shared.wait_for(0));
         let notifier = spawn(&shared, |shared| {
@@ -72,10 +73,10 @@ fn notify_all_wakes_waiters_with_different_conditions() {
     });
 }
 
+/// The engine lets the pending `wake_one` choose the later sleeper. Loom always wakes the first.
 #[test]
 fn notify_all_does_not_rely_on_an_unfinished_notify_one() {
-    explore(UpTo(2), &["parked"], || {
-        kernel(|kernel| kernel.wakes_newest_first = true);
+    explore(UpTo(2, 4), &["parked"], || {
         let shared = Arc::new(Flags::default());
         let waiter = spawn(&shared, |shared| {
             shared.wait_for(0);
@@ -92,39 +93,34 @@ fn notify_all_does_not_rely_on_an_unfinished_notify_one() {
 
 #[test]
 fn two_notifies_serve_two_waiters_whichever_the_kernel_wakes() {
-    for newest_first in [false, true] {
-        explore(UpTo(2), &["both slept"], move || {
-            kernel(|kernel| kernel.wakes_newest_first = newest_first);
-            let shared = Arc::new((EventCount::new(), AtomicU32::new(0)));
-            let take_one = |(event, permits): &(EventCount, AtomicU32)| {
-                event.wait_until(|| {
-                    permits.fetch_update(Relaxed, Relaxed, |n| n.checked_sub(1)).ok()
-                })
-            };
-            let other = spawn(&shared, take_one);
-            let notifier = spawn(&shared, |(event, permits)| {
-                reach_if(asleep() == 2, "both slept");
-                for _ in 0..2 {
-                    permits.fetch_add(1, Relaxed);
-                    event.notify_one();
-                }
-            });
-            take_one(&shared);
-            other.join().unwrap();
-            notifier.join().unwrap();
-            assert_eq!(shared.1.load(Relaxed), 0);
+    explore(UpTo(2, 2), &["both slept"], || {
+        let shared = Arc::new((EventCount::new(), AtomicU32::new(0)));
+        let take_one = |(event, permits): &(EventCount, AtomicU32)| {
+            event.wait_until(|| permits.fetch_update(Relaxed, Relaxed, |n| n.checked_sub(1)).ok())
+        };
+        let other = spawn(&shared, take_one);
+        let notifier = spawn(&shared, |(event, permits)| {
+            reach_if(asleep() == 2, "both slept");
+            for _ in 0..2 {
+                permits.fetch_add(1, Relaxed);
+                event.notify_one();
+            }
         });
-    }
+        take_one(&shared);
+        other.join().unwrap();
+        notifier.join().unwrap();
+        assert_eq!(shared.1.load(Relaxed), 0);
+    });
 }
 
 #[test]
 fn a_burst_makes_one_wake_call_for_one_sleeper() {
-    explore(UpTo(5), &["a burst"], || {
+    explore(LoomUpTo(5), &["a burst"], || {
         let shared = Arc::new(Flags::default());
         let notifier = spawn(&shared, |shared| {
             let sleeping = asleep() == 1;
             (0..3).for_each(|_| shared.raise(0, EventCount::notify_one));
-            if sleeping {
+            if sleeping && kernel(|kernel| kernel.spurious_wake_ups) == 0 {
                 assert_eq!(wake_calls(), 1);
                 reach("a burst");
             }
@@ -134,7 +130,7 @@ fn a_burst_makes_one_wake_call_for_one_sleeper() {
     });
 }
 
-/// A waiter's read of the epoch must happen before the wake call that counts it. Loom can't show
+/// A waiter's read of the epoch must happen before the wake call that counts it. No model can show
 /// the load buffering that would follow otherwise, so this checks the order itself, with a write
 /// that stands where that read does.
 #[test]

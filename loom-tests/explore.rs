@@ -5,14 +5,19 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use lockfree_games::sync::shim::futex::kernel;
-use lockfree_games::sync::shim::recorder::log::end_setup;
-use lockfree_games::sync::shim::recorder::search;
+pub use lockfree_games::sync::shim::futex::sleepers as asleep;
+use lockfree_games::sync::shim::thread_number;
 use loom::model::Builder;
-use loom::thread::{self, JoinHandle};
+use loom::thread::JoinHandle;
+pub use loom::thread::spawn as start;
 
 /// How many times an execution may switch away from a thread that could go on.
+#[derive(Clone, Copy)]
 pub enum Preemptions {
-    UpTo(usize),
+    /// On loom, and on the engine of `loom-explain`.
+    UpTo(usize, usize),
+    /// The engine has no bound.
+    LoomUpTo(usize),
     Any,
 }
 
@@ -20,24 +25,29 @@ std::thread_local!(static REACHED: RefCell<BTreeSet<&'static str>> = RefCell::de
 
 /// Explores every execution within the bound. Each of `outcomes` must be reached by at least one.
 /// "parked" is reached whenever a thread sleeps on a futex.
+#[track_caller]
 pub fn explore(bound: Preemptions, outcomes: &[&str], model: impl Fn() + Send + Sync + 'static) {
     let mut builder = Builder::new();
-    builder.preemption_bound = match bound {
-        Preemptions::UpTo(bound) => Some(bound),
-        Preemptions::Any => None,
+    builder.preemption_bound = match (bound, cfg!(loom_explain)) {
+        (Preemptions::UpTo(bound, _) | Preemptions::LoomUpTo(bound), false)
+        | (Preemptions::UpTo(_, bound), true) => Some(bound),
+        (Preemptions::LoomUpTo(_), true) | (Preemptions::Any, _) => None,
     };
     // Loom passes silently on reaching either limit, and the environment could set them.
     (builder.max_duration, builder.max_permutations) = (None, None);
-    builder.max_branches = 2_500;
+    builder.max_branches = 10_000;
+    // The engine's extra searches look for what loom would find, and these models run on loom too.
+    #[cfg(loom_explain)]
+    {
+        builder.extra_executions = 0;
+    }
     REACHED.take();
-    search::check(&builder, move || {
+    builder.check(move || {
+        // This forgets the last execution, before the model can have changed anything.
+        thread_number();
         model();
         reach_if(kernel(|kernel| kernel.sleeps) > 0, "parked");
     });
-    if search::is_wanted() {
-        // The search for a failure may stop short of the bound, and so of some outcomes.
-        return;
-    }
     let reached = REACHED.take();
     for outcome in outcomes {
         assert!(reached.contains(outcome), "no execution reached {outcome:?}, only {reached:?}");
@@ -54,22 +64,12 @@ pub fn reach_if(condition: bool, outcome: &'static str) {
     }
 }
 
-/// How many threads are asleep on a futex now.
-pub fn asleep() -> usize {
-    kernel(|kernel| kernel.sleepers.len())
-}
-
 /// Runs `work` on `shared` in a new thread. The `Arc` is std's, so it adds no ordering.
+#[track_caller]
 pub fn spawn<S: 'static, T: 'static>(
     shared: &Arc<S>,
     work: impl FnOnce(&S) -> T + 'static,
 ) -> JoinHandle<T> {
     let shared = Arc::clone(shared);
     start(move || work(&shared))
-}
-
-/// Loom's `spawn`. A trace leaves out what a model does before its first call of this.
-pub fn start<T: 'static>(work: impl FnOnce() -> T + 'static) -> JoinHandle<T> {
-    end_setup();
-    thread::spawn(work)
 }

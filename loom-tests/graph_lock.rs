@@ -4,9 +4,8 @@
 use std::sync::Arc;
 
 use lockfree_games::sync::graph_lock::{Field, Graph, GraphLock, Guard};
-use lockfree_games::sync::shim::futex::kernel;
 
-use crate::explore::Preemptions::{Any, UpTo};
+use crate::explore::Preemptions::{Any, LoomUpTo, UpTo};
 use crate::explore::{asleep, explore, reach, reach_if, spawn};
 
 /// Every value starts as 1.
@@ -46,7 +45,7 @@ fn two_tries_on_adjacent_fields_never_overlap() {
 
 #[test]
 fn guards_on_adjacent_fields_take_turns() {
-    explore(UpTo(4), &["parked", "0 first", "1 first"], || {
+    explore(UpTo(4, 6), &["parked", "0 first", "1 first"], || {
         let lock = graph_lock(2, &[(0, 1)]);
         let rival = spawn(&lock, update(1));
         match (update(0)(&lock), rival.join().unwrap()) {
@@ -60,30 +59,27 @@ fn guards_on_adjacent_fields_take_turns() {
 
 #[test]
 fn guards_on_one_field_take_turns() {
-    for spurious in [0, 1] {
-        explore(Any, &["parked", "rival first", "rival last"], move || {
-            kernel(|kernel| kernel.spurious_wake_ups = spurious);
-            let lock = graph_lock(1, &[]);
-            let count = |lock: &GraphLock<u32>| {
-                let mut guard = lock.lock(Field(0));
-                *guard += 1;
-                *guard
-            };
-            let rival = spawn(&lock, count);
-            match (count(&lock), rival.join().unwrap()) {
-                (2, 3) => reach("rival last"),
-                (3, 2) => reach("rival first"),
-                other => panic!("{other:?}"),
-            }
-        });
-    }
+    explore(Any, &["parked", "rival first", "rival last"], || {
+        let lock = graph_lock(1, &[]);
+        let count = |lock: &GraphLock<u32>| {
+            let mut guard = lock.lock(Field(0));
+            *guard += 1;
+            *guard
+        };
+        let rival = spawn(&lock, count);
+        match (count(&lock), rival.join().unwrap()) {
+            (2, 3) => reach("rival last"),
+            (3, 2) => reach("rival first"),
+            other => panic!("{other:?}"),
+        }
+    });
 }
 
 /// The rival comes by the fallback, and then holds only its own field's lock.
 #[test]
 fn a_guard_from_the_fallback_keeps_the_fast_path_out() {
     for (mine, theirs) in [(0, 1), (1, 0)] {
-        explore(UpTo(4), &["parked", "refused", "before it", "after it"], move || {
+        explore(LoomUpTo(4), &["parked", "refused", "before it", "after it"], move || {
             let lock = graph_lock(2, &[(0, 1)]);
             let first = lock.lock(Field(mine));
             let rival = spawn(&lock, update(theirs));
@@ -100,7 +96,7 @@ fn a_guard_from_the_fallback_keeps_the_fast_path_out() {
 
 #[test]
 fn a_sleeping_waiter_is_not_overtaken() {
-    explore(UpTo(3), &["it slept"], || {
+    explore(UpTo(3, 4), &["it slept"], || {
         let lock = graph_lock(2, &[(0, 1)]);
         let first = lock.lock(Field(0));
         let rival = spawn(&lock, update(1));
@@ -128,7 +124,7 @@ fn guards_that_share_only_a_neighbour_overlap() {
 /// The rival is queued at field 1, or holds it shared, while field 2 is tried.
 #[test]
 fn a_try_succeeds_beside_a_waiter_that_it_does_not_conflict_with() {
-    explore(UpTo(3), &["parked"], || {
+    explore(LoomUpTo(3), &["parked"], || {
         let lock = graph_lock(3, &[(0, 1), (1, 2)]);
         let middle = lock.lock(Field(1));
         let rival = spawn(&lock, update(0));
@@ -139,7 +135,7 @@ fn a_try_succeeds_beside_a_waiter_that_it_does_not_conflict_with() {
 
 #[test]
 fn three_guards_round_a_triangle_do_not_deadlock() {
-    explore(UpTo(1), &["parked", "main first", "main second", "main last"], || {
+    explore(UpTo(1, 2), &["parked", "main first", "main second", "main last"], || {
         let lock = graph_lock(3, &[(0, 1), (1, 2), (2, 0)]);
         let rivals = [1, 2].map(|field| spawn(&lock, update(field)));
         let mine = update(0)(&lock);
@@ -154,7 +150,7 @@ fn three_guards_round_a_triangle_do_not_deadlock() {
 /// One waiter wants the hub shared and the other exclusively, and either may be first in its queue.
 #[test]
 fn a_queue_of_mixed_waiters_drains() {
-    explore(UpTo(2), &["both slept", "hub first", "leaf first"], || {
+    explore(UpTo(2, 3), &["both slept", "hub first", "leaf first"], || {
         let lock = graph_lock(2, &[(0, 1)]);
         let hub = lock.lock(Field(0));
         let rivals = [0, 1].map(|field| spawn(&lock, update(field)));

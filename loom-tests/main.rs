@@ -1,4 +1,5 @@
-//! The loom models, one file per structure, and the checks of their progress guarantees.
+//! The models, one file per structure, and the checks of their progress guarantees. They run on loom, and
+//! on the engine of `loom-explain`.
 
 #![cfg(loom)]
 
@@ -15,6 +16,7 @@ mod pouches;
 mod progress;
 mod queue;
 mod roster;
+#[cfg(not(loom_explain))]
 mod seq_cst;
 mod tasks;
 mod territory;

@@ -7,14 +7,14 @@ use lockfree_games::sync::graph_lock::{Field, Graph, GraphLock};
 use lockfree_games::sync::shim::{AtomicBool, AtomicU8};
 use lockfree_games::sync::{EventCount, Roster, channel};
 
-use crate::explore::Preemptions::UpTo;
+use crate::explore::Preemptions::Any;
 use crate::explore::{explore, spawn, start};
 use crate::tasks::Task;
 
 #[test]
 #[ignore = "it fails on purpose: cargo explain mistake/no-last-look"]
 fn sleeping_without_a_last_look() {
-    explore(UpTo(2), &[], || {
+    explore(Any, &[], || {
         let shared = Arc::new((AtomicBool::new(false), EventCount::new()));
         let notifier = spawn(&shared, |(flag, event)| {
             flag.store(true, SeqCst);
@@ -34,7 +34,7 @@ fn sleeping_without_a_last_look() {
 #[test]
 #[ignore = "it fails on purpose: cargo explain mistake/lock-order"]
 fn locking_out_of_order() {
-    explore(UpTo(2), &[], || {
+    explore(Any, &[], || {
         // With no links, each field is a lock of its own.
         let lock = Arc::new(GraphLock::new(Graph::new([[]; 2]).unwrap(), vec![(); 2]));
         let other = spawn(&lock, |lock| {
@@ -49,7 +49,7 @@ fn locking_out_of_order() {
 #[test]
 #[ignore = "it fails on purpose: cargo explain mistake/check-then-pay"]
 fn checking_a_balance_and_paying_in_two_steps() {
-    explore(UpTo(2), &[], || {
+    explore(Any, &[], || {
         let pay_four = |balance: &AtomicU8| {
             if balance.load(SeqCst) >= 4 {
                 balance.fetch_sub(4, SeqCst);
@@ -57,7 +57,6 @@ fn checking_a_balance_and_paying_in_two_steps() {
         };
         let balance = Arc::new(AtomicU8::new(5));
         let other = spawn(&balance, pay_four);
-        loom::thread::yield_now();
         pay_four(&balance);
         other.join().unwrap();
         let left = balance.load(SeqCst);
@@ -68,7 +67,7 @@ fn checking_a_balance_and_paying_in_two_steps() {
 #[test]
 #[ignore = "it fails on purpose: cargo explain mistake/count-then-join"]
 fn counting_the_members_and_joining_in_two_steps() {
-    explore(UpTo(2), &[], || {
+    explore(Any, &[], || {
         let log_in = |roster: &Roster<u8, ()>, key| {
             let seat = roster.read(<[_]>::len);
             roster.join(key, ()).unwrap();
@@ -76,7 +75,6 @@ fn counting_the_members_and_joining_in_two_steps() {
         };
         let roster = Arc::new(Roster::new(2));
         let other = spawn(&roster, move |roster| log_in(roster, 1));
-        loom::thread::yield_now();
         let seat = log_in(&roster, 2);
         assert!(seat != other.join().unwrap(), "both players think that they have seat {seat}");
     });
@@ -85,7 +83,7 @@ fn counting_the_members_and_joining_in_two_steps() {
 #[test]
 #[ignore = "it fails on purpose: cargo explain mistake/swallowed-wake-up"]
 fn cancelling_a_task_without_passing_its_wake_up_on() {
-    explore(UpTo(0), &[], || {
+    explore(Any, &[], || {
         let (sender, receiver) = channel::bounded(1);
         let [mut first, second] = [(); 2].map(|()| Task::receiving(&receiver).waiting());
         let _sender = start(move || (sender.try_send(7), sender)).join();
@@ -101,7 +99,7 @@ fn cancelling_a_task_without_passing_its_wake_up_on() {
 #[test]
 #[ignore = "it fails on purpose: cargo explain mistake/check-then-send"]
 fn looking_for_room_and_sending_in_two_steps() {
-    explore(UpTo(2), &[], || {
+    explore(Any, &[], || {
         let (sender, _receiver) = channel::bounded(1);
         let (sender, mut jobs) = (Arc::new(sender), vec![7]);
         let other = spawn(&sender, |sender| sender.try_send(0));

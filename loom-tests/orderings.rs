@@ -11,14 +11,14 @@ use lockfree_games::sync::shim::{AtomicBool, fence};
 use lockfree_games::sync::territory::{Field, Graph, PlayerId, Territory};
 use loom::thread::yield_now;
 
-use crate::explore::Preemptions::UpTo;
+use crate::explore::Preemptions::LoomUpTo;
 use crate::explore::{asleep, explore, reach, reach_if, start};
 
 // Threads return their handles, because dropping the last one would close the channel.
 
 #[test]
 fn a_receiver_reads_an_item_after_its_sender_wrote_it() {
-    explore(UpTo(2), &["received"], || {
+    explore(LoomUpTo(2), &["received"], || {
         let (sender, receiver) = channel::bounded(1);
         let other = start(move || (receiver.try_recv(), receiver));
         sender.try_send(7).unwrap();
@@ -28,7 +28,7 @@ fn a_receiver_reads_an_item_after_its_sender_wrote_it() {
 
 #[test]
 fn a_sender_reuses_a_slot_after_its_receiver_emptied_it() {
-    explore(UpTo(2), &["reused"], || {
+    explore(LoomUpTo(2), &["reused"], || {
         let (sender, receiver) = channel::bounded(1);
         sender.try_send(7).unwrap();
         let other = start(move || (sender.try_send(8), sender));
@@ -40,7 +40,7 @@ fn a_sender_reuses_a_slot_after_its_receiver_emptied_it() {
 /// A close ends with a fence. The last fences here make loom try the other threads before that one.
 #[test]
 fn all_threads_agree_on_whether_a_close_came_before_a_send() {
-    explore(UpTo(2), &["closed first", "sent first"], || {
+    explore(LoomUpTo(2), &["closed first", "sent first"], || {
         let ((closer, watched), (sender, receiver)) =
             (channel::bounded::<u8>(1), channel::bounded(1));
         let copy = watched.clone();
@@ -64,11 +64,10 @@ fn all_threads_agree_on_whether_a_close_came_before_a_send() {
 }
 
 /// The SeqCst order needs this happens-before edge to put the two sends in the order of their slots.
-/// The shim's SeqCst order always agrees with the execution, so this checks the edge itself, with a
-/// note that is written before the first send.
+/// This checks the edge itself, with a note that is written before the first send.
 #[test]
 fn a_sender_that_follows_a_hint_comes_after_the_send_that_it_skips() {
-    explore(UpTo(2), &["second"], || {
+    explore(LoomUpTo(2), &["second"], || {
         let (sender, receiver) = channel::lock_free(2);
         let note = Arc::new(AtomicBool::new(false));
         let other = start({
@@ -87,7 +86,7 @@ fn a_sender_that_follows_a_hint_comes_after_the_send_that_it_skips() {
 
 #[test]
 fn a_disconnected_receiver_sees_what_every_sender_did() {
-    explore(UpTo(1), &["disconnected"], || {
+    explore(LoomUpTo(1), &["disconnected"], || {
         let (sender, receiver) = channel::bounded::<u8>(1);
         let (last, note) = (sender.clone(), Arc::new(AtomicBool::new(false)));
         let dropper = start(move || drop(last));
@@ -110,7 +109,7 @@ fn a_disconnected_receiver_sees_what_every_sender_did() {
 
 #[test]
 fn a_send_wakes_a_sleeping_receiver_without_a_fence() {
-    explore(UpTo(1), &["parked"], || {
+    explore(LoomUpTo(1), &["parked"], || {
         let (sender, receiver) = channel::bounded(1);
         let other = start(move || {
             // Loom doesn't see the list of sleepers, so this wait orders nothing.
@@ -126,7 +125,7 @@ fn a_send_wakes_a_sleeping_receiver_without_a_fence() {
 
 #[test]
 fn a_receive_wakes_a_blocked_send() {
-    explore(UpTo(1), &["parked"], || {
+    explore(LoomUpTo(1), &["parked"], || {
         let (sender, receiver) = channel::without_polling::<_, channel::Bounded>(1);
         sender.send(1).unwrap();
         let other = start(move || {
@@ -142,7 +141,7 @@ fn a_receive_wakes_a_blocked_send() {
 
 #[test]
 fn two_fast_claims_on_adjacent_fields_do_not_both_succeed() {
-    explore(UpTo(2), &["one succeeded"], || {
+    explore(LoomUpTo(2), &["one succeeded"], || {
         let lock = Arc::new(GraphLock::new(Graph::from_edges(2, [(0, 1)]).unwrap(), vec![(); 2]));
         let claim_and_keep = |field| {
             let lock = Arc::clone(&lock);
@@ -159,7 +158,7 @@ fn two_fast_claims_on_adjacent_fields_do_not_both_succeed() {
 /// before its last read, because loom would not preempt it between two loads there.
 #[test]
 fn a_snapshot_that_misses_a_move_misses_the_next_one_too() {
-    explore(UpTo(1), &["missed both"], || {
+    explore(LoomUpTo(1), &["missed both"], || {
         let (line, a) = (Graph::from_edges(3, [(0, 1), (1, 2)]).unwrap(), PlayerId::new(0));
         let Territory { mut players, mut scanner, .. } = Territory::new(line, 1, [(Field(0), a)]);
         let player = start(move || [1, 2].map(|field| players[0].capture(Field(field)).unwrap()));

@@ -2,33 +2,33 @@
 //!
 //! A function is named as in a site's key: `fifo/list/block.rs settle`.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fs;
+use std::panic::Location;
 
-use lockfree_games::sync::shim::recorder::log::{self, Next};
-use lockfree_games::sync::shim::recorder::steps::Place;
-use loom::thread::{self, Thread};
+use lockfree_games::sync::shim::watch::{Next, watch};
+use loom::sync::mpsc::{Receiver, Sender, channel};
+
+pub type Place = &'static Location<'static>;
 
 std::thread_local! {
     static ACCESSES: RefCell<Vec<Place>> = RefCell::default();
     static FUNCTIONS: RefCell<HashMap<Place, String>> = RefCell::default();
-    static SUSPEND_IN: Cell<Option<&'static str>> = const { Cell::new(None) };
-    static SUSPENDED: RefCell<Option<Thread>> = RefCell::default();
+    /// Where the next thread is to be suspended, how it says that it is, and how it is told to go on.
+    static TRAP: RefCell<Option<(&'static str, Sender<()>, Receiver<()>)>> = RefCell::default();
 }
 
 /// Counts the accesses to shared memory, from now until the end of this execution.
 pub fn count_accesses() {
     ACCESSES.take();
-    log::watch(|next| {
+    watch(|next| {
         let Next::Access(place) = next else { return };
         ACCESSES.with_borrow_mut(|accesses| accesses.push(place));
-        if SUSPEND_IN.get().is_some_and(|function| is_in(place, function)) {
-            SUSPEND_IN.take();
-            SUSPENDED.set(Some(thread::current()));
-            while SUSPENDED.with_borrow(Option::is_some) {
-                thread::park();
-            }
+        let trap = TRAP.with_borrow_mut(|trap| trap.take_if(|trap| is_in(place, trap.0)));
+        if let Some((_, is_suspended, may_go_on)) = trap {
+            is_suspended.send(()).unwrap();
+            may_go_on.recv().unwrap();
         }
     });
 }
@@ -38,26 +38,34 @@ pub fn accesses_in(function: &str) -> usize {
         .with_borrow(|accesses| accesses.iter().filter(|&&place| is_in(place, function)).count())
 }
 
-/// Runs `work` while another thread is suspended just before an access in `function`.
-pub fn while_suspended_in<R>(function: &'static str, work: impl FnOnce() -> R) -> R {
+pub struct Suspension(Receiver<()>, Sender<()>);
+
+/// Suspends the next thread that comes to an access in `function`. Call it before that thread starts.
+pub fn suspend_in(function: &'static str) -> Suspension {
+    let ((is_suspended, suspended), (go_on, may_go_on)) = (channel(), channel());
     count_accesses();
-    SUSPEND_IN.set(Some(function));
-    while SUSPENDED.with_borrow(Option::is_none) {
-        thread::yield_now();
-    }
-    let result = work();
-    SUSPENDED.take().expect("it is still suspended").unpark();
-    result
+    TRAP.set(Some((function, is_suspended, may_go_on)));
+    Suspension(suspended, go_on)
 }
 
-fn is_in(place: Place, function: &str) -> bool {
+impl Suspension {
+    /// Runs `work` while the thread is suspended. It sees all that the thread has done so far.
+    pub fn during<R>(self, work: impl FnOnce() -> R) -> R {
+        self.0.recv().unwrap();
+        let result = work();
+        self.1.send(()).unwrap();
+        result
+    }
+}
+
+pub fn is_in(place: Place, function: &str) -> bool {
     FUNCTIONS.with_borrow_mut(|known| known.entry(place).or_insert_with(|| name(place)) == function)
 }
 
 fn name(place: Place) -> String {
-    let source = fs::read_to_string(place.file).unwrap();
-    let above = source.lines().take(place.line as usize);
+    let source = fs::read_to_string(place.file()).unwrap();
+    let above = source.lines().take(place.line() as usize);
     let signature = above.filter_map(|line| line.split_once("fn ")).last().unwrap_or_default().1;
     let function = signature.split(['(', '<']).next().unwrap_or_default();
-    format!("{} {function}", place.file.trim_start_matches("src/sync/"))
+    format!("{} {function}", place.file().trim_start_matches("src/sync/"))
 }

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use lockfree_games::sync::queue::{Closed, Queue, TryPopError, TryPushError, Waiting};
-use lockfree_games::sync::shim::AtomicBool;
 use lockfree_games::sync::shim::futex::kernel;
+use lockfree_games::sync::shim::{AtomicBool, weaken_array_queue};
 
-use crate::explore::Preemptions::{Any, UpTo};
+use crate::explore::Preemptions::{Any, LoomUpTo, UpTo};
 use crate::explore::{asleep, explore, reach, reach_if, spawn};
 
 fn queue<T>(capacity: usize, items: impl IntoIterator<Item = T>) -> Arc<Queue<T>> {
@@ -32,12 +32,12 @@ fn pass_in_order(queue: &Arc<Queue<u8>>, count: u8) {
 
 #[test]
 fn a_push_wakes_a_parked_consumer() {
-    explore(UpTo(6), &["parked"], || pass_in_order(&queue(1, []), 1));
+    explore(LoomUpTo(6), &["parked"], || pass_in_order(&queue(1, []), 1));
 }
 
 #[test]
 fn a_pop_wakes_a_parked_producer() {
-    explore(UpTo(6), &["parked"], || {
+    explore(LoomUpTo(6), &["parked"], || {
         let queue = queue(1, [1]);
         let consumer = spawn(&queue, Queue::pop);
         queue.push(2).unwrap();
@@ -47,21 +47,33 @@ fn a_pop_wakes_a_parked_producer() {
 
 #[test]
 fn items_keep_their_order_over_a_lap() {
-    explore(UpTo(2), &["parked"], || pass_in_order(&queue(2, []), 3));
+    explore(UpTo(2, 3), &["parked"], || pass_in_order(&queue(2, []), 3));
 }
 
 #[test]
+#[cfg(loom_explain)]
 fn a_spurious_wake_up_loses_nothing() {
-    explore(UpTo(2), &["parked"], || {
-        kernel(|kernel| kernel.spurious_wake_ups = 1);
+    explore(UpTo(2, 2), &["woke for no reason"], || {
         pass_in_order(&queue(1, []), 2);
+        reach_if(kernel(|kernel| kernel.spurious_wake_ups) > 0, "woke for no reason");
+    });
+}
+
+/// The CAS of `ArrayQueue` is SeqCst, but crossbeam doesn't promise that.
+#[test]
+fn a_push_wakes_a_consumer_even_if_the_cas_of_array_queue_is_only_acq_rel() {
+    explore(LoomUpTo(2), &["parked"], || {
+        weaken_array_queue();
+        let queue = queue(1, []);
+        let producer = spawn(&queue, |queue| queue.try_push(7));
+        assert_eq!((queue.pop(), producer.join().unwrap()), (Some(7), Ok(())));
     });
 }
 
 #[test]
 fn a_spin_ends_with_the_item_or_in_a_park_that_is_woken() {
     for dawdles in [false, true] {
-        explore(UpTo(2), &[if dawdles { "parked" } else { "never parked" }], move || {
+        explore(LoomUpTo(2), &[if dawdles { "parked" } else { "never parked" }], move || {
             let queue = Arc::new(Queue::new(NonZeroUsize::MIN));
             let producer = spawn(&queue, move |queue| {
                 while dawdles && asleep() == 0 {
@@ -78,7 +90,7 @@ fn a_spin_ends_with_the_item_or_in_a_park_that_is_woken() {
 
 #[test]
 fn two_parked_consumers_get_one_item_each() {
-    explore(UpTo(2), &["both asleep"], || {
+    explore(UpTo(2, 2), &["both asleep"], || {
         let queue = queue(2, []);
         let other = spawn(&queue, Queue::pop);
         let producer = spawn(&queue, |queue| {
@@ -92,7 +104,7 @@ fn two_parked_consumers_get_one_item_each() {
 
 #[test]
 fn two_pops_wake_both_parked_producers() {
-    explore(UpTo(2), &["both asleep"], || {
+    explore(UpTo(2, 2), &["both asleep"], || {
         let queue = queue(2, [1, 2]);
         let other = spawn(&queue, |queue| queue.push(3).unwrap());
         let consumer = spawn(&queue, |queue| {
@@ -132,7 +144,7 @@ fn a_close_wakes_every_parked_consumer_and_producer() {
     let pop: fn(&Queue<u8>) = |queue| assert_eq!(queue.pop(), None);
     let push: fn(&Queue<u8>) = |queue| assert_eq!(queue.push(2), Err(Closed(2)));
     for (content, wait) in [(None, pop), (Some(1), push)] {
-        explore(UpTo(2), &["both asleep"], move || {
+        explore(UpTo(2, 3), &["both asleep"], move || {
             let queue = queue(1, content);
             let other = spawn(&queue, wait);
             let closer = spawn(&queue, |queue| {
@@ -148,7 +160,7 @@ fn a_close_wakes_every_parked_consumer_and_producer() {
 
 #[test]
 fn a_push_before_a_close_is_delivered_before_closed() {
-    explore(UpTo(4), &["parked"], || {
+    explore(UpTo(4, 4), &["parked"], || {
         let queue = queue(1, []);
         let producer = spawn(&queue, |queue| {
             queue.push(1).unwrap();
@@ -179,7 +191,7 @@ fn a_refused_producer_sees_what_the_closer_did() {
 
 #[test]
 fn under_a_close_the_accepted_items_are_those_received() {
-    explore(UpTo(2), &["refused", "received", "waited for a push"], || {
+    explore(UpTo(2, 3), &["refused", "received", "waited for a push"], || {
         let queue = queue(2, []);
         let producers = [1, 2].map(|n| spawn(&queue, move |queue| queue.push(n).map(|()| n)));
         queue.close();
@@ -195,7 +207,7 @@ fn under_a_close_the_accepted_items_are_those_received() {
 
 #[test]
 fn every_item_is_dropped_once_when_push_close_and_drop_race() {
-    explore(UpTo(4), &["handed back", "dropped with the queue"], || {
+    explore(LoomUpTo(4), &["handed back", "dropped with the queue"], || {
         let item = Arc::new(());
         // Loom's `Arc`, so that whichever thread is last drops the queue.
         let queue = loom::sync::Arc::new(queue(2, [Arc::clone(&item)]));
@@ -214,7 +226,7 @@ fn every_item_is_dropped_once_when_push_close_and_drop_race() {
 
 #[test]
 fn tokens_that_go_round_never_find_the_queue_full() {
-    explore(UpTo(3), &["swapped", "kept"], || {
+    explore(UpTo(3, 4), &["swapped", "kept"], || {
         let queue = queue(2, []);
         let go_round = |queue: &Queue<u8>, mut token| {
             for _ in 0..2 {

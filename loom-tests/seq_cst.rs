@@ -1,4 +1,4 @@
-//! Holds the recorder to the standard litmus tests of the C++20 memory model, which Rust uses.
+//! Holds the wrapper in `src/sync/shim/model/on_loom` to the standard litmus tests of the C++20 memory model, which Rust uses.
 //!
 //! Each test is a small program and one outcome, which the language allows or forbids according to
 //! the orderings. Each runs twice: on fresh words, and on words that have held both values before.
@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::{self, Acquire, Relaxed, Release, SeqCst};
 
 use lockfree_games::sync::shim::{AtomicU32, fence};
 
-use crate::explore::Preemptions::{Any, UpTo};
+use crate::explore::Preemptions::{Any, LoomUpTo};
 use crate::explore::{explore, spawn};
 use Instruction::{Fence, Load, Store};
 use Outcome::{Allowed, Forbidden, OnlyInTheLanguage};
@@ -29,7 +29,7 @@ enum Instruction {
 enum Outcome {
     Allowed,
     Forbidden,
-    /// The recorder is stronger, so a model could miss a bug.
+    /// The wrapper is stronger, so a model could miss a bug.
     OnlyInTheLanguage,
 }
 
@@ -53,7 +53,7 @@ fn check(threads: &[&[Instruction]], last: &[Instruction], outcome: Outcome) {
         let reached = Arc::new(AtomicBool::new(false));
         let programs: Vec<_> = threads.iter().map(|program| program.to_vec()).collect();
         let (note, last) = (Arc::clone(&reached), last.to_vec());
-        explore(if threads.len() < 4 { Any } else { UpTo(2) }, &[], move || {
+        explore(if threads.len() < 4 { Any } else { LoomUpTo(2) }, &[], move || {
             let words = Arc::new(<[AtomicU32; 2]>::default());
             for &value in history {
                 words.iter().for_each(|word| word.store(value, SeqCst));

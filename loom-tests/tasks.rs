@@ -5,6 +5,7 @@
 use std::any::Any;
 use std::cell::RefCell;
 use std::mem;
+use std::panic::Location;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -14,9 +15,7 @@ use std::task::{Context, Poll, Wake, Waker};
 use lockfree_games::sync::channel::{
     Bounded, Flavor, LockFree, Receiver, RecvFuture, SendFuture, Sender,
 };
-use lockfree_games::sync::shim::recorder::log;
-use lockfree_games::sync::shim::recorder::steps::Action;
-use lockfree_games::sync::shim::{AtomicU32, futex, yield_now};
+use lockfree_games::sync::shim::{AtomicU32, futex, note, yield_now};
 #[cfg(feature = "futures")]
 use {futures_core::Stream, futures_sink::Sink, std::future::poll_fn};
 
@@ -160,7 +159,7 @@ impl Task {
     /// Ends the task without running its future's destructor.
     #[track_caller]
     pub fn forget(&mut self) {
-        log::record(None, Action::Note("forgets its future, and so keeps the wake-up"), None);
+        note(Location::caller(), "forgets its future, and so keeps the wake-up");
         mem::forget(self.future.take());
     }
 }

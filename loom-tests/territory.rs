@@ -4,15 +4,16 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use lockfree_games::sync::shim::AtomicBool;
 use lockfree_games::sync::shim::futex::kernel;
-use lockfree_games::sync::shim::{AtomicBool, Cell};
 use lockfree_games::sync::territory::Illegal::{AlreadyOwned, NotAdjacent};
 use lockfree_games::sync::territory::{
     Field, Graph, History, Move, Path, Player, PlayerId, Scanner, Territory, Thief,
 };
+use loom::cell::Cell;
 use loom::thread::spawn;
 
-use crate::explore::Preemptions::{Any, UpTo};
+use crate::explore::Preemptions::{Any, LoomUpTo, UpTo};
 use crate::explore::{asleep, explore, reach, reach_if};
 
 const A: Option<PlayerId> = Some(PlayerId::new(0));
@@ -47,7 +48,7 @@ fn note_paths(scanner: &Scanner) {
 
 #[test]
 fn checked_fields_hold_still_during_a_move() {
-    explore(UpTo(4), &["parked", "rival first", "rival last"], || {
+    explore(UpTo(4, 6), &["parked", "rival first", "rival last"], || {
         let ([mut a, mut b], _, mut scanner) = line("A--B");
         let rival = spawn(move || b.capture(Field(2)));
         let advance = a.begin(Field(1)).unwrap();
@@ -62,7 +63,7 @@ fn checked_fields_hold_still_during_a_move() {
 
 #[test]
 fn two_players_on_one_target_take_it_in_turn() {
-    explore(UpTo(5), &["parked", "all fast", "one fell back", "A first", "B first"], || {
+    explore(LoomUpTo(5), &["parked", "all fast", "one fell back", "A first", "B first"], || {
         let ([mut a, mut b], _, mut scanner) = line("A-B");
         let rival = spawn(move || b.capture(Field(1)));
         match (a.capture(Field(1)), rival.join().unwrap(), &*position(&mut scanner)) {
@@ -76,24 +77,21 @@ fn two_players_on_one_target_take_it_in_turn() {
 
 #[test]
 fn a_duel_for_each_others_last_field_has_one_winner() {
-    for spurious in [0, 1] {
-        explore(UpTo(4), &["parked", "one fell back", "A won", "B won"], move || {
-            kernel(|kernel| kernel.spurious_wake_ups = spurious);
-            let ([mut a, mut b], _, mut scanner) = line("AB");
-            let rival = spawn(move || b.capture(Field(0)));
-            match (a.capture(Field(1)), rival.join().unwrap(), &*position(&mut scanner)) {
-                (Ok(B), Err(NotAdjacent), "AA") => reach("A won"),
-                (Err(NotAdjacent), Ok(A), "BB") => reach("B won"),
-                other => panic!("{other:?}"),
-            }
-            note_paths(&scanner);
-        });
-    }
+    explore(UpTo(4, 5), &["parked", "one fell back", "A won", "B won"], || {
+        let ([mut a, mut b], _, mut scanner) = line("AB");
+        let rival = spawn(move || b.capture(Field(0)));
+        match (a.capture(Field(1)), rival.join().unwrap(), &*position(&mut scanner)) {
+            (Ok(B), Err(NotAdjacent), "AA") => reach("A won"),
+            (Err(NotAdjacent), Ok(A), "BB") => reach("B won"),
+            other => panic!("{other:?}"),
+        }
+        note_paths(&scanner);
+    });
 }
 
 #[test]
 fn three_moves_round_a_triangle_do_not_deadlock() {
-    explore(UpTo(2), &["parked", "several fell back"], || {
+    explore(UpTo(2, 2), &["parked", "several fell back"], || {
         let ([mut a, mut b, mut c], _, mut scanner) = board("ABC", |a, b| a != b);
         let rivals = [spawn(move || b.capture(Field(2))), spawn(move || c.capture(Field(0)))];
         let mine = a.capture(Field(1));
@@ -121,7 +119,7 @@ fn moves_that_share_only_a_neighbour_overlap() {
 
 #[test]
 fn waiting_moves_that_share_only_a_neighbour_overlap_too() {
-    explore(UpTo(2), &["both waited"], || {
+    explore(LoomUpTo(2), &["both waited"], || {
         let ([mut a, mut b, mut c], _, mut scanner) = board("-A-B-C", |a, b| {
             [(0, 2), (0, 4), (0, 1), (2, 3), (4, 5)].contains(&(a.min(b), a.max(b)))
         });
@@ -133,16 +131,16 @@ fn waiting_moves_that_share_only_a_neighbour_overlap_too() {
             advance.commit();
         });
         loom::thread::yield_now();
-        reach_if(asleep() == 2, "both waited");
         hub.commit();
         outer.join().unwrap();
+        reach_if(kernel(|kernel| kernel.sleeps - kernel.spurious_wake_ups) >= 2, "both waited");
         assert_eq!(position(&mut scanner), "AABBCC");
     });
 }
 
 #[test]
 fn a_theft_of_the_only_foothold_comes_before_or_after_the_move() {
-    explore(UpTo(4), &["parked", "theft first", "move first"], || {
+    explore(UpTo(4, 5), &["parked", "theft first", "move first"], || {
         let ([mut a], mut thief, mut scanner) = line("A-");
         let theft = spawn(move || thief.steal(Field(0)));
         let advance = a.begin(Field(1));
@@ -159,7 +157,7 @@ fn a_theft_of_the_only_foothold_comes_before_or_after_the_move() {
 /// Loom reports two accesses to the cell that are not ordered.
 #[test]
 fn conflicting_moves_order_the_data_that_they_guard_even_when_abandoned() {
-    explore(UpTo(3), &["parked"], || {
+    explore(LoomUpTo(3), &["parked"], || {
         let ([mut a], mut thief, _) = line("A--");
         let visits = Rc::new(Cell::new(0));
         let visit = |_held: Move<'_>, visits: &Cell<u8>| visits.set(visits.get() + 1);
@@ -173,7 +171,7 @@ fn conflicting_moves_order_the_data_that_they_guard_even_when_abandoned() {
 
 #[test]
 fn a_waiting_theft_goes_before_a_later_move() {
-    explore(UpTo(3), &["the thief waited"], || {
+    explore(LoomUpTo(3), &["the thief waited"], || {
         let ([mut a], mut thief, _) = line("A--");
         let advance = a.begin(Field(1)).unwrap();
         let theft = spawn(move || thief.steal(Field(1)));
@@ -191,7 +189,7 @@ fn a_waiting_theft_goes_before_a_later_move() {
 
 #[test]
 fn an_abandoned_move_changes_nothing_and_frees_its_fields() {
-    explore(UpTo(4), &["parked", "abandoned a fast move", "abandoned a fallback"], || {
+    explore(UpTo(4, 6), &["parked", "abandoned a fast move", "abandoned a fallback"], || {
         let ([mut a, mut b], _, mut scanner) = line("A--B");
         let rival = spawn(move || b.capture(Field(2)));
         match a.begin(Field(1)).unwrap().path() {
@@ -208,7 +206,7 @@ fn an_abandoned_move_changes_nothing_and_frees_its_fields() {
 /// first and the last would allow it.
 #[test]
 fn a_refusal_was_true_at_one_instant() {
-    explore(UpTo(4), &["already owned", "not adjacent"], || {
+    explore(LoomUpTo(4), &["already owned", "not adjacent"], || {
         let ([mut a], mut thief, mut scanner) = line("AA");
         let attempt = spawn(move || (a.capture(Field(1)), position(&mut scanner)));
         assert_eq!([0, 1].map(|field| thief.steal(Field(field))), [A, A]);
@@ -223,7 +221,7 @@ fn a_refusal_was_true_at_one_instant() {
 
 #[test]
 fn two_players_are_not_both_told_that_they_own_what_the_other_took() {
-    explore(UpTo(3), &["one was refused", "neither was"], || {
+    explore(LoomUpTo(3), &["one was refused", "neither was"], || {
         let ([mut a, mut b], ..) = board("ABBA", |a, b| a != b && a / 2 == b / 2);
         let play = |player: &mut Player, theirs, own| {
             player.capture(Field(theirs)).unwrap();
@@ -238,7 +236,7 @@ fn two_players_are_not_both_told_that_they_own_what_the_other_took() {
 
 #[test]
 fn a_snapshot_never_shows_a_move_without_the_one_that_it_built_on() {
-    explore(UpTo(5), &["neither", "the first", "both"], || {
+    explore(LoomUpTo(5), &["neither", "the first", "both"], || {
         let ([mut a], _, mut scanner) = line("A--");
         let looker = spawn(move || position(&mut scanner));
         [1, 2].into_iter().for_each(|field| assert_eq!(a.capture(Field(field)), Ok(None)));
@@ -253,7 +251,7 @@ fn a_snapshot_never_shows_a_move_without_the_one_that_it_built_on() {
 
 #[test]
 fn a_snapshot_never_shows_a_theft_without_the_move_that_it_waited_for() {
-    explore(UpTo(3), &["parked", "neither", "the move", "both"], || {
+    explore(LoomUpTo(3), &["parked", "neither", "the move", "both"], || {
         let ([mut a], mut thief, mut scanner) = line("-A");
         let advance = a.begin(Field(0)).unwrap();
         let theft = spawn(move || thief.steal(Field(1)));
@@ -264,14 +262,14 @@ fn a_snapshot_never_shows_a_theft_without_the_move_that_it_waited_for() {
             "-A" => reach("neither"),
             "AA" => reach("the move"),
             "A-" => reach("both"),
-            torn => panic!("{torn}"),
+            _ => panic!("the snapshot shows the theft, but not the move that it waited for"),
         }
     });
 }
 
 #[test]
 fn snapshots_never_go_back_when_a_field_changes_twice() {
-    explore(UpTo(4), &["between the two"], || {
+    explore(LoomUpTo(4), &["between the two"], || {
         let ([mut a, _], mut thief, mut scanner) = line("AB");
         let looker = spawn(move || [position(&mut scanner), position(&mut scanner)]);
         assert_eq!((thief.steal(Field(1)), a.capture(Field(1))), (B, Ok(None)));
@@ -300,8 +298,8 @@ fn an_open_snapshot_keeps_its_instant_when_a_field_changes_twice() {
     });
 }
 
-/// A snapshot's reads must happen before any change that finds it closed and saves nothing. Loom
-/// can't show the load buffering that would follow otherwise, so this checks the order itself,
+/// A snapshot's reads must happen before any change that finds it closed and saves nothing. No model
+/// can show the load buffering that would follow otherwise, so this checks the order itself,
 /// with a write that stands where those reads do.
 #[test]
 fn a_change_after_a_snapshot_has_closed_comes_after_all_that_the_scanner_did() {

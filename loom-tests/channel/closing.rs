@@ -8,7 +8,7 @@ use lockfree_games::sync::shim::AtomicBool;
 use loom::thread::spawn;
 
 use super::{channel, with_clone};
-use crate::explore::Preemptions::UpTo;
+use crate::explore::Preemptions::{LoomUpTo, UpTo};
 use crate::explore::{asleep, explore, reach, reach_if};
 
 on_both!(
@@ -22,7 +22,7 @@ on_both!(
 );
 
 fn an_accepted_item_is_received_before_disconnected<F: Flavor>() {
-    explore(UpTo(3), &["accepted", "refused"], || {
+    explore(LoomUpTo(3), &["accepted", "refused"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let sender = with_clone(&tx, |tx| tx.send(1));
         rx.close();
@@ -35,7 +35,7 @@ fn an_accepted_item_is_received_before_disconnected<F: Flavor>() {
 }
 
 fn a_close_of_a_full_channel_survives_a_receive<F: Flavor>() {
-    explore(UpTo(2), &["accepted", "refused", "parked"], || {
+    explore(LoomUpTo(2), &["accepted", "refused", "parked"], || {
         let (tx, rx) = channel::<_, F>(1, [1]);
         let receiver = with_clone(&rx, |rx| rx.try_recv());
         let closer = with_clone(&tx, |tx| tx.close());
@@ -48,7 +48,7 @@ fn a_close_of_a_full_channel_survives_a_receive<F: Flavor>() {
 }
 
 fn a_close_wakes_every_sleeping_receiver<F: Flavor>() {
-    explore(UpTo(1), &["both asleep"], || {
+    explore(UpTo(1, 3), &["both asleep"], || {
         let (tx, rx) = channel::<u8, F>(1, []);
         let other = with_clone(&rx, |rx| rx.recv());
         let closer = with_clone(&tx, |tx| {
@@ -60,7 +60,7 @@ fn a_close_wakes_every_sleeping_receiver<F: Flavor>() {
 }
 
 fn exactly_one_of_two_closes_closes<F: Flavor>() {
-    explore(UpTo(3), &["mine", "theirs"], || {
+    explore(LoomUpTo(3), &["mine", "theirs"], || {
         let (tx, rx) = channel::<u8, F>(1, []);
         let other = with_clone(&tx, |tx| tx.close());
         let mine = rx.close();
@@ -70,7 +70,7 @@ fn exactly_one_of_two_closes_closes<F: Flavor>() {
 }
 
 fn the_last_sender_wakes_a_sleeping_receiver<F: Flavor>() {
-    explore(UpTo(3), &["parked"], || {
+    explore(LoomUpTo(3), &["parked"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let sender = spawn(move || tx.send(1));
         assert_eq!([rx.recv(), rx.recv()], [Ok(1), Err(RecvError)]);
@@ -79,7 +79,7 @@ fn the_last_sender_wakes_a_sleeping_receiver<F: Flavor>() {
 }
 
 fn disconnected_comes_after_all_that_every_sender_did<F: Flavor>() {
-    explore(UpTo(2), &["disconnected"], || {
+    explore(LoomUpTo(2), &["disconnected"], || {
         let (tx, rx) = channel::<u8, F>(1, []);
         let notes = Arc::new(<[AtomicBool; 2]>::default());
         let senders = [(0, tx.clone()), (1, tx)].map(|(note, tx)| {
@@ -102,7 +102,7 @@ fn disconnected_comes_after_all_that_every_sender_did<F: Flavor>() {
 fn the_last_receiver_drops_each_item_once<F: Flavor>() {
     for capacity in [1, 2] {
         let outcomes = ["handed back", if capacity == 1 { "parked" } else { "dropped" }];
-        explore(UpTo(3), &outcomes, move || {
+        explore(LoomUpTo(3), &outcomes, move || {
             let item = Arc::new(());
             let (tx, rx) = channel::<_, F>(capacity, [Arc::clone(&item)]);
             let sent = Arc::clone(&item);

@@ -4,11 +4,11 @@
 use std::task::Poll::{Pending, Ready};
 
 use lockfree_games::sync::channel::{Bounded, Receiver, RecvError, never, select};
-use lockfree_games::sync::shim::futex::kernel;
+use lockfree_games::sync::shim::nanoseconds;
 use loom::thread::yield_now;
 
 use super::{channel, sorted, with_clone, with_task};
-use crate::explore::Preemptions::UpTo;
+use crate::explore::Preemptions::{LoomUpTo, UpTo};
 use crate::explore::{asleep, explore, reach, reach_if};
 use crate::paths::{accesses_in, count_accesses};
 use crate::tasks::{Async, Task};
@@ -29,7 +29,7 @@ on_both!(
 
 /// There are enough items for both, and no send is half finished.
 fn a_poll_that_loses_races_still_takes_an_item<F: Async>() {
-    explore(UpTo(4), &["lost twice"], || {
+    explore(LoomUpTo(4), &["lost twice"], || {
         let (_tx, rx) = channel::<_, F>(4, [1, 2, 3]);
         let mut task = Task::receiving(&rx);
         let other = with_clone(&rx, |rx| [rx.try_recv(), rx.try_recv()].map(Result::unwrap));
@@ -37,13 +37,13 @@ fn a_poll_that_loses_races_still_takes_an_item<F: Async>() {
             panic!("a poll gave `Pending` beside an item");
         };
         // Each lost race is followed by a pause, which takes time.
-        reach_if(mine == 3 && kernel(|kernel| kernel.elapsed.as_micros()) >= 16, "lost twice");
+        reach_if(mine == 3 && nanoseconds() >= 16_000, "lost twice");
         assert_eq!(sorted([mine, theirs[0], theirs[1]]), [1, 2, 3]);
     });
 }
 
 fn a_send_wakes_the_future_behind_an_idle_stream<F: Async>() {
-    explore(UpTo(2), &["ready", "both were woken"], || {
+    explore(LoomUpTo(2), &["ready", "both were woken"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let (idle, mut task) = (Task::streaming(&rx).waiting(), Task::receiving(&rx));
         let sender = with_clone(&tx, |tx| tx.try_send(7));
@@ -56,7 +56,7 @@ fn a_send_wakes_the_future_behind_an_idle_stream<F: Async>() {
 }
 
 fn a_cancelled_future_passes_its_wake_up_past_an_idle_stream<F: Async>() {
-    explore(UpTo(2), &["it was chosen", "it left first"], || {
+    explore(LoomUpTo(2), &["it was chosen", "it left first"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let [mut first, mut last] = [(); 2].map(|()| Task::receiving(&rx).waiting());
         // A stack is served from its top, so the stream is before `last`.
@@ -70,7 +70,7 @@ fn a_cancelled_future_passes_its_wake_up_past_an_idle_stream<F: Async>() {
 }
 
 fn a_sink_that_is_ready_keeps_no_room_from_a_sender<F: Async>() {
-    explore(UpTo(2), &["ready", "pending"], || {
+    explore(LoomUpTo(2), &["ready", "pending"], || {
         let (tx, rx) = channel::<_, F>(1, [1]);
         let (mut sink, mut task) = (Task::readying(&tx).waiting(), Task::sending(&tx, 2).waiting());
         let receiver = with_clone(&rx, |rx| rx.try_recv());
@@ -81,7 +81,7 @@ fn a_sink_that_is_ready_keeps_no_room_from_a_sender<F: Async>() {
 
 /// A stream doesn't count as a wake-up, so only the lack of work stops the sender from waking it again.
 fn a_send_ends_although_its_stream_comes_back<F: Async>() {
-    explore(UpTo(2), &["it came back"], || {
+    explore(LoomUpTo(2), &["it came back"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let (mut first, mut second) = (Task::streaming(&rx).waiting(), Task::streaming(&rx));
         let sender = with_clone(&tx, |tx| tx.try_send(7));
@@ -95,7 +95,7 @@ fn a_send_ends_although_its_stream_comes_back<F: Async>() {
 
 /// The first task's slot is disarmed for a moment while its waker is replaced.
 fn a_poll_that_races_a_send_loses_no_wake_up_for_the_next_task<F: Async>() {
-    explore(UpTo(2), &["kept its place", "was passed over"], || {
+    explore(LoomUpTo(2), &["kept its place", "was passed over"], || {
         let (tx, rx) = channel::<_, F>(2, []);
         let [mut first, mut second] = [(); 2].map(|()| Task::receiving(&rx).waiting());
         let sender = with_clone(&tx, |tx| tx.try_send(1));
@@ -110,7 +110,7 @@ fn a_poll_that_races_a_send_loses_no_wake_up_for_the_next_task<F: Async>() {
 }
 
 fn a_send_finds_a_task_that_was_overtaken<F: Async>() {
-    explore(UpTo(2), &["it came before the front slot"], || {
+    explore(LoomUpTo(2), &["it came before the front slot"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let mut task = Task::receiving(&rx).waiting();
         assert_eq!((tx.try_send(1), rx.try_recv()), (Ok(()), Ok(1)));
@@ -133,7 +133,7 @@ fn run_when_woken(task: &mut Task) -> Option<u8> {
 /// The first receive wakes a sender that is never polled. The live one must be woken by the receiver
 /// that then finds the channel empty, and must wake that receiver in turn.
 fn kept_sends_stop_no<F: Async>(receive: fn(&Receiver<u8, F>) -> Result<u8, RecvError>) {
-    explore(UpTo(1), &["parked"], move || {
+    explore(LoomUpTo(1), &["parked"], move || {
         let (tx, rx) = channel::<_, F>(1, [1]);
         // The front slot is served first, and then the stack from its top. So `live` is the last.
         let [_front, live, _second, _top] = [2, 3, 2, 2].map(|n| Task::sending(&tx, n).waiting());
@@ -153,7 +153,7 @@ fn futures_that_are_never_polled_stop_no_select<F: Async>() {
 }
 
 fn futures_that_are_never_polled_stop_no_task<F: Async>() {
-    explore(UpTo(1), &["parked"], || {
+    explore(LoomUpTo(1), &["parked"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let [_front, live, _second, _top] = [(); 4].map(|()| Task::receiving(&rx).waiting());
         let mut sends = [1, 2].map(|item| Task::sending(&tx, item));
@@ -165,7 +165,7 @@ fn futures_that_are_never_polled_stop_no_task<F: Async>() {
 /// The first sender's item wakes the receiver that is never polled. Only the second sender can then
 /// wake the other, and it was refused before either receiver had come.
 fn a_future_that_is_never_polled_stops_no_thread_that_was_asleep_already<F: Async>() {
-    explore(UpTo(0), &["both receivers waited"], || {
+    explore(UpTo(0, 1), &["both receivers waited"], || {
         let (tx, rx) = channel::<_, F>(1, [1]);
         let senders = [2, 3].map(|item| with_clone(&tx, move |tx| tx.send(item)));
         while asleep() < 2 {
@@ -184,7 +184,7 @@ fn a_future_that_is_never_polled_stops_no_thread_that_was_asleep_already<F: Asyn
 
 #[test]
 fn an_offer_that_gets_a_new_waker_is_met_and_that_waker_is_woken() {
-    explore(UpTo(3), &["ready", "pending"], || {
+    explore(LoomUpTo(3), &["ready", "pending"], || {
         let (tx, rx) = channel::<_, Bounded>(0, []);
         let [mut first, second] = [1, 2].map(|item| Task::sending(&tx, item).waiting());
         let receiver = with_clone(&rx, |rx| rx.try_recv());

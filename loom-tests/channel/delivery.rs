@@ -7,7 +7,7 @@ use lockfree_games::sync::channel::{self, Bounded, Flavor, LockFree, TryRecvErro
 use lockfree_games::sync::shim::futex::kernel;
 
 use super::{Ends, channel, sorted, with_clone};
-use crate::explore::Preemptions::UpTo;
+use crate::explore::Preemptions::{LoomUpTo, UpTo};
 use crate::explore::{asleep, explore, reach, reach_if};
 
 on_both!(
@@ -22,7 +22,7 @@ on_both!(
 );
 
 fn a_send_wakes_a_sleeping_receiver<F: Flavor>() {
-    explore(UpTo(4), &["parked"], || {
+    explore(LoomUpTo(4), &["parked"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let sender = with_clone(&tx, |tx| tx.send(1));
         assert_eq!((rx.recv(), sender()), (Ok(1), Ok(())));
@@ -30,7 +30,7 @@ fn a_send_wakes_a_sleeping_receiver<F: Flavor>() {
 }
 
 fn a_receive_wakes_a_sleeping_sender<F: Flavor>() {
-    explore(UpTo(4), &["parked"], || {
+    explore(LoomUpTo(4), &["parked"], || {
         let (tx, rx) = channel::<_, F>(1, [1]);
         let receiver = with_clone(&rx, |rx| rx.recv());
         tx.send(2).unwrap();
@@ -40,7 +40,7 @@ fn a_receive_wakes_a_sleeping_sender<F: Flavor>() {
 
 fn items_keep_their_order_while_the_lap_wraps<F: Flavor>() {
     for (capacity, count, preemptions) in [(1, 2, 2), (2, 3, 1)] {
-        explore(UpTo(preemptions), &["parked"], move || {
+        explore(UpTo(preemptions, preemptions + 1), &["parked"], move || {
             let (tx, rx) = channel::<_, F>(capacity, []);
             let sender = with_clone(&tx, move |tx| (0..count).try_for_each(|n| tx.send(n)));
             (0..count).for_each(|n| assert_eq!(rx.recv(), Ok(n)));
@@ -50,7 +50,7 @@ fn items_keep_their_order_while_the_lap_wraps<F: Flavor>() {
 }
 
 fn two_sleeping_receivers_get_one_item_each<F: Flavor>() {
-    explore(UpTo(1), &["both asleep"], || {
+    explore(UpTo(1, 1), &["both asleep"], || {
         let (tx, rx) = channel::<_, F>(2, []);
         let other = with_clone(&rx, |rx| rx.recv().unwrap());
         let sender = with_clone(&tx, |tx| {
@@ -63,7 +63,7 @@ fn two_sleeping_receivers_get_one_item_each<F: Flavor>() {
 }
 
 fn two_senders_lose_nothing<F: Flavor>() {
-    explore(UpTo(3), &["mine first", "mine last"], || {
+    explore(LoomUpTo(3), &["mine first", "mine last"], || {
         let (tx, rx) = channel::<_, F>(2, []);
         let other = with_clone(&tx, |tx| tx.try_send(2));
         tx.try_send(1).unwrap();
@@ -76,7 +76,7 @@ fn two_senders_lose_nothing<F: Flavor>() {
 }
 
 fn a_batch_and_a_single_receive_share_the_items<F: Flavor>() {
-    explore(UpTo(3), &["batch first", "batch last"], || {
+    explore(LoomUpTo(3), &["batch first", "batch last"], || {
         let (_tx, rx) = channel::<_, F>(3, [1, 2, 3]);
         let single = with_clone(&rx, |rx| rx.try_recv().unwrap());
         let mut batch = Vec::new();
@@ -88,7 +88,7 @@ fn a_batch_and_a_single_receive_share_the_items<F: Flavor>() {
 }
 
 fn a_batch_wakes_a_sender_for_each_slot<F: Flavor>() {
-    explore(UpTo(1), &["both asleep"], || {
+    explore(UpTo(1, 2), &["both asleep"], || {
         let (tx, rx) = channel::<_, F>(2, [1, 2]);
         let other = with_clone(&tx, |tx| tx.send(3));
         let receiver = with_clone(&rx, |rx| {
@@ -101,7 +101,7 @@ fn a_batch_wakes_a_sender_for_each_slot<F: Flavor>() {
 }
 
 fn a_new_handle_can_use_the_cell_of_a_dropped_one<F: Flavor>() {
-    explore(UpTo(2), &[], || {
+    explore(LoomUpTo(2), &[], || {
         let (tx, rx) = channel::<_, F>(2, [1]);
         let receiver = with_clone(&rx, |rx| rx.clone().try_recv());
         tx.clone().try_send(2).unwrap();
@@ -111,7 +111,7 @@ fn a_new_handle_can_use_the_cell_of_a_dropped_one<F: Flavor>() {
 
 #[test]
 fn bounded_sleeps_behind_a_half_written_slot() {
-    explore(UpTo(2), &["took a short sleep"], || {
+    explore(LoomUpTo(2), &["took a short sleep"], || {
         let (tx, rx) = channel::<_, Bounded>(1, []);
         let sender = with_clone(&tx, |tx| tx.send(1));
         loom::thread::yield_now();
@@ -124,7 +124,7 @@ fn bounded_sleeps_behind_a_half_written_slot() {
 #[test]
 fn lock_free_finds_its_ends_from_stale_hints() {
     for late_sender in [true, false] {
-        explore(UpTo(1), &["a hint was two laps late"], move || {
+        explore(UpTo(1, 3), &["a hint was two laps late"], move || {
             let (tx, rx) = channel::<_, LockFree>(2, (!late_sender).then_some(9));
             let returned = Rc::new(Cell::new(false));
             let flag = Rc::clone(&returned);
@@ -159,7 +159,7 @@ fn lock_free_finds_its_ends_from_stale_hints() {
 fn polling_ends_with_the_item_or_in_a_sleep_that_is_woken() {
     fn check<F: Flavor>(make: fn(usize) -> Ends<F>) {
         for dawdles in [false, true] {
-            explore(UpTo(1), &[if dawdles { "parked" } else { "never parked" }], move || {
+            explore(LoomUpTo(1), &[if dawdles { "parked" } else { "never parked" }], move || {
                 let (tx, rx) = make(1);
                 let sender = with_clone(&tx, move |tx| {
                     while dawdles && asleep() == 0 {

@@ -3,7 +3,7 @@
 use lockfree_games::sync::channel::{Flavor, SendError};
 
 use super::{channel, with_clone};
-use crate::explore::Preemptions::UpTo;
+use crate::explore::Preemptions::{LoomUpTo, UpTo};
 use crate::explore::{explore, reach};
 
 on_both!(
@@ -17,7 +17,7 @@ on_both!(
 /// The ring is never empty, so the receive must find an item.
 fn the_oldest_item_is_displaced_or_received<F: Flavor>() {
     for capacity in [1_u8, 2] {
-        explore(UpTo(3), &["displaced", "received"], move || {
+        explore(LoomUpTo(3), &["displaced", "received"], move || {
             let (tx, rx) = channel::<_, F>(capacity.into(), 1..=capacity);
             let receiver = with_clone(&rx, |rx| rx.try_recv());
             let (displaced, received) = (tx.force_send(capacity + 1).unwrap(), receiver().unwrap());
@@ -29,7 +29,7 @@ fn the_oldest_item_is_displaced_or_received<F: Flavor>() {
 }
 
 fn a_forced_item_is_received_before_disconnected<F: Flavor>() {
-    explore(UpTo(3), &["accepted", "refused"], || {
+    explore(LoomUpTo(3), &["accepted", "refused"], || {
         let (tx, rx) = channel::<_, F>(1, [1]);
         let sender = with_clone(&tx, |tx| tx.force_send(2));
         rx.close();
@@ -43,7 +43,7 @@ fn a_forced_item_is_received_before_disconnected<F: Flavor>() {
 }
 
 fn two_forced_sends_displace_one_item_each<F: Flavor>() {
-    explore(UpTo(3), &["mine first", "mine last"], || {
+    explore(LoomUpTo(3), &["mine first", "mine last"], || {
         let (tx, rx) = channel::<_, F>(1, [1]);
         let other = with_clone(&tx, |tx| tx.force_send(3));
         match (tx.force_send(2), other(), &Vec::from_iter(rx.try_iter())[..]) {
@@ -55,7 +55,7 @@ fn two_forced_sends_displace_one_item_each<F: Flavor>() {
 }
 
 fn a_forced_send_and_a_plain_one_race_for_the_last_slot<F: Flavor>() {
-    explore(UpTo(3), &["forced first", "forced last"], || {
+    explore(LoomUpTo(3), &["forced first", "forced last"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let other = with_clone(&tx, |tx| tx.try_send(1).is_ok());
         match (tx.force_send(2), other(), rx.try_recv()) {
@@ -67,7 +67,7 @@ fn a_forced_send_and_a_plain_one_race_for_the_last_slot<F: Flavor>() {
 }
 
 fn a_forced_send_wakes_a_sleeping_receiver<F: Flavor>() {
-    explore(UpTo(2), &["parked", "displaced", "received"], || {
+    explore(UpTo(2, 3), &["parked", "displaced", "received"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let sender = with_clone(&tx, |tx| [1, 2].map(|n| tx.force_send(n).unwrap()));
         match (rx.recv(), sender(), rx.try_recv().ok()) {

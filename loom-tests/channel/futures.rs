@@ -9,7 +9,7 @@ use std::task::Poll;
 use lockfree_games::sync::shim::futex::kernel;
 
 use super::{channel, sorted, with_clone, with_task};
-use crate::explore::Preemptions::UpTo;
+use crate::explore::Preemptions::{LoomUpTo, UpTo};
 use crate::explore::{asleep, explore, reach, reach_if};
 use crate::paths::{accesses_in, count_accesses};
 use crate::tasks::{Async, Task};
@@ -36,7 +36,7 @@ on_both!(
 );
 
 fn a_send_wakes_the_first_task_that_waits<F: Async>() {
-    explore(UpTo(3), &["ready", "pending"], || {
+    explore(LoomUpTo(3), &["ready", "pending"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let mut task = Task::receiving(&rx);
         let sender = with_clone(&tx, |tx| tx.try_send(7));
@@ -48,7 +48,7 @@ fn a_send_wakes_the_first_task_that_waits<F: Async>() {
 }
 
 fn a_send_wakes_a_task_on_a_list<F: Async>() {
-    explore(UpTo(2), &["listed"], || {
+    explore(LoomUpTo(2), &["listed"], || {
         let (tx, rx) = channel::<_, F>(2, []);
         let (mut front, mut task) = (Task::receiving(&rx).waiting(), Task::receiving(&rx));
         count_accesses();
@@ -61,7 +61,7 @@ fn a_send_wakes_a_task_on_a_list<F: Async>() {
 }
 
 fn a_receive_wakes_a_sending_task<F: Async>() {
-    explore(UpTo(3), &["ready", "pending"], || {
+    explore(LoomUpTo(3), &["ready", "pending"], || {
         let (tx, rx) = channel::<_, F>(1, [1]);
         let mut task = Task::sending(&tx, 2);
         let receiver = with_clone(&rx, |rx| rx.try_recv());
@@ -72,7 +72,7 @@ fn a_receive_wakes_a_sending_task<F: Async>() {
 }
 
 fn two_tasks_pass_items_in_order<F: Async>() {
-    explore(UpTo(1), &["parked"], || {
+    explore(UpTo(1, 4), &["parked"], || {
         let (tx, rx) = channel::<_, F>(1, [1]);
         let mut receives = [(); 2].map(|()| Task::receiving(&rx));
         let sender = with_task(Task::sending(&tx, 2), Task::run);
@@ -82,7 +82,7 @@ fn two_tasks_pass_items_in_order<F: Async>() {
 }
 
 fn a_cancelled_task_passes_its_wake_up_on<F: Async>() {
-    explore(UpTo(3), &["it was chosen", "it left first"], || {
+    explore(LoomUpTo(3), &["it was chosen", "it left first"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let [mut first, mut second] = [(); 2].map(|()| Task::receiving(&rx).waiting());
         let sender = with_clone(&tx, |tx| tx.try_send(7));
@@ -94,7 +94,7 @@ fn a_cancelled_task_passes_its_wake_up_on<F: Async>() {
 }
 
 fn a_cancelled_send_sends_nothing_and_passes_its_wake_up_on<F: Async>() {
-    explore(UpTo(3), &["it was chosen", "it left first"], || {
+    explore(LoomUpTo(3), &["it was chosen", "it left first"], || {
         let (tx, rx) = channel::<_, F>(1, [1]);
         let [mut first, mut second] = [2, 3].map(|item| Task::sending(&tx, item).waiting());
         let receiver = with_clone(&rx, |rx| rx.try_recv());
@@ -106,7 +106,7 @@ fn a_cancelled_send_sends_nothing_and_passes_its_wake_up_on<F: Async>() {
 }
 
 fn a_cancelled_task_leaves_the_item_to_a_thread<F: Async>() {
-    explore(UpTo(1), &["it was chosen", "it left first", "parked"], || {
+    explore(LoomUpTo(1), &["it was chosen", "it left first", "parked"], || {
         kernel(|kernel| kernel.timeouts_never_come = true);
         let (tx, rx) = channel::<_, F>(1, []);
         let canceller = with_task(Task::receiving(&rx).waiting(), Task::cancel);
@@ -118,7 +118,7 @@ fn a_cancelled_task_leaves_the_item_to_a_thread<F: Async>() {
 
 /// The late task can be woken for the second item while it is taking the first.
 fn a_task_that_succeeds_at_its_recheck_swallows_no_wake_up<F: Async>() {
-    explore(UpTo(3), &["ready at the recheck", "woken as well"], || {
+    explore(LoomUpTo(3), &["ready at the recheck", "woken as well"], || {
         let (tx, rx) = channel::<_, F>(2, []);
         // The front slot is free again, and a notifier comes to the late task's slot first.
         let [mut front, mut early] = [(); 2].map(|()| Task::receiving(&rx).waiting());
@@ -136,7 +136,7 @@ fn a_task_that_succeeds_at_its_recheck_swallows_no_wake_up<F: Async>() {
 }
 
 fn two_items_wake_two_tasks<F: Async>() {
-    explore(UpTo(2), &["both came to the front slot"], || {
+    explore(LoomUpTo(2), &["both came to the front slot"], || {
         let (tx, rx) = channel::<_, F>(2, []);
         let mut tasks = [(); 2].map(|()| Task::receiving(&rx).waiting());
         count_accesses();
@@ -149,7 +149,7 @@ fn two_items_wake_two_tasks<F: Async>() {
 }
 
 fn the_latest_waker_is_woken<F: Async>() {
-    explore(UpTo(3), &["the old waker", "the new waker"], || {
+    explore(LoomUpTo(3), &["the old waker", "the new waker"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let mut task = Task::receiving(&rx).waiting();
         let old = mem::take(&mut task.alarm);
@@ -163,7 +163,7 @@ fn the_latest_waker_is_woken<F: Async>() {
 }
 
 fn a_close_wakes_every_task<F: Async>() {
-    explore(UpTo(2), &["ready", "pending"], || {
+    explore(LoomUpTo(2), &["ready", "pending"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let (mut early, mut late) = (Task::receiving(&rx).waiting(), Task::receiving(&rx));
         let closer = with_clone(&tx, |tx| tx.close());
@@ -175,7 +175,7 @@ fn a_close_wakes_every_task<F: Async>() {
 
 /// Two tasks start to wait at once, behind `EARLY` others. A close must then find them all.
 fn race_to_allocate<F: Async, const EARLY: usize>() {
-    explore(UpTo(2), &["one allocated", "both allocated"], || {
+    explore(LoomUpTo(2), &["one allocated", "both allocated"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let early: [_; EARLY] = array::from_fn(|_| Task::receiving(&rx).waiting());
         let mine = Task::receiving(&rx);
@@ -198,7 +198,7 @@ fn two_tasks_race_to_allocate_a_segment<F: Async>() {
 }
 
 fn a_notifier_finds_a_task_in_a_new_segment<F: Async>() {
-    explore(UpTo(1), &["woken in a new segment"], || {
+    explore(LoomUpTo(1), &["woken in a new segment"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let _early = [(); 4].map(|()| Task::receiving(&rx).waiting());
         let mut late = Task::receiving(&rx);
@@ -212,7 +212,7 @@ fn a_notifier_finds_a_task_in_a_new_segment<F: Async>() {
 }
 
 fn a_slot_that_is_still_listed_is_armed_again<F: Async>() {
-    explore(UpTo(2), &["armed where it was", "dropped from the list first"], || {
+    explore(LoomUpTo(2), &["armed where it was", "dropped from the list first"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         drop([(); 2].map(|()| Task::receiving(&rx).waiting()));
         let mut task = Task::receiving(&rx);
@@ -232,7 +232,7 @@ fn a_slot_that_is_still_listed_is_armed_again<F: Async>() {
 
 /// One task leaves while another comes, behind `EARLY` others.
 fn a_slot_passes_on<F: Async, const EARLY: usize>() {
-    explore(UpTo(2), &["the same slot", "a new slot"], || {
+    explore(LoomUpTo(2), &["the same slot", "a new slot"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let _early: [_; EARLY] = array::from_fn(|_| Task::receiving(&rx).waiting());
         let mut leaving = Task::receiving(&rx).waiting();
@@ -256,7 +256,7 @@ fn a_free_slot_passes_to_the_next_task<F: Async>() {
 }
 
 fn a_task_and_a_sleeping_thread_get_one_item_each<F: Async>() {
-    explore(UpTo(1), &["both asleep"], || {
+    explore(UpTo(1, 2), &["both asleep"], || {
         kernel(|kernel| kernel.timeouts_never_come = true);
         let (tx, rx) = channel::<_, F>(2, []);
         let task = with_task(Task::receiving(&rx), Task::run);

@@ -4,7 +4,7 @@
 use lockfree_games::sync::channel::Flavor;
 
 use super::{Ends, channel, sorted, with_clone};
-use crate::explore::Preemptions::UpTo;
+use crate::explore::Preemptions::{LoomUpTo, UpTo};
 use crate::explore::{explore, reach};
 
 on_both!(
@@ -17,7 +17,7 @@ on_both!(
 
 /// `race` changes its first channel, and says whether it saw a change in the second.
 fn one_sees_the_other<F: Flavor>(content: Option<u8>, race: fn(&Ends<F>, &Ends<F>) -> bool) {
-    explore(UpTo(3), &["one saw", "both saw"], move || {
+    explore(LoomUpTo(3), &["one saw", "both saw"], move || {
         let channels = [(); 2].map(|()| channel::<_, F>(1, content));
         let other = with_clone(&channels, move |[a, b]| race(b, a));
         let saw = [race(&channels[0], &channels[1]), other()];
@@ -43,7 +43,7 @@ fn two_channels_are_not_both_found_open<F: Flavor>() {
 }
 
 fn a_length_was_true_at_one_instant<F: Flavor>() {
-    explore(UpTo(2), &["empty", "one item"], || {
+    explore(LoomUpTo(2), &["empty", "one item"], || {
         let (tx, rx) = channel::<_, F>(2, []);
         let other = with_clone(&(tx, rx.clone()), |(tx, rx)| {
             (0..2).for_each(|n| assert_eq!((tx.try_send(n), rx.try_recv()), (Ok(()), Ok(n))));
@@ -55,7 +55,7 @@ fn a_length_was_true_at_one_instant<F: Flavor>() {
 }
 
 fn tokens_that_go_round_never_find_the_channel_full_or_empty<F: Flavor>() {
-    explore(UpTo(2), &["swapped", "kept"], || {
+    explore(UpTo(2, 2), &["swapped", "kept"], || {
         let ends = channel::<_, F>(2, []);
         let go_round = |(tx, rx): &Ends<F>, token| {
             (0..2).fold(token, |token, _| {

@@ -10,7 +10,7 @@ use lockfree_games::sync::channel::{
 use lockfree_games::sync::shim::futex::kernel;
 
 use super::{Ends, channel, sorted, with_clone, with_task};
-use crate::explore::Preemptions::UpTo;
+use crate::explore::Preemptions::{LoomUpTo, UpTo};
 use crate::explore::{explore, reach};
 use crate::tasks::Task;
 
@@ -22,7 +22,7 @@ fn rendezvous() -> Ends<Bounded> {
 
 #[test]
 fn two_threads_meet_twice() {
-    explore(UpTo(2), &["parked"], || {
+    explore(UpTo(2, 5), &["parked"], || {
         kernel(|kernel| kernel.timeouts_never_come = true);
         let (tx, rx) = rendezvous();
         let sender = with_clone(&tx, |tx| (1..=2).try_for_each(|n| tx.send(n)));
@@ -32,7 +32,7 @@ fn two_threads_meet_twice() {
 
 #[test]
 fn a_timeout_on_either_side_races_a_transfer() {
-    explore(UpTo(3), &["met", "both timed out"], || {
+    explore(LoomUpTo(3), &["met", "both timed out"], || {
         let (tx, rx) = rendezvous();
         let sender = with_clone(&tx, |tx| tx.send_timeout(7, SECOND));
         match (rx.recv_timeout(SECOND), sender()) {
@@ -47,7 +47,7 @@ fn a_timeout_on_either_side_races_a_transfer() {
 
 #[test]
 fn a_cancelled_send_has_its_item_unless_a_receiver_has() {
-    explore(UpTo(3), &["taken", "handed back"], || {
+    explore(LoomUpTo(3), &["taken", "handed back"], || {
         let (tx, rx) = rendezvous();
         let mut sending = tx.send_async(7);
         assert!(Pin::new(&mut sending).poll(&mut Context::from_waker(Waker::noop())).is_pending());
@@ -62,7 +62,7 @@ fn a_cancelled_send_has_its_item_unless_a_receiver_has() {
 
 #[test]
 fn a_cancelled_receive_takes_nothing_and_passes_its_wake_up_on() {
-    explore(UpTo(3), &["it was chosen", "it left first"], || {
+    explore(LoomUpTo(3), &["it was chosen", "it left first"], || {
         let (tx, rx) = rendezvous();
         let [mut first, mut second] = [(); 2].map(|()| Task::receiving(&rx).waiting());
         let sender = with_task(Task::sending(&tx, 7), Task::poll);
@@ -77,7 +77,7 @@ fn a_cancelled_receive_takes_nothing_and_passes_its_wake_up_on() {
 #[test]
 fn a_task_meets_a_task_or_a_thread() {
     for (sends_as_a_task, receives_as_a_task) in [(true, true), (true, false), (false, true)] {
-        explore(UpTo(2), &["parked"], move || {
+        explore(UpTo(2, 5), &["parked"], move || {
             kernel(|kernel| kernel.timeouts_never_come = true);
             let (tx, rx) = rendezvous();
             let sender = with_clone(&tx, move |tx| match sends_as_a_task {
@@ -100,7 +100,7 @@ fn send_or_receive((tx, _): &Ends<Bounded>, (_, rx): &Ends<Bounded>, item: u8) -
 
 #[test]
 fn two_selects_meet_and_complete_one_arm_each() {
-    explore(UpTo(3), &["I sent", "I received", "parked"], || {
+    explore(UpTo(3, 6), &["I sent", "I received", "parked"], || {
         let channels = [(); 2].map(|()| rendezvous());
         let other = with_clone(&channels, |[a, b]| send_or_receive(b, a, 2));
         match (send_or_receive(&channels[0], &channels[1], 1), other()) {
@@ -113,7 +113,7 @@ fn two_selects_meet_and_complete_one_arm_each() {
 
 #[test]
 fn two_senders_complete_only_one_arm_of_a_select() {
-    explore(UpTo(2), &["first", "second"], || {
+    explore(LoomUpTo(2), &["first", "second"], || {
         let [(a, first), (b, second)] = [(); 2].map(|()| rendezvous());
         let senders = [(&a, 1), (&b, 2)].map(|(tx, n)| with_clone(tx, move |tx| tx.try_send(n)));
         let item = select_biased! {
@@ -132,7 +132,7 @@ fn two_senders_complete_only_one_arm_of_a_select() {
 
 #[test]
 fn a_select_does_not_meet_itself() {
-    explore(UpTo(2), &["I sent", "I received", "parked"], || {
+    explore(UpTo(2, 5), &["I sent", "I received", "parked"], || {
         let ends = rendezvous();
         let other = with_clone(&ends, |ends| send_or_receive(ends, ends, 2));
         match (send_or_receive(&ends, &ends, 1), other()) {
@@ -145,7 +145,7 @@ fn a_select_does_not_meet_itself() {
 
 #[test]
 fn a_close_races_a_transfer() {
-    explore(UpTo(1), &["met", "closed", "parked"], || {
+    explore(LoomUpTo(1), &["met", "closed", "parked"], || {
         let (tx, rx) = rendezvous();
         let sender = with_clone(&tx, |tx| tx.send(7));
         let closer = with_clone(&tx, |tx| tx.close());
@@ -160,7 +160,7 @@ fn a_close_races_a_transfer() {
 #[test]
 fn a_close_wakes_a_task_on_either_side() {
     for is_sending in [true, false] {
-        explore(UpTo(2), &["ready", "pending"], move || {
+        explore(LoomUpTo(2), &["ready", "pending"], move || {
             let (tx, rx) = rendezvous();
             let mut task = if is_sending { Task::sending(&tx, 7) } else { Task::receiving(&rx) };
             let closer = with_clone(&tx, |tx| tx.close());
@@ -173,7 +173,7 @@ fn a_close_wakes_a_task_on_either_side() {
 
 #[test]
 fn a_batch_and_a_single_receive_share_the_offers() {
-    explore(UpTo(3), &["both", "one"], || {
+    explore(LoomUpTo(3), &["both", "one"], || {
         let (tx, rx) = rendezvous();
         let mut senders = [1, 2].map(|item| Task::sending(&tx, item).waiting());
         let single = with_clone(&rx, |rx| rx.try_recv().ok());

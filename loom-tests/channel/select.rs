@@ -7,7 +7,7 @@ use lockfree_games::sync::shim::futex::kernel;
 use lockfree_games::sync::shim::{now, yield_now};
 
 use super::{channel, with_clone};
-use crate::explore::Preemptions::UpTo;
+use crate::explore::Preemptions::LoomUpTo;
 use crate::explore::{asleep, explore, reach};
 use crate::tasks::{Async, Task};
 
@@ -25,7 +25,7 @@ on_both!(
 
 fn a_send_on_either_channel_wakes_a_select<F: Flavor>() {
     for used in [0, 1] {
-        explore(UpTo(2), &["parked"], move || {
+        explore(LoomUpTo(2), &["parked"], move || {
             let channels = [(); 2].map(|()| channel::<_, F>(1, []));
             let sender = with_clone(&channels[used].0, |tx| tx.try_send(7));
             let chosen = select! {
@@ -38,7 +38,7 @@ fn a_send_on_either_channel_wakes_a_select<F: Flavor>() {
 }
 
 fn exactly_one_of_two_ready_arms_runs<F: Flavor>() {
-    explore(UpTo(2), &["first", "second", "parked"], || {
+    explore(LoomUpTo(2), &["first", "second", "parked"], || {
         let ((a, first), (b, second)) = (channel::<_, F>(1, []), channel::<_, Bounded>(1, []));
         let sender = with_clone(&(a, b), |(a, b)| (b.try_send(2), a.try_send(1)));
         let item = select_biased! {
@@ -56,7 +56,7 @@ fn exactly_one_of_two_ready_arms_runs<F: Flavor>() {
 
 /// A task waits behind the select on the second channel, so that channel's notify goes to the select.
 fn a_losing_arm_passes_its_wake_up_on<F: Async>() {
-    explore(UpTo(2), &["it lost", "it won"], || {
+    explore(LoomUpTo(2), &["it lost", "it won"], || {
         let [(a, first), (b, second)] = [(); 2].map(|()| channel::<_, F>(1, []));
         let selector = with_clone(&(first.clone(), second.clone()), |(first, second)| {
             select_biased! {
@@ -80,7 +80,7 @@ fn a_losing_arm_passes_its_wake_up_on<F: Async>() {
 }
 
 fn a_send_arm_sends_only_if_it_wins<F: Flavor>() {
-    explore(UpTo(2), &["sent", "received", "parked"], || {
+    explore(LoomUpTo(2), &["sent", "received", "parked"], || {
         let ((full, drain), (fill, empty)) = (channel::<_, F>(1, [1]), channel::<_, F>(1, []));
         let other = with_clone(&(drain.clone(), fill), |(drain, fill)| {
             (drain.try_recv(), fill.try_send(3))
@@ -100,7 +100,7 @@ fn a_send_arm_sends_only_if_it_wins<F: Flavor>() {
 
 fn a_select_that_times_out_takes_nothing<F: Flavor>() {
     for (run_out, outcomes) in [(true, ["in time", "timed out"]), (false, ["in time", "parked"])] {
-        explore(UpTo(2), &outcomes, move || {
+        explore(LoomUpTo(2), &outcomes, move || {
             kernel(|kernel| kernel.timeouts_never_come = !run_out);
             let [(tx, rx), (_idle, quiet)] = [(); 2].map(|()| channel::<_, F>(1, []));
             let (start, sender) = (now(), with_clone(&tx, |tx| tx.try_send(7)));
@@ -119,7 +119,7 @@ fn a_select_that_times_out_takes_nothing<F: Flavor>() {
 }
 
 fn a_close_wakes_a_select<F: Flavor>() {
-    explore(UpTo(2), &["parked"], || {
+    explore(LoomUpTo(2), &["parked"], || {
         let [(tx, rx), (_idle, quiet)] = [(); 2].map(|()| channel::<u8, F>(1, []));
         let closer = with_clone(&tx, |tx| tx.close());
         select! {
@@ -131,7 +131,7 @@ fn a_close_wakes_a_select<F: Flavor>() {
 }
 
 fn the_default_does_not_run_when_readiness_moves_to_an_earlier_arm<F: Flavor>() {
-    explore(UpTo(2), &["first", "second"], || {
+    explore(LoomUpTo(2), &["first", "second"], || {
         let ((fill, first), (_open, second)) = (channel::<_, F>(1, []), channel::<_, F>(1, [2]));
         let other = with_clone(&(fill.clone(), second.clone()), |(fill, second)| {
             (fill.try_send(1), second.try_recv()).0

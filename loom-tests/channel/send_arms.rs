@@ -11,7 +11,7 @@ use lockfree_games::sync::channel::{
 use lockfree_games::sync::shim::futex::kernel;
 
 use super::{Ends, channel, sorted, with_clone, with_task};
-use crate::explore::Preemptions::UpTo;
+use crate::explore::Preemptions::{LoomUpTo, UpTo};
 use crate::explore::{asleep, explore, reach, reach_if};
 use crate::tasks::{Async, Task};
 
@@ -47,7 +47,7 @@ fn room<F: Flavor>(tx: &Sender<u8, F>) -> usize {
 }
 
 fn a_select_and_a_send_race_for_the_last_room<F: Flavor>() {
-    explore(UpTo(3), &["the select", "the send"], || {
+    explore(LoomUpTo(3), &["the select", "the send"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let plain = with_clone(&tx, |tx| tx.try_send(2).is_ok());
         match (try_select(&tx, 1), plain(), rx.try_recv()) {
@@ -60,7 +60,7 @@ fn a_select_and_a_send_race_for_the_last_room<F: Flavor>() {
 }
 
 fn a_send_passes_a_select_that_holds_room<F: Flavor>() {
-    explore(UpTo(2), &["select first", "select last"], || {
+    explore(LoomUpTo(2), &["select first", "select last"], || {
         let (tx, rx) = channel::<_, F>(2, []);
         let plain = with_clone(&tx, |tx| tx.try_send(2));
         assert_eq!((try_select(&tx, 1), plain(), room(&tx)), (true, Ok(()), 0));
@@ -71,7 +71,7 @@ fn a_send_passes_a_select_that_holds_room<F: Flavor>() {
 }
 
 fn two_selects_fill_the_ring_exactly<F: Flavor>() {
-    explore(UpTo(2), &["mine", "theirs"], || {
+    explore(LoomUpTo(2), &["mine", "theirs"], || {
         let (tx, rx) = channel::<_, F>(2, [0]);
         let other = with_clone(&tx, |tx| try_select(tx, 2));
         let (mine, theirs) = (try_select(&tx, 1), other());
@@ -81,7 +81,7 @@ fn two_selects_fill_the_ring_exactly<F: Flavor>() {
 }
 
 fn room_that_is_given_up_wakes_a_task<F: Async>() {
-    explore(UpTo(2), &["pending", "ready"], || {
+    explore(UpTo(2, 5), &["pending", "ready"], || {
         let (tx, rx) = channel::<_, F>(2, []);
         let mut task = Task::sending(&tx, 2);
         let select = with_clone(&tx, |tx| give_up(tx, || tx.try_send(1).is_ok()));
@@ -94,7 +94,7 @@ fn room_that_is_given_up_wakes_a_task<F: Async>() {
 }
 
 fn room_that_is_given_up_is_used_once<F: Flavor>() {
-    explore(UpTo(3), &["mine", "theirs"], || {
+    explore(LoomUpTo(3), &["mine", "theirs"], || {
         let (tx, _rx) = channel::<_, F>(1, []);
         give_up(&tx, || {});
         let other = with_clone(&tx, |tx| tx.try_send(2).is_ok());
@@ -105,7 +105,7 @@ fn room_that_is_given_up_is_used_once<F: Flavor>() {
 }
 
 fn two_channels_are_not_both_found_full<F: Flavor>() {
-    explore(UpTo(2), &["one saw", "both saw"], || {
+    explore(LoomUpTo(2), &["one saw", "both saw"], || {
         let [(a, _first), (b, _second)] = [(); 2].map(|()| channel::<_, F>(1, []));
         let (theirs, other) = ((a.clone(), b.clone()), &mut None);
         // The other thread starts while we hold `a`, and has `b` before we give `a` up. The flag is
@@ -128,7 +128,7 @@ fn two_channels_are_not_both_found_full<F: Flavor>() {
 }
 
 fn a_close_races_a_held_send<F: Flavor>() {
-    explore(UpTo(2), &["accepted", "handed back"], || {
+    explore(LoomUpTo(2), &["accepted", "handed back"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let sender = with_clone(&tx, |tx| select! { send(tx, 7) -> sent => sent });
         rx.close();
@@ -141,7 +141,7 @@ fn a_close_races_a_held_send<F: Flavor>() {
 }
 
 fn a_forced_send_races_a_held_send<F: Flavor>() {
-    explore(UpTo(2), &["displaced", "the select lost"], || {
+    explore(LoomUpTo(2), &["displaced", "the select lost"], || {
         let (tx, rx) = channel::<_, F>(2, [1]);
         let forced = with_clone(&tx, |tx| tx.force_send(2).unwrap());
         match (try_select(&tx, 3), forced(), &sorted(rx.try_iter())[..]) {
@@ -156,7 +156,7 @@ fn a_forced_send_races_a_held_send<F: Flavor>() {
 }
 
 fn a_forced_send_races_a_select_that_gives_up<F: Flavor>() {
-    explore(UpTo(2), &["displaced", "there was room"], || {
+    explore(LoomUpTo(2), &["displaced", "there was room"], || {
         let (tx, rx) = channel::<_, F>(2, [1]);
         let forced = give_up(&tx, || with_clone(&tx, |tx| tx.force_send(2).unwrap()));
         let first = rx.try_recv().unwrap();
@@ -169,7 +169,7 @@ fn a_forced_send_races_a_select_that_gives_up<F: Flavor>() {
 
 /// The plain send may mark a later slot, and then find that the tail's mark has gone.
 fn a_send_passes_a_select_that_gives_up<F: Flavor>() {
-    explore(UpTo(3), &[], || {
+    explore(LoomUpTo(3), &[], || {
         let (tx, rx) = channel::<_, F>(2, []);
         let plain = give_up(&tx, || with_clone(&tx, |tx| tx.try_send(1)));
         assert_eq!((plain(), rx.try_recv(), room(&tx)), (Ok(()), Ok(1), 2));
@@ -178,7 +178,7 @@ fn a_send_passes_a_select_that_gives_up<F: Flavor>() {
 
 /// The inner select gives up the first of two slots, so the outer one fills a slot that it didn't mark.
 fn room_that_a_select_took_twice_wakes_a_task<F: Async>() {
-    explore(UpTo(2), &["ready"], || {
+    explore(LoomUpTo(2), &["ready"], || {
         let (tx, rx) = channel::<_, F>(2, []);
         let (task, mut poll) = (Task::sending(&tx, 2), None);
         let make = || {
@@ -195,9 +195,11 @@ fn room_that_a_select_took_twice_wakes_a_task<F: Async>() {
 
 /// A sender comes to wait while the arm holds the only room, or just after. The arm's item wakes a
 /// receiver that is never polled, and only that sender can wake the other.
+///
+/// A stalled sender sleeps with no timeout. One that sees the stall end while it looks takes a timed sleep
+/// and looks again, so timeouts must come here.
 fn a_stall_ends<F: Async>(send: fn(&Sender<u8, F>) -> bool) {
-    explore(UpTo(1), &["parked"], move || {
-        kernel(|kernel| kernel.timeouts_never_come = true);
+    explore(UpTo(1, 2), &["parked"], move || {
         let (tx, rx) = channel::<_, F>(1, []);
         let [_never_polled, mut live] = [(); 2].map(|()| Task::receiving(&rx).waiting());
         let mut sender = None;
@@ -231,7 +233,7 @@ fn select_send(tx: &Sender<u8>) -> Result<(), SendError<u8>> {
 #[test]
 fn a_send_arm_meets_a_thread_or_a_task() {
     for as_a_task in [false, true] {
-        explore(UpTo(3), &["parked"], move || {
+        explore(UpTo(3, 5), &["parked"], move || {
             let (tx, rx) = rendezvous();
             let sender = with_clone(&tx, select_send);
             let item = if as_a_task { Task::receiving(&rx).run() } else { rx.recv().ok() };
@@ -243,7 +245,7 @@ fn a_send_arm_meets_a_thread_or_a_task() {
 #[test]
 fn a_receiver_goes_on_waiting_if_its_select_gives_up() {
     for as_a_task in [false, true] {
-        explore(UpTo(2), &["parked"], move || {
+        explore(UpTo(2, 3), &["parked"], move || {
             let (tx, rx) = rendezvous();
             let sender = with_clone(&tx, |tx| (give_up(tx, || {}), tx.send(7)).1);
             let item = if as_a_task { Task::receiving(&rx).run() } else { rx.recv().ok() };
@@ -254,7 +256,7 @@ fn a_receiver_goes_on_waiting_if_its_select_gives_up() {
 
 #[test]
 fn a_timeout_on_either_side_races_a_promise() {
-    explore(UpTo(3), &["met", "both timed out"], || {
+    explore(LoomUpTo(3), &["met", "both timed out"], || {
         let ((tx, rx), second) = (channel::<_, Bounded>(0, []), Duration::from_secs(1));
         let sender = with_clone(&tx, move |tx| {
             select! { send(tx, 7) -> sent => Some(sent), default(second) => None }
@@ -269,7 +271,7 @@ fn a_timeout_on_either_side_races_a_promise() {
 
 #[test]
 fn a_close_races_a_promise() {
-    explore(UpTo(1), &["met", "closed"], || {
+    explore(UpTo(1, 3), &["met", "closed"], || {
         let (tx, rx) = rendezvous();
         let (sender, closer) = (with_clone(&tx, select_send), with_clone(&tx, |tx| tx.close()));
         match (rx.recv(), sender(), closer()) {
@@ -283,7 +285,7 @@ fn a_close_races_a_promise() {
 #[test]
 fn a_close_breaks_a_promise_to_a_thread_or_a_task() {
     for as_a_task in [false, true] {
-        explore(UpTo(2), &["parked"], move || {
+        explore(UpTo(2, 5), &["parked"], move || {
             let (tx, rx) = rendezvous();
             let receive = move |rx: &Receiver<u8>| match as_a_task {
                 true => Task::receiving(rx).run(),
@@ -310,7 +312,7 @@ fn ask(rx: &Receiver<u8>) -> Task {
 
 #[test]
 fn an_arm_ends_although_the_task_that_asked_is_cancelled() {
-    explore(UpTo(3), &["cancelled first", "made first"], || {
+    explore(LoomUpTo(3), &["cancelled first", "made first"], || {
         let (tx, rx) = rendezvous();
         let sender = with_clone(&tx, select_send);
         let mut task = ask(&rx);
@@ -324,7 +326,7 @@ fn an_arm_ends_although_the_task_that_asked_is_cancelled() {
 #[test]
 fn an_item_that_a_task_asked_for_and_never_takes_goes_to_the_next_receiver() {
     for as_a_task in [false, true] {
-        explore(UpTo(3), &[], move || {
+        explore(LoomUpTo(3), &[], move || {
             let (tx, rx) = rendezvous();
             let sender = with_clone(&tx, select_send);
             let _never_polled = ask(&rx);
@@ -340,7 +342,7 @@ fn an_item_that_a_task_asked_for_and_never_takes_goes_to_the_next_receiver() {
 /// The arm makes its item only after the plain send has ended.
 #[test]
 fn the_task_that_asked_takes_a_plain_senders_item_meanwhile() {
-    explore(UpTo(2), &["parked"], || {
+    explore(UpTo(2, 3), &["parked"], || {
         let (tx, rx) = rendezvous();
         let sender = with_clone(&tx, |tx| {
             select! { send(tx, tx.send(1).map(|()| 2).unwrap()) -> sent => sent }

@@ -10,9 +10,9 @@ use lockfree_games::sync::shim::futex::kernel;
 use lockfree_games::sync::shim::{AtomicU32, now};
 
 use super::{channel, with_clone};
-use crate::explore::Preemptions::{Any, UpTo};
+use crate::explore::Preemptions::{Any, LoomUpTo, UpTo};
 use crate::explore::{asleep, explore, reach, reach_if, spawn};
-use crate::paths::while_suspended_in;
+use crate::paths::suspend_in;
 
 const SECOND: Duration = Duration::from_secs(1);
 
@@ -24,7 +24,7 @@ on_both!(
 );
 
 fn a_timed_send_delivers_its_item_or_hands_it_back<F: Flavor>() {
-    explore(UpTo(3), &["sent", "timed out", "parked"], || {
+    explore(LoomUpTo(3), &["sent", "timed out", "parked"], || {
         let (tx, rx) = channel::<_, F>(1, [1]);
         let receiver = with_clone(&rx, |rx| rx.recv());
         match (tx.send_timeout(2, SECOND), receiver(), rx.try_recv().ok()) {
@@ -37,8 +37,7 @@ fn a_timed_send_delivers_its_item_or_hands_it_back<F: Flavor>() {
 
 /// If the timed receiver leaves the item, the other must get it, or loom reports a deadlock.
 fn a_receiver_that_times_out_swallows_no_wake_up<F: Flavor>() {
-    explore(UpTo(1), &["both asleep", "timed out", "in time"], || {
-        kernel(|kernel| kernel.wakes_newest_first = true);
+    explore(UpTo(1, 1), &["both asleep", "timed out", "in time"], || {
         let (tx, rx) = channel::<_, F>(1, []);
         let timed = with_clone(&rx, |rx| rx.recv_timeout(SECOND).inspect(|_| assert!(rx.close())));
         let sender = with_clone(&tx, |tx| {
@@ -56,7 +55,7 @@ fn a_receiver_that_times_out_swallows_no_wake_up<F: Flavor>() {
 
 /// The sender may take its first item back, so the receiver can be woken for nothing.
 fn a_timed_receive_is_woken_and_never_gives_up_early<F: Flavor>() {
-    explore(UpTo(2), &["slept twice"], || {
+    explore(UpTo(2, 3), &["slept twice"], || {
         kernel(|kernel| kernel.timeouts_never_come = true);
         let (tx, rx) = channel::<_, F>(1, []);
         let sender = with_clone(&(tx, rx.clone()), |(tx, rx)| {
@@ -70,8 +69,8 @@ fn a_timed_receive_is_woken_and_never_gives_up_early<F: Flavor>() {
 }
 
 fn a_timed_send_is_woken_and_never_gives_up_early<F: Flavor>() {
-    explore(UpTo(2), &["parked"], || {
-        kernel(|kernel| (kernel.timeouts_never_come, kernel.spurious_wake_ups) = (true, 1));
+    explore(LoomUpTo(2), &["parked"], || {
+        kernel(|kernel| kernel.timeouts_never_come = true);
         let (tx, rx) = channel::<_, F>(1, [1]);
         let receiver = with_clone(&rx, |rx| rx.try_recv());
         assert_eq!((tx.send_timeout(2, SECOND), receiver()), (Ok(()), Ok(1)));
@@ -80,10 +79,11 @@ fn a_timed_send_is_woken_and_never_gives_up_early<F: Flavor>() {
 
 #[test]
 fn a_timed_receive_behind_a_half_written_slot_times_out_on_time() {
-    explore(UpTo(1), &[], || {
+    explore(LoomUpTo(1), &[], || {
         let (tx, rx) = channel::<_, Bounded>(1, []);
+        let suspension = suspend_in("fifo/ring/fast.rs fill_slot");
         let sender = with_clone(&tx, |tx| tx.try_send(1));
-        while_suspended_in("fifo/ring/fast.rs fill_slot", || {
+        suspension.during(|| {
             let (start, timeout) = (now(), Duration::from_micros(200));
             assert_eq!(rx.recv_timeout(timeout), Err(RecvTimeoutError::Timeout));
             assert_eq!(now() - start, timeout);

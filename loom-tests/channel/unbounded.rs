@@ -1,6 +1,6 @@
 //! The list under `unbounded`. Under loom a block has two slots, and one spare block is kept.
 //!
-//! Loom can't see an access to a block that has been freed. It does see one that races with the
+//! Only the engine sees an access to a block that has been freed. Loom does see one that races with the
 //! block's next use, so the models on freeing go on until the block has been filled again.
 
 use std::ops::RangeInclusive;
@@ -11,9 +11,9 @@ use lockfree_games::sync::channel::{
 use loom::thread::yield_now;
 
 use super::{Ends, sorted, with_clone};
-use crate::explore::Preemptions::UpTo;
+use crate::explore::Preemptions::{LoomUpTo, UpTo};
 use crate::explore::{asleep, explore, reach, reach_if};
-use crate::paths::{accesses_in, count_accesses, while_suspended_in};
+use crate::paths::{accesses_in, count_accesses, suspend_in};
 use crate::tasks::Task;
 
 /// A list to which `items` have been sent, and from which `taken` of them have been received.
@@ -30,7 +30,7 @@ fn has_reused_a_block() -> bool {
 }
 
 fn hand_over(make: fn() -> Ends<Bounded>) {
-    explore(UpTo(3), &["received", "empty"], move || {
+    explore(LoomUpTo(3), &["received", "empty"], move || {
         let (tx, rx) = make();
         let receiver = with_clone(&rx, |rx| rx.try_recv());
         tx.send(7).unwrap();
@@ -54,7 +54,7 @@ fn an_item_is_handed_over_inside_a_block() {
 
 #[test]
 fn items_keep_their_order_across_blocks() {
-    explore(UpTo(1), &["parked"], || {
+    explore(UpTo(1, 2), &["parked"], || {
         let (tx, rx) = unbounded_without_polling();
         let sender = with_clone(&tx, |tx| (0..3).try_for_each(|n| tx.send(n)));
         (0..3).for_each(|n| assert_eq!(rx.recv(), Ok(n)));
@@ -64,7 +64,7 @@ fn items_keep_their_order_across_blocks() {
 
 #[test]
 fn two_senders_race_for_a_new_block() {
-    explore(UpTo(3), &["mine first", "mine last", "a block was given back"], || {
+    explore(LoomUpTo(3), &["mine first", "mine last", "a block was given back"], || {
         let (tx, rx) = unbounded_without_polling();
         count_accesses();
         let other = with_clone(&tx, |tx| tx.send(2));
@@ -81,10 +81,11 @@ fn two_senders_race_for_a_new_block() {
 #[test]
 fn a_sender_passes_one_that_is_suspended_between_two_blocks() {
     for function in ["fifo/list/end.rs cross", "fifo/list/block.rs link"] {
-        explore(UpTo(1), &[], move || {
+        explore(LoomUpTo(1), &[], move || {
             let (tx, rx) = unbounded_without_polling();
+            let suspension = suspend_in(function);
             let suspended = with_clone(&tx, |tx| tx.send(0));
-            while_suspended_in(function, || (1..=3).for_each(|n| tx.send(n).unwrap()));
+            suspension.during(|| (1..=3).for_each(|n| tx.send(n).unwrap()));
             suspended().unwrap();
             let expected = if function.ends_with("link") { [0, 1, 2, 3] } else { [1, 2, 3, 0] };
             assert!(rx.try_iter().eq(expected));
@@ -94,7 +95,7 @@ fn a_sender_passes_one_that_is_suspended_between_two_blocks() {
 
 #[test]
 fn a_block_waits_for_a_visitor_that_the_head_has_left_behind() {
-    explore(UpTo(2), &["left behind", "left behind, and then reused"], || {
+    explore(LoomUpTo(2), &["left behind", "left behind, and then reused"], || {
         let ends @ (_, rx) = &list(1..=4, 1);
         count_accesses();
         let other = with_clone(ends, |(tx, rx)| {
@@ -115,7 +116,7 @@ fn a_block_waits_for_a_visitor_that_the_head_has_left_behind() {
 
 #[test]
 fn a_sender_reuses_a_block_after_its_receiver_has_left() {
-    explore(UpTo(2), &["reused", "allocated"], || {
+    explore(LoomUpTo(2), &["reused", "allocated"], || {
         let (tx, rx) = list(1..=4, 1);
         count_accesses();
         let sender = with_clone(&tx, |tx| (5..=6).try_for_each(|n| tx.send(n)));
@@ -127,7 +128,7 @@ fn a_sender_reuses_a_block_after_its_receiver_has_left() {
 
 #[test]
 fn a_close_races_a_sender_that_is_crossing() {
-    explore(UpTo(3), &["accepted", "refused"], || {
+    explore(LoomUpTo(3), &["accepted", "refused"], || {
         let (tx, rx) = unbounded_without_polling();
         let sender = with_clone(&tx, |tx| tx.send(1));
         assert!(rx.close());
@@ -142,10 +143,11 @@ fn a_close_races_a_sender_that_is_crossing() {
 
 #[test]
 fn a_close_in_the_middle_of_a_crossing_keeps_the_item_and_stays_closed() {
-    explore(UpTo(2), &[], || {
+    explore(LoomUpTo(2), &[], || {
         let (tx, rx) = unbounded_without_polling();
+        let suspension = suspend_in("fifo/list/block.rs link");
         let sender = with_clone(&tx, |tx| tx.send(1));
-        assert!(while_suspended_in("fifo/list/block.rs link", || rx.close()));
+        assert!(suspension.during(|| rx.close()));
         assert_eq!(([rx.recv(), rx.recv()], sender()), ([Ok(1), Err(RecvError)], Ok(())));
         assert_eq!(tx.send(2), Err(SendError(2)));
     });
@@ -153,7 +155,7 @@ fn a_close_in_the_middle_of_a_crossing_keeps_the_item_and_stays_closed() {
 
 #[test]
 fn a_length_was_true_at_one_instant() {
-    explore(UpTo(2), &["empty", "one item"], || {
+    explore(LoomUpTo(2), &["empty", "one item"], || {
         let (tx, rx) = unbounded_without_polling();
         let other = with_clone(&(tx, rx.clone()), |(tx, rx)| {
             (0..2).for_each(|n| assert_eq!((tx.send(n), rx.try_recv()), (Ok(()), Ok(n))));
@@ -166,7 +168,7 @@ fn a_length_was_true_at_one_instant() {
 
 #[test]
 fn a_batch_and_a_single_receive_share_the_items_of_two_blocks() {
-    explore(UpTo(2), &["batch first", "batch last"], || {
+    explore(UpTo(2, 5), &["batch first", "batch last"], || {
         let (_tx, rx) = list(1..=4, 0);
         let single = with_clone(&rx, |rx| rx.try_recv().unwrap());
         let mut batch = Vec::new();
@@ -179,7 +181,7 @@ fn a_batch_and_a_single_receive_share_the_items_of_two_blocks() {
 
 #[test]
 fn two_sleeping_receivers_get_an_item_and_a_close() {
-    explore(UpTo(1), &["both asleep"], || {
+    explore(UpTo(1, 1), &["both asleep"], || {
         let (tx, rx) = unbounded_without_polling();
         let receive = |rx: &Receiver<u8>| rx.recv().inspect(|_| assert!(rx.close()));
         let other = with_clone(&rx, receive);
@@ -195,7 +197,7 @@ fn two_sleeping_receivers_get_an_item_and_a_close() {
 #[test]
 fn a_send_wakes_a_task() {
     for sent_before in [0, 1] {
-        explore(UpTo(2), &["parked"], move || {
+        explore(LoomUpTo(2), &["parked"], move || {
             let (tx, rx) = list(1..=sent_before, sent_before.into());
             let mut task = Task::receiving(&rx);
             let sender = with_clone(&tx, |tx| tx.send(7));
@@ -206,7 +208,7 @@ fn a_send_wakes_a_task() {
 
 #[test]
 fn two_channels_are_not_both_found_empty() {
-    explore(UpTo(2), &["one saw", "both saw"], || {
+    explore(LoomUpTo(2), &["one saw", "both saw"], || {
         let race = |(tx, _): &Ends<Bounded>, (_, rx): &Ends<Bounded>| {
             tx.send(7).is_ok() && rx.try_recv().is_ok()
         };

@@ -5,7 +5,9 @@ mod scenes;
 mod suspend;
 mod table;
 
-use suspend::{Scene, at_every_access};
+use suspend::{Scene, at_every_access, show};
+
+use crate::paths::is_in;
 
 /// Makes a test for each row, from the row's first two cells and its scenes.
 macro_rules! rows {
@@ -116,4 +118,18 @@ fn a_wrong_guarantee_is_noticed() {
     let retrying = at_every_access(scenes::cell_updates);
     assert!(!table::agrees("blocking", retrying));
     assert!(!table::agrees("wait-free, 2 steps", retrying));
+}
+
+#[test]
+#[ignore = "it fails on purpose: cargo explain progress/half-written-slot"]
+fn a_push_that_is_suspended_after_its_cas() {
+    show(scenes::try_pop_beside_a_push, |_, is_stuck| is_stuck);
+}
+
+#[test]
+#[ignore = "it fails on purpose: cargo explain progress/half-written-slot"]
+fn a_lock_free_send_that_is_suspended_after_its_cas() {
+    show(scenes::lock_free_tries_beside_a_send, |place, _| {
+        is_in(place, "fifo/ring/lock_free.rs advance")
+    });
 }

@@ -1,19 +1,17 @@
 //! Suspends one thread before each of its shared accesses in turn, and runs the others.
 //!
-//! Loom needs every thread to end, so the suspended thread is let go once the others have finished
+//! The checker needs every thread to end, so the suspended thread is let go once the others have finished
 //! or are stuck. Nothing after that counts.
 
-use std::cell::RefCell;
-use std::sync::atomic::Ordering::SeqCst;
+use std::cell::{Cell, RefCell};
 
-use lockfree_games::sync::shim::recorder::log::{self, Next};
-use lockfree_games::sync::shim::recorder::search::{is_wanted, show};
-use lockfree_games::sync::shim::recorder::steps::{Action, Step};
-use lockfree_games::sync::shim::{thread_number, waiting_for_a_mutex};
+use lockfree_games::sync::shim::watch::{Next, watch};
+use lockfree_games::sync::shim::{note, thread_number, waiting_for_a_mutex};
 use loom::thread::{self, Thread};
 
-use crate::explore::Preemptions::UpTo;
+use crate::explore::Preemptions::LoomUpTo;
 use crate::explore::{asleep, explore, start};
+use crate::paths::Place;
 
 /// The threads are stuck if they make this many accesses after the suspension, and are not done.
 const PATIENCE: usize = 100;
@@ -21,6 +19,8 @@ const PATIENCE: usize = 100;
 const SUSPENDED: usize = 1;
 
 type Job = Box<dyn FnMut()>;
+/// Picks an execution by where its thread is suspended, and by whether the others are stuck.
+type IsWanted = fn(Place, bool) -> bool;
 
 /// A job's handles are dropped only after the check, since dropping is not the operation under test.
 pub struct Scene(Vec<Job>);
@@ -55,13 +55,15 @@ struct Execution {
     allowed: usize,
     steps: [usize; loom::MAX_THREADS],
     unfinished: usize,
-    suspended: Option<Thread>,
+    /// With the access that it was about to make.
+    suspended: Option<(Thread, Place)>,
     steps_since: usize,
     over: bool,
 }
 
 std::thread_local! {
     static STATE: RefCell<(Execution, Findings)> = RefCell::default();
+    static IS_WANTED: Cell<IsWanted> = const { Cell::new(|_, _| false) };
 }
 
 fn state<R>(with: impl FnOnce(&mut Execution, &mut Findings) -> R) -> R {
@@ -72,7 +74,7 @@ fn state<R>(with: impl FnOnce(&mut Execution, &mut Findings) -> R) -> R {
 pub fn at_every_access(scene: fn() -> Scene) -> Findings {
     STATE.take();
     for allowed in 0.. {
-        explore(UpTo(2), &[], move || play(scene(), allowed));
+        explore(LoomUpTo(2), &[], move || play(scene(), allowed));
         if state(|_, findings| findings.stuck || findings.longest_run <= allowed) {
             break;
         }
@@ -80,10 +82,16 @@ pub fn at_every_access(scene: fn() -> Scene) -> Findings {
     STATE.take().1
 }
 
+/// Panics at the end of the first execution that is wanted, so that `cargo explain` gets its trace.
+pub fn show(scene: fn() -> Scene, is_wanted: IsWanted) {
+    IS_WANTED.set(is_wanted);
+    at_every_access(scene);
+}
+
 fn play(Scene(jobs): Scene, allowed: usize) {
     let unfinished = jobs.len() - 1;
     state(|execution, _| *execution = Execution { allowed, unfinished, ..Execution::default() });
-    log::watch(before);
+    watch(before);
     let launch = |mut job: Job| {
         start(move || {
             job();
@@ -114,9 +122,9 @@ fn before(next: Next) {
             thread == SUSPENDED && execution.steps[thread] > execution.allowed
         });
         if suspend {
-            log::add(Step { thread, place, object: None, action: Action::Suspend, ordering: None });
+            note(place, "is suspended");
             state(|execution, findings| {
-                execution.suspended = Some(thread::current());
+                execution.suspended = Some((thread::current(), place));
                 findings.suspensions += 1;
             });
         }
@@ -136,30 +144,27 @@ fn after_a_job() {
 
 /// Ends the check if the others have finished or are stuck.
 fn judge() {
-    let (suspended, unfinished, steps) =
-        state(|e, _| (e.suspended.is_some(), e.unfinished, e.steps_since));
-    if unfinished == 0 {
-        if suspended && is_wanted() && has_taken_a_slot() {
-            show("The second thread finishes all the same.");
+    let (place, unfinished, steps) =
+        state(|e, _| (e.suspended.as_ref().map(|(_, place)| *place), e.unfinished, e.steps_since));
+    let verdict = match place {
+        _ if unfinished == 0 => "finishes all the same",
+        Some(_) if steps > PATIENCE => "spins for as long as the first is suspended",
+        Some(_) if asleep() + waiting_for_a_mutex() == unfinished => {
+            "sleeps for as long as the first is suspended"
         }
-    } else if suspended && (asleep() + waiting_for_a_mutex() == unfinished || steps > PATIENCE) {
-        let how = if steps > PATIENCE { "spins" } else { "sleeps" };
-        show(&format!("The second thread {how} for as long as the first is suspended."));
+        _ => return,
+    };
+    let is_stuck = unfinished > 0;
+    if is_stuck {
         state(|_, findings| findings.stuck = true);
         loom::skip_branch();
-    } else {
-        return;
     }
     let suspended = state(|execution, _| {
         execution.over = true;
         execution.suspended.take()
     });
-    suspended.filter(|_| thread_number() != SUSPENDED).inspect(Thread::unpark);
-}
-
-/// A trace of a thread that was suspended before the CAS that takes its slot would teach nothing.
-fn has_taken_a_slot() -> bool {
-    let is_seq_cst = |step: &Step| step.ordering.is_some_and(|order| order.written == SeqCst);
-    let steps = log::recorded().steps;
-    steps.iter().any(|step| step.thread == SUSPENDED && step.action.writes() && is_seq_cst(step))
+    if place.is_some_and(|place| IS_WANTED.get()(place, is_stuck)) {
+        panic!("The second thread {verdict}.");
+    }
+    suspended.filter(|_| thread_number() != SUSPENDED).inspect(|(thread, _)| thread.unpark());
 }

@@ -52,8 +52,11 @@ mod wait;
 mod shim;
 #[cfg(loom)]
 #[doc(hidden)]
-#[path = "../../loom-tests/shim/mod.rs"]
 pub mod shim;
+
+#[cfg(all(feature = "loom-explain", not(loom)))]
+#[doc(hidden)]
+pub mod words;
 
 pub use cow_cell::CowCell;
 pub use event_count::EventCount;

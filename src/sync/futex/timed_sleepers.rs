@@ -61,7 +61,7 @@ impl TimedSleepers {
         fence(SeqCst);
         let lists = std::iter::successors(Some(self), |list| list.more.get().map(Box::as_ref));
         for entry in lists.flat_map(|list| &list.entries) {
-            // A locked entry belongs to a sleeper that has yet to read the word.
+            // A locked entry belongs to a sleeper whose fence comes after ours, so it sees the change.
             if entry.address.load(Relaxed) == address_of(word)
                 && let Ok(Some(thread)) = entry.thread.try_read().as_deref()
             {

@@ -46,7 +46,7 @@ use crossbeam_utils::CachePadded;
 use crate::sync::attempt::{Attempt, Check, Refusal, Role};
 use crate::sync::fifo::item_cell::{ItemCell, finish_move};
 use block::{Block, Spares};
-#[cfg(loom)]
+#[cfg(all(feature = "loom-explain", not(loom)))]
 pub use end::Word as EndWord;
 use end::{Head, Tail, Word};
 

@@ -48,7 +48,7 @@ use crate::sync::once_box::OnceBox;
 use crate::sync::panics;
 use crate::sync::segments::Segments;
 use crate::sync::shim::{AtomicBool, AtomicU32, fence};
-#[cfg(loom)]
+#[cfg(all(feature = "loom-explain", not(loom)))]
 pub use slot::State;
 use slot::{Generation, WakerSlot};
 use stack::Stack;

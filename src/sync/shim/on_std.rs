@@ -1,6 +1,4 @@
-//! The structures take their atomics, cells, locks and futex from here. (`Arc` and `OnceLock` are
-//! always std's.) Under `--cfg loom`, `loom-tests/shim` takes this file's place, so the models run
-//! the structures' own code. Only some sizes and counts of retries are smaller there.
+//! What the structures run on in a real program.
 
 pub use std::boxed::Box;
 pub use std::hint::spin_loop;
@@ -14,7 +12,7 @@ macro_rules! per_thread {
         std::thread_local!(static $name: $type = const { $value });
     };
 }
-pub(super) use per_thread;
+pub(crate) use per_thread;
 
 /// A reference to a static. Loom's atomics can't be statics.
 macro_rules! never_freed {
@@ -23,7 +21,7 @@ macro_rules! never_freed {
         &VALUE
     }};
 }
-pub(super) use never_freed;
+pub(crate) use never_freed;
 
 /// A static that is made at its first use. Loom makes it anew for each execution.
 macro_rules! per_process {
@@ -31,7 +29,7 @@ macro_rules! per_process {
         static $name: std::sync::LazyLock<$type> = std::sync::LazyLock::new(|| $value);
     };
 }
-pub(super) use per_process;
+pub(crate) use per_process;
 
 /// A yield outside a waiting loop, which no other thread could notice.
 pub use std::thread::yield_now as yield_once;

@@ -13,10 +13,10 @@ use std::{array, ptr, thread};
 use loom::MAX_THREADS;
 use loom::sync::atomic::AtomicU8;
 
-use super::{AtomicUsize, thread_number};
+use super::{AtomicU32, thread_number};
 
 /// A pointer is a node's number, counted from 1, above this one bit.
-const TAG: usize = 1;
+const TAG: u32 = 1;
 
 /// What loom doesn't see. It can't switch threads during a change to this.
 #[derive(Default)]
@@ -29,7 +29,6 @@ struct State {
     deferred: Vec<usize>,
 }
 
-// Loom runs all the threads of a model on one real thread.
 std::thread_local!(static STATE: RefCell<State> = RefCell::default());
 
 loom::lazy_static! {
@@ -122,12 +121,12 @@ impl<T: 'static> Owned<T> {
     pub fn into_shared(self, _: &Guard) -> Shared<'_, T> {
         STATE.with_borrow_mut(|State { nodes, .. }| {
             nodes.push((Box::new(self.0), true));
-            Shared(nodes.len() << 1, PhantomData)
+            Shared((nodes.len() as u32) << 1, PhantomData)
         })
     }
 }
 
-pub struct Shared<'a, T>(usize, PhantomData<&'a T>);
+pub struct Shared<'a, T>(u32, PhantomData<&'a T>);
 
 impl<T> Copy for Shared<'_, T> {}
 
@@ -139,15 +138,15 @@ impl<T> Clone for Shared<'_, T> {
 
 impl<T> Shared<'_, T> {
     pub fn tag(&self) -> usize {
-        self.0 & TAG
+        (self.0 & TAG) as usize
     }
 
     pub fn with_tag(&self, tag: usize) -> Self {
-        Self(self.0 & !TAG | tag, PhantomData)
+        Self(self.0 & !TAG | tag as u32, PhantomData)
     }
 
     fn index(&self) -> Option<usize> {
-        (self.0 >> 1).checked_sub(1)
+        (self.0 as usize >> 1).checked_sub(1)
     }
 }
 
@@ -169,12 +168,12 @@ impl<'a, T: 'static> Shared<'a, T> {
     }
 }
 
-pub struct Atomic<T>(AtomicUsize, PhantomData<fn(T) -> T>);
+pub struct Atomic<T>(AtomicU32, PhantomData<fn(T) -> T>);
 
 impl<T> Atomic<T> {
     #[track_caller]
     pub fn null() -> Self {
-        Self(AtomicUsize::new(0), PhantomData)
+        Self(AtomicU32::new(0), PhantomData)
     }
 
     #[track_caller]
@@ -189,7 +188,7 @@ impl<T> Atomic<T> {
 
     #[track_caller]
     pub fn fetch_or(&self, tag: usize, ordering: Ordering, _: &Guard) {
-        self.0.fetch_or(tag, ordering);
+        self.0.fetch_or(tag as u32, ordering);
     }
 
     #[track_caller]
@@ -200,7 +199,7 @@ impl<T> Atomic<T> {
         success: Ordering,
         failure: Ordering,
         _: &Guard,
-    ) -> Result<usize, usize> {
+    ) -> Result<u32, u32> {
         self.0.compare_exchange(old.0, new.0, success, failure)
     }
 }

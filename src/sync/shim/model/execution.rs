@@ -1,23 +1,25 @@
 //! Which execution of a model is running, and which of its threads.
 //!
-//! The recorder notices a new execution by itself, so it also works under a plain `loom::model`.
+//! Both checkers run all the threads of a model on one real thread. So a real thread-local holds what
+//! they are not to see. This module notices a new execution by itself, and clears those, so the stand-ins
+//! also work under a plain `loom::model`.
 
 use std::cell::{Cell, RefCell};
 use std::hash::{Hash, Hasher};
 
 use loom::thread::ThreadId;
 
-use super::{log, seq_cst, statics, word};
+#[cfg(not(loom_explain))]
+pub(super) use super::on_loom::thread_local::ending_thread;
 
-// Loom runs all the threads of a model on one real thread.
 std::thread_local! {
     static EXECUTION: Cell<usize> = const { Cell::new(0) };
-    static RESETS: RefCell<Vec<fn()>> = RefCell::new(vec![seq_cst::reset, log::reset, word::reset]);
+    static RESETS: RefCell<Vec<fn()>> = RefCell::default();
 }
 
 /// The running thread: 0 is the model's own, and the others follow in the order of spawning.
 pub fn thread_number() -> usize {
-    if let Some(thread) = statics::ending_thread() {
+    if let Some(thread) = ending_thread() {
         return thread;
     }
     let [execution, thread] = numbers(loom::thread::current().id());
@@ -27,12 +29,14 @@ pub fn thread_number() -> usize {
     thread
 }
 
-pub fn number_of(thread: ThreadId) -> usize {
-    numbers(thread)[1]
+/// On the engine, a thread that drops its thread-locals is like any other.
+#[cfg(loom_explain)]
+pub(super) fn ending_thread() -> Option<usize> {
+    None
 }
 
 /// The first value of a real thread-local, which `reset` is to clear before each later execution.
-pub fn reset_by<T: Default>(reset: fn()) -> T {
+pub(super) fn reset_by<T: Default>(reset: fn()) -> T {
     RESETS.with_borrow_mut(|resets| resets.push(reset));
     T::default()
 }

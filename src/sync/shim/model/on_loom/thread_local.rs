@@ -1,17 +1,15 @@
 //! Thread-locals that loom makes anew for each execution.
 //!
 //! Loom forgets which thread is running before it drops that thread's thread-locals. So each value
-//! remembers its thread, and its destructor can still use the recorder's atomics.
+//! remembers its thread, and its destructor can still use an atomic.
 
 use std::cell::Cell;
-use std::fmt;
 use std::mem::{self, ManuallyDrop};
 
 use loom::thread::AccessError;
 
-use super::execution::thread_number;
+use crate::sync::shim::model::execution::thread_number;
 
-// Loom runs all the threads of a model on one real thread.
 std::thread_local!(static RUNNING_DESTRUCTORS: Cell<usize> = const { Cell::new(0) });
 
 loom::thread_local! {
@@ -22,10 +20,21 @@ loom::thread_local! {
 }
 
 /// The number of the running thread, if that is dropping its thread-locals.
-pub(super) fn ending_thread() -> Option<usize> {
+pub fn ending_thread() -> Option<usize> {
     let is_ending = RUNNING_DESTRUCTORS.get() > 0 && ALIVE.try_with(|()| ()).is_err();
     if is_ending { ENDING.with(Cell::get) } else { None }
 }
+
+macro_rules! per_thread {
+    (static $name:ident: $type:ty = $value:expr) => {
+        static $name: $crate::sync::shim::thread_local::LocalKey<$type> = {
+            use $crate::sync::shim::thread_local::{LocalKey, Value};
+    loom::thread_local!(static KEY: Value<$type> = Value::new($value));
+            LocalKey(&KEY)
+        };
+    };
+}
+pub(crate) use per_thread;
 
 pub struct LocalKey<T: 'static>(pub &'static loom::thread::LocalKey<Value<T>>);
 
@@ -36,12 +45,6 @@ impl<T> LocalKey<T> {
 
     pub fn try_with<F: FnOnce(&T) -> R, R>(&self, work: F) -> Result<R, AccessError> {
         self.0.try_with(|Value { value, .. }| work(value))
-    }
-}
-
-impl<T> fmt::Debug for LocalKey<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
     }
 }
 

@@ -13,7 +13,7 @@ use std::sync::atomic::Ordering::{self, SeqCst};
 
 use loom::sync::Condvar;
 
-use super::execution::thread_number;
+use crate::sync::shim::model::execution::{reset_by, thread_number};
 
 #[derive(Default)]
 struct TotalOrder {
@@ -25,13 +25,12 @@ struct TotalOrder {
     fence_point: Option<Rc<Condvar>>,
 }
 
-std::thread_local!(static ORDER: RefCell<TotalOrder> = RefCell::default());
+std::thread_local!(static ORDER: RefCell<TotalOrder> = reset_by(|| drop(ORDER.take())));
 
-pub fn reset() {
-    ORDER.take();
-}
-
-pub fn fence() {
+pub fn fence(ordering: Ordering) {
+    if ordering != SeqCst {
+        return loom::sync::atomic::fence(ordering);
+    }
     let thread = thread_number();
     ORDER.with_borrow_mut(|order| order.fence_point.get_or_insert_default().clone()).notify_one();
     loom::sync::atomic::fence(SeqCst);
@@ -50,7 +49,8 @@ pub struct Origin {
 }
 
 impl Origin {
-    pub fn now(thread: usize, ordering: Ordering) -> Self {
+    pub fn now(ordering: Ordering) -> Self {
+        let thread = thread_number();
         ORDER.with_borrow_mut(|order| {
             order.clock += 1;
             Self { thread, time: order.clock, seq_cst: ordering == SeqCst }

@@ -1,6 +1,6 @@
 //! A `Box` whose memory is not reused within an execution.
 //!
-//! Code that compares addresses then takes the same path whenever loom repeats an execution, and a
+//! Code that compares addresses then takes the same path whenever the checker repeats an execution, and a
 //! read of a dropped value shows as a race, and not as a crash.
 
 use std::cell::RefCell;
@@ -8,9 +8,8 @@ use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::{alloc, boxed};
 
-use super::recorder::execution::reset_by;
+use super::execution::{reset_by, thread_number};
 
-// Loom runs all the threads of a model on one real thread.
 std::thread_local!(static FREED: RefCell<Vec<Memory>> = reset_by(|| drop(FREED.take())));
 
 struct Memory(*mut u8, alloc::Layout);
@@ -27,6 +26,8 @@ pub struct Box<T>(*mut T);
 impl<T> Box<T> {
     pub fn new(value: T) -> Self {
         const { assert!(size_of::<T>() > 0) };
+        // This frees the memory of the last execution.
+        thread_number();
         Self(boxed::Box::into_raw(boxed::Box::new(value)))
     }
 

@@ -2,6 +2,16 @@
 
 #![allow(clippy::all, clippy::undocumented_unsafe_blocks, unsafe_op_in_unsafe_fn)]
 
+use super::execution::{reset_by, thread_number};
+
+std::thread_local!(static IS_WEAKENED: std::cell::Cell<bool> = reset_by(|| IS_WEAKENED.set(false)));
+
+/// For the rest of this execution, the queue's CAS is AcqRel, and not SeqCst.
+pub fn weaken_array_queue() {
+    thread_number();
+    IS_WEAKENED.with(|is_weakened| is_weakened.set(true));
+}
+
 mod alloc {
     pub use std::boxed;
 }
@@ -29,6 +39,19 @@ mod core {
                 #[track_caller]
                 pub fn new(value: u64) -> Self {
                     Self(shim::AtomicU64::new(value), value)
+                }
+
+                #[track_caller]
+                pub fn compare_exchange_weak(
+                    &self,
+                    old: u64,
+                    new: u64,
+                    set: Ordering,
+                    fail: Ordering,
+                ) -> Result<u64, u64> {
+                    let is_weakened = super::super::super::IS_WEAKENED.get();
+                    let set = if is_weakened { Ordering::AcqRel } else { set };
+                    self.0.compare_exchange_weak(old, new, set, fail)
                 }
 
                 #[track_caller]
