@@ -73,7 +73,7 @@ for (const on of Object.keys(SCREENS)) {
 }
 
 test("an old read shows what it saw, what it missed, and the missing edge", () =>
-  visit(`${FENCE}?step=1`, async (page) => {
+  visit(`${FENCE}?with=Relaxed&step=1`, async (page) => {
     assert.match(await text(page, "#stepper-title"), /\w.*With no fence in register/s);
     const [write, removed, fence, read] = await Promise.all(
       ["waiters.fetch_add", "no fence", "fence(SeqCst)", "waiters.load"].map((s) => stepOf(page, s)));

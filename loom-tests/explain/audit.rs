@@ -1,20 +1,22 @@
-//! The ordering audit: every site has a case, and every case shows its execution. The same run
+//! The ordering audit: every weakening has a case, and every case shows its execution. The same run
 //! gives the page of traces and the explorer.
 
-use std::fs;
-
-use lockfree_games::sync::shim::layouts::KNOWN;
+use std::{fs, ptr};
 
 use crate::cases::{self, Case, Kind};
-use crate::models::{Models, Outcome, Settings};
-use crate::output::{Result, print};
-use crate::run::in_parallel;
+use crate::keys::{self, Keyed};
+use crate::layouts::KNOWN;
+use crate::loom_explain::baseline::{Baseline, with_progress};
+use crate::loom_explain::cargo::Build;
+use crate::loom_explain::output::{Result, print};
+use crate::loom_explain::run::in_parallel;
+use crate::loom_explain::sites::Site;
+use crate::loom_explain::weakenings::{Orderings, Verdict};
 use crate::story::Story;
-use crate::weakenings::Weakening;
-use crate::{explorer, tour, traces};
+use crate::{explorer, models, tour, traces};
 
-pub fn check(models: &Models, sites: &[Weakening]) -> Result<()> {
-    for (path, page) in run(models, sites)? {
+pub fn check() -> Result<()> {
+    for (path, page) in pages()? {
         if !fs::read_to_string(path).is_ok_and(|old| old.lines().eq(page.lines())) {
             return Err(format!("{path} is stale. Run `cargo explain --write`.").into());
         }
@@ -22,68 +24,94 @@ pub fn check(models: &Models, sites: &[Weakening]) -> Result<()> {
     Ok(())
 }
 
-pub fn write(models: &Models, sites: &[Weakening]) -> Result<()> {
-    Ok(run(models, sites)?.into_iter().try_for_each(|(path, page)| fs::write(path, page))?)
+pub fn write() -> Result<()> {
+    Ok(pages()?.into_iter().try_for_each(|(path, page)| fs::write(path, page))?)
 }
 
-/// Tries the models whose names contain `filter`, with few preemptions first.
-pub fn find(models: &Models, sites: &[Weakening], filter: &str) -> Result<()> {
-    let mut names = models.names()?;
-    names.retain(|name| name.contains(filter) && !name.starts_with("mistakes::"));
-    names.retain(|name| !name.starts_with("progress::") && !name.starts_with("seq_cst::"));
-    let mut open: Vec<_> = without_a_case(sites).collect();
-    for most_preemptions in [Some(1), Some(2), Some(3), None] {
-        let search = |site: &&Weakening| -> Result<bool> {
-            let change = Some((*site, site.weaker));
-            let settings = Settings { change, most_preemptions, ..Settings::default() };
-            let mut caught = false;
-            for name in &names {
-                if let Outcome::Failed(_) = models.run(name, settings)? {
-                    print(format!("{}\n    caught by {name}\n", site.key))?;
-                    caught = true;
-                }
-            }
-            Ok(caught)
+/// The audit of `loom-explain`, for the weakenings that have no case, on the models whose names contain
+/// `filter`.
+pub fn find(filter: &str) -> Result<()> {
+    let is_correct =
+        |name: &str| !name.starts_with("mistakes::") && !name.starts_with("progress::");
+    let build = models::build(|name| name.contains(filter) && is_correct(name))?;
+    let baseline = passing(&build, |_| true)?;
+    let orderings = Orderings::new(&build, &baseline);
+    let open: Vec<_> = keys::all(&orderings).into_iter().filter(has_no_case).collect();
+    let survivors = with_progress(&open, |Keyed { key, weakening, .. }| {
+        let Verdict::Caught(test, _) = weakening.verdict()? else {
+            return Ok((format!("not caught: {key}"), format!("\n    {key}")));
         };
-        let mut caught = in_parallel(&open, search).into_iter().collect::<Result<Vec<_>>>()?;
-        open.retain(|_| !caught.remove(0));
+        print(format!("{key}\n    caught by {}\n", test.title))?;
+        Ok((format!("caught: {key}"), String::new()))
+    })?;
+    let survivors = survivors.concat();
+    if survivors.is_empty() { Ok(()) } else { Err(format!("no model needs:{survivors}").into()) }
+}
+
+/// Builds the models of `cases`, and gives `work` the orderings that they run.
+pub fn with_orderings<R>(
+    cases: &[&Case],
+    work: impl FnOnce(&Build, &Orderings<'_>) -> Result<R>,
+) -> Result<R> {
+    let has = |case: &Case, name: &str| case.models().iter().any(|model| model.name == name);
+    let build = models::build(|name| cases.iter().any(|case| has(case, name)))?;
+    let is_weakened = |name: &str| cases.iter().any(|c| c.site().is_some() && has(c, name));
+    let baseline = passing(&build, is_weakened)?;
+    work(&build, &Orderings::new(&build, &baseline))
+}
+
+/// Runs the wanted models with no ordering weakened.
+fn passing(build: &Build, is_wanted: impl Fn(&str) -> bool) -> Result<Baseline<'_>> {
+    let baseline = Baseline::run(build.tests.iter().filter(|test| is_wanted(&test.title)))?;
+    match baseline.0.iter().find(|(_, run)| !run.has_passed()) {
+        Some((test, _)) => {
+            Err(format!("a model fails: cargo explain --trace {}", test.title).into())
+        }
+        None => Ok(baseline),
     }
-    let survivors: String = open.iter().map(|site| format!("\n    {}", site.key)).collect();
-    if open.is_empty() { Ok(()) } else { Err(format!("no model needs:{survivors}").into()) }
 }
 
 /// Returns the path and the text of each page.
-fn run(models: &Models, sites: &[Weakening]) -> Result<[(&'static str, String); 2]> {
-    let stops = tour::stops()?;
-    let cases: Vec<_> = stops.iter().flat_map(|stop| stop.cases.iter().copied()).collect();
-    let results = in_parallel(&cases, |case| audit(case, models, sites));
-    let unexplained = without_a_case(sites).map(|site| {
-        format!("{}: `{}` has no case. Try `cargo explain --find`.", site.place, site.key)
-    });
-    let failures = results.iter().filter_map(|result| result.as_ref().err());
-    let errors: Vec<_> = unexplained.chain(failures.map(ToString::to_string)).collect();
-    if !errors.is_empty() {
-        return Err(errors.join("\nerror: ").into());
-    }
-    let stories: Vec<_> = results.into_iter().flatten().collect();
-    check_layouts(models)?;
-
-    let argued = cases.iter().filter(|case| matches!(case.kind, Kind::Argued(_))).count();
-    let total = sites.len();
-    let score = format!("A model fails for {} of the {total} weakenings.\n", total - argued);
-    print(&score)?;
-    if argued * 10 > total {
-        return Err("more than a tenth of the orderings are only argued".into());
-    }
-    Ok([
-        (traces::PATH, traces::page(&stops, &stories, &score)),
-        (explorer::PATH, explorer::page(&stops, &stories)?),
-    ])
+fn pages() -> Result<[(&'static str, String); 2]> {
+    with_orderings(&cases::all().collect::<Vec<_>>(), |build, orderings| {
+        let (stops, sites) = (tour::stops()?, keys::all(orderings));
+        let cases: Vec<_> = stops.iter().flat_map(|stop| stop.cases.iter().copied()).collect();
+        let results = in_parallel(&cases, |case| audit(case, build, &sites));
+        let failures = results.iter().filter_map(|result| result.as_ref().err());
+        let errors: Vec<_> =
+            unexplained(orderings, &sites).chain(failures.map(ToString::to_string)).collect();
+        if !errors.is_empty() {
+            return Err(errors.join("\nerror: ").into());
+        }
+        let stories: Vec<_> = results.into_iter().flatten().collect();
+        check_layouts()?;
+        let score = format!("A model fails for each of the {} weakenings.\n", sites.len());
+        print(&score)?;
+        Ok([
+            (traces::PATH, traces::page(&stops, &stories, &score)),
+            (explorer::PATH, explorer::page(&stops, &stories)?),
+        ])
+    })
 }
 
-fn audit<'a>(case: &'static Case, models: &Models, sites: &'a [Weakening]) -> Result<Story<'a>> {
-    let mut story = Story::record(case, models, sites)?;
-    story.try_every_ordering(models)?;
+/// An error for each weakening that has no case, and for each ordering that no case's model has run.
+fn unexplained(orderings: &Orderings<'_>, sites: &[Keyed<'_>]) -> impl Iterator<Item = String> {
+    let advice = "Try `cargo explain --find`.";
+    let ours = orderings.sites.iter().filter(|site| keys::is_ours(site));
+    let unreached = ours.filter(|site| sites.iter().all(|one| !ptr::eq(one.site, *site)));
+    let unreached = unreached.map(move |Site { file, word, written, .. }| {
+        let place = format!("{}:{}", file.display(), word.line);
+        format!("{place}: no case's model passes this {written:?} straight to an atomic. {advice}")
+    });
+    let open = sites.iter().filter(|site| has_no_case(site));
+    unreached.chain(open.map(move |Keyed { key, weakening, .. }| {
+        format!("{}: `{key}` has no case. {advice}", weakening.of.place)
+    }))
+}
+
+fn audit<'a>(case: &'static Case, build: &Build, sites: &'a [Keyed<'a>]) -> Result<Story<'a>> {
+    let mut story = Story::record(case, build, sites)?;
+    story.try_every_ordering(build)?;
     let mut recordings = story.runs.iter().flat_map(|run| &run.recording);
     let is_raw = |table: &str| {
         ["assertion `", "` is false", "called `"].iter().any(|raw| table.contains(raw))
@@ -94,7 +122,6 @@ fn audit<'a>(case: &'static Case, models: &Models, sites: &'a [Weakening]) -> Re
     }
     let result = match &case.kind {
         Kind::Weakening(_, model) => format!("caught by {}", model.name),
-        Kind::Argued(_) => "argued: no model can fail".into(),
         Kind::Mistake(..) | Kind::Progress(..) => "shown".into(),
     };
     print(format!("{}\n    {result}\n", case.name))?;
@@ -102,17 +129,17 @@ fn audit<'a>(case: &'static Case, models: &Models, sites: &'a [Weakening]) -> Re
 }
 
 /// Layouts find their words by name. After a rename, a trace would show bare numbers.
-fn check_layouts(models: &Models) -> Result<()> {
-    let used = models.used_layouts.lock().unwrap();
+fn check_layouts() -> Result<()> {
+    let used = models::USED_LAYOUTS.lock().unwrap();
     let unused = KNOWN.iter().enumerate().filter(|(entry, _)| !used.contains(entry));
     let unused: String = unused.map(|(_, k)| format!("\n    `{}` in {}", k.name, k.file)).collect();
     if unused.is_empty() {
         return Ok(());
     }
-    let advice = "Rename or remove them in loom-tests/shim/layouts.rs";
+    let advice = "Rename or remove them in loom-tests/explain/layouts.rs";
     Err(format!("no trace has these words. {advice}:{unused}").into())
 }
 
-fn without_a_case(sites: &[Weakening]) -> impl Iterator<Item = &Weakening> {
-    sites.iter().filter(|site| cases::all().all(|case| case.site() != Some(&site.key)))
+fn has_no_case(site: &Keyed<'_>) -> bool {
+    cases::all().all(|case| case.site() != Some(&site.key))
 }

@@ -3,12 +3,11 @@
 use std::env;
 use std::process::ExitCode;
 
-use crate::audit;
 use crate::cases::{self, Case};
-use crate::models::{Models, Outcome, Settings};
-use crate::output::{Result, print};
+use crate::loom_explain::cargo;
+use crate::loom_explain::output::{Result, print};
 use crate::story::Story;
-use crate::weakenings::{self, Weakening};
+use crate::{audit, keys, models};
 
 const USAGE: &str = "\
 cargo explain            list the cases
@@ -25,14 +24,15 @@ cargo explain --find [FILTER]
 pub fn run() -> ExitCode {
     let arguments: Vec<_> = env::args_os().skip(1).map(|a| a.display().to_string()).collect();
     let result = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        _ if cargo::is_called_by_cargo() => cargo::describe_the_call(),
         [] => print(list()),
         ["-h" | "--help"] => print(USAGE),
-        ["--audit"] => prepare().and_then(|(models, sites)| audit::check(&models, &sites)),
-        ["--write"] => prepare().and_then(|(models, sites)| audit::write(&models, &sites)),
+        ["--audit"] => audit::check(),
+        ["--write"] => audit::write(),
         ["--trace", model] => trace(model, ""),
         ["--trace", model, threads] => trace(model, threads),
-        ["--find"] => prepare().and_then(|(models, sites)| audit::find(&models, &sites, "")),
-        ["--find", filter] => prepare().and_then(|(m, sites)| audit::find(&m, &sites, filter)),
+        ["--find"] => audit::find(""),
+        ["--find", filter] => audit::find(filter),
         [name] if !name.starts_with('-') => match cases::all().find(|case| case.name == name) {
             Some(case) => show(case),
             None => return wrong_call(unknown(name)),
@@ -53,20 +53,16 @@ fn wrong_call(message: String) -> ExitCode {
     ExitCode::from(2)
 }
 
-fn prepare() -> Result<(Models, Vec<Weakening>)> {
-    env::set_current_dir(env!("CARGO_MANIFEST_DIR"))?;
-    Ok((Models::build()?, weakenings::all()?))
-}
-
 fn show(case: &'static Case) -> Result<()> {
-    let (models, sites) = prepare()?;
-    print(Story::record(case, &models, &sites)?.text())
+    audit::with_orderings(&[case], |build, orderings| {
+        print(Story::record(case, build, &keys::all(orderings))?.text())
+    })
 }
 
 fn trace(model: &str, threads: &str) -> Result<()> {
-    match prepare()?.0.run(model, Settings { threads, cites_lines: true, ..Settings::default() })? {
-        Outcome::Passed => print(format!("{model} passes.\n")),
-        Outcome::Failed(recording) | Outcome::Shown(recording) => print(recording.table),
+    match models::failure(models::named(&models::build(|_| true)?, model)?.command())? {
+        Some(ended) => print(models::describe(ended, threads, true).table),
+        None => print(format!("{model} passes.\n")),
     }
 }
 

@@ -1,57 +1,53 @@
 //! `cargo explain`: shows the execution that each ordering in `src/sync` forbids.
 //!
-//! A case names one site, which is an ordering in the source, and one model. This program runs
-//! that model in another process with the site weakened, and prints the trace that it records.
-//! The same recordings give `docs/traces.md` and `docs/explorer.html`. The recorder, the traces and the
-//! stepper are those of `loom-explain`.
+//! `loom-explain` builds the models, weakens the orderings and draws the traces. This adds a case for each
+//! weakening, which names a model that fails, and the layouts of our words. The same recordings give
+//! `docs/traces.md` and `docs/explorer.html`.
 
 use std::process::ExitCode;
 
-#[cfg(loom)]
-use lockfree_games::sync::shim::recorder::{protocol, steps};
-
-#[cfg(loom)]
+#[cfg(all(unix, not(loom)))]
 mod audit;
-#[cfg(loom)]
+#[cfg(all(unix, not(loom)))]
 mod cases;
-#[cfg(loom)]
+#[cfg(all(unix, not(loom)))]
 mod command;
-#[cfg(loom)]
+#[cfg(all(unix, not(loom)))]
 mod explorer;
-#[cfg(loom)]
+#[cfg(all(unix, not(loom)))]
+mod keys;
+#[cfg(all(unix, not(loom)))]
+mod layouts;
+#[cfg(all(unix, not(loom)))]
+#[expect(dead_code, reason = "its command line is not used here")]
+#[path = "../../src/loom_explain/mod.rs"]
+mod loom_explain;
+#[cfg(all(unix, not(loom)))]
 mod models;
-#[cfg(loom)]
-#[path = "../../src/loom_explain/output.rs"]
-mod output;
-#[cfg(loom)]
-#[path = "../../src/loom_explain/page/mod.rs"]
-mod page;
-#[cfg(loom)]
-#[expect(dead_code, reason = "the rest is for `loom-explain`")]
-#[path = "../../src/loom_explain/run.rs"]
-mod run;
-#[cfg(loom)]
-#[path = "../../src/loom_explain/sites.rs"]
-mod sites;
-#[cfg(loom)]
+#[cfg(all(unix, not(loom)))]
 mod story;
-#[cfg(loom)]
+#[cfg(all(unix, not(loom)))]
 mod tour;
-#[cfg(loom)]
-#[path = "../../src/loom_explain/trace/mod.rs"]
-mod trace;
-#[cfg(loom)]
+#[cfg(all(unix, not(loom)))]
 mod traces;
-#[cfg(loom)]
-mod weakenings;
 
-#[cfg(loom)]
+#[cfg(all(unix, not(loom)))]
 fn main() -> ExitCode {
     command::run()
 }
 
-#[cfg(not(loom))]
+/// `RUSTFLAGS` has `--cfg loom`, which is only for the models. This builds the program again without it.
+#[cfg(all(unix, loom))]
 fn main() -> ExitCode {
-    eprintln!("error: this program needs `--cfg loom`. Unset RUSTFLAGS, and run `cargo explain`.");
+    use std::os::unix::process::CommandExt;
+    let mut cargo = std::process::Command::new(env!("CARGO"));
+    cargo.arg("explain").args(std::env::args_os().skip(1)).env("CARGO_ENCODED_RUSTFLAGS", "");
+    eprintln!("error: cargo: {}", cargo.exec());
+    ExitCode::FAILURE
+}
+
+#[cfg(not(unix))]
+fn main() -> ExitCode {
+    eprintln!("error: this program needs Unix; on Windows, run it in WSL");
     ExitCode::FAILURE
 }

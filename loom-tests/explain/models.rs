@@ -1,113 +1,80 @@
-//! Builds the models, and runs one of them in a process of its own.
+//! Builds the models as `loom-explain` does, and gives their traces our names.
 
 use std::collections::BTreeSet;
 use std::env;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::Mutex;
-use std::sync::atomic::Ordering;
 
-use lockfree_games::sync::shim::layouts::{self, Contents};
-use serde_json::Value;
+use crate::layouts;
+use crate::loom_explain::cargo::{Build, Test};
+use crate::loom_explain::output::Result;
+use crate::loom_explain::run;
+use crate::loom_explain::steps::protocol::{AS_WRITTEN, SEARCH, SIMPLEST};
+use crate::loom_explain::steps::{Action, Ended, Step, Unusual, Verb};
+use crate::loom_explain::trace::{self, Recording, Row, Style};
 
-use crate::output::Result;
-use crate::trace::{self, Layout, Recording, Row, Style, Word};
-use crate::weakenings::Weakening;
-use crate::{protocol, run};
-
+pub const SHIM: &str = "src/sync/shim/";
 /// With its remarks and the text around it, a table of this many rows fills a screen.
 const MOST_ROWS: usize = 16;
 
-pub struct Models {
-    /// What `cargo test --test models` runs.
-    program: PathBuf,
-    /// The entries of `layouts::KNOWN` that have matched a word.
-    pub used_layouts: Mutex<BTreeSet<usize>>,
+/// The entries of `layouts::KNOWN` that have matched a word.
+pub static USED_LAYOUTS: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
+
+/// Has the models whose names are wanted, even those that fail on purpose.
+pub fn build(is_wanted: impl Fn(&str) -> bool) -> Result<Build> {
+    env::set_current_dir(env!("CARGO_MANIFEST_DIR"))?;
+    let arguments = "--quiet --profile models --test models -- --include-ignored";
+    let mut build = Build::new("loom", arguments.split(' ').map(String::from).collect())?;
+    build.tests.retain(|test| is_wanted(&test.title));
+    Ok(build)
 }
 
-pub enum Outcome {
-    Passed,
-    /// One of the model's executions failed.
-    Failed(Recording),
-    /// The model picked an execution to show.
-    Shown(Recording),
+pub fn named<'a>(build: &'a Build, name: &str) -> Result<&'a Test> {
+    let test = build.tests.iter().find(|test| test.title == name);
+    test.ok_or(format!("there is no model {name}").into())
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct Settings<'a> {
-    /// An ordering in the source, and the one that it runs with.
-    pub change: Option<(&'a Weakening, Ordering)>,
-    pub threads: &'a str,
-    pub most_preemptions: Option<usize>,
-    /// Otherwise the steps cite functions, so that the text outlasts edits.
-    pub cites_lines: bool,
+/// The simplest execution in which the model fails, or `None` if it passes. No clock limits the search, so
+/// the result is always the same. Any other end of the process, such as a crash, proves nothing.
+pub fn failure(mut model: Command) -> Result<Option<Ended>> {
+    if run::run(model.env(SEARCH, AS_WRITTEN), None)?.has_passed() {
+        return Ok(None);
+    }
+    let run = run::run(model.env(SEARCH, SIMPLEST), None)?;
+    let error = || format!("a model failed outside an execution:\n{}", run.output).into();
+    run.ended.clone().map(Some).ok_or_else(error)
 }
 
-impl Models {
-    pub fn build() -> Result<Self> {
-        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-        cargo.args(["test", "--quiet", "--test", "models", "--no-run"]);
-        cargo.args(["--message-format", "json-render-diagnostics"]);
-        // The same flags as in the alias, so that the two builds share the library.
-        cargo.args(["--config", "target.'cfg(all())'.rustflags = ['--cfg', 'loom']"]);
-        let messages = cargo.stderr(Stdio::inherit()).output()?.stdout;
-        let program = serde_json::Deserializer::from_slice(&messages)
-            .into_iter::<Value>()
-            .flatten()
-            .filter(|message| message["target"]["name"] == "models")
-            .find_map(|message| message["executable"].as_str().map(PathBuf::from));
-        let program = program.ok_or("the models don't build")?;
-        Ok(Self { program, used_layouts: Mutex::default() })
+/// Without `cites_lines` the steps cite functions, so that the text outlasts edits.
+pub fn describe(mut ended: Ended, threads: &str, cites_lines: bool) -> Recording {
+    for step in &mut ended.trace.steps {
+        if step.action == Action::Note("is suspended") {
+            // The model has panicked only to hand over this execution.
+            (step.action, ended.cause) = (Action::Suspend, None);
+        }
     }
+    // Another order of the SeqCst operations can be followed only with all of them in view.
+    let is_out_of_order = ended.trace.unusual.iter().any(|one| one.1 == Unusual::SeqCstOrder);
+    let layout = |word: trace::Word<'_>| {
+        let (layout, entry) = layouts::of(word);
+        USED_LAYOUTS.lock().unwrap().extend(entry);
+        Some(layout)
+    };
+    let style = Style {
+        roles: threads,
+        layout: &layout,
+        cite: (!cites_lines).then_some(function_of),
+        is_dull,
+        whole_up_to: 0,
+        most_rows: if is_out_of_order { 2 * MOST_ROWS } else { MOST_ROWS },
+        ..Style::default()
+    };
+    trace::describe(ended, style)
+}
 
-    pub fn names(&self) -> Result<Vec<String>> {
-        let list = String::from_utf8(Command::new(&self.program).arg("--list").output()?.stdout)?;
-        Ok(list.lines().filter_map(|line| line.strip_suffix(": test")).map(String::from).collect())
-    }
-
-    /// Any other end of the process, such as a crash, is an error and proves nothing.
-    pub fn run(&self, model: &str, settings: Settings<'_>) -> Result<Outcome> {
-        let mut command = Command::new(&self.program);
-        command.args(["--include-ignored", "--exact", model]);
-        for (name, _) in env::vars_os().filter(|v| v.0.as_encoded_bytes().starts_with(b"LOOM_")) {
-            command.env_remove(name);
-        }
-        // The shipped code catches a waker's panics, and must not hide one of loom's.
-        command.env(protocol::SEARCH, protocol::SIMPLEST).env(protocol::STOP, "");
-        command.envs(settings.most_preemptions.map(|n| (protocol::PREEMPTIONS, n.to_string())));
-        if let Some((Weakening { site, place, .. }, ordering)) = settings.change {
-            run::weaken(&mut command, place, site.position, [site.written, ordering]);
-        }
-        let run = run::run(&mut command, None)?;
-        let style = Style {
-            roles: settings.threads,
-            layout: &|word| Some(self.layout(word)),
-            cite: (!settings.cites_lines).then_some(function_of),
-            hidden: "loom-tests/shim/",
-            whole_up_to: 0,
-            most_rows: MOST_ROWS,
-        };
-        match (run.has_passed(), run.ended) {
-            (false, Some(ended)) => Ok(Outcome::Failed(trace::describe(ended, style))),
-            (true, Some(ended)) => Ok(Outcome::Shown(trace::describe(ended, style))),
-            (true, None) if run.output.contains(" 1 passed;") => Ok(Outcome::Passed),
-            (true, None) => Err(format!("there is no model {model}").into()),
-            (false, None) => {
-                Err(format!("{model} ended with {:?}:\n{}", run.status, run.output).into())
-            }
-        }
-    }
-
-    fn layout(&self, Word { object, file, name, steps }: Word<'_>) -> Layout {
-        let file = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
-        let layouts::Layout { name, contents, entry } =
-            layouts::Layout::of(object, &file, name, steps);
-        self.used_layouts.lock().unwrap().extend(entry);
-        Layout {
-            name,
-            decode: if let Contents::Decoded(decode) = contents { Some(decode) } else { None },
-        }
-    }
+fn is_dull(step: &Step) -> bool {
+    matches!(step.action, Action::Call(Verb::Spawn(_) | Verb::Join(_) | Verb::Initialize))
+        || [SHIM, "loom-tests/progress/suspend.rs"].iter().any(|s| step.place.file.starts_with(s))
 }
 
 fn function_of(row: &Row) -> String {

@@ -1,19 +1,20 @@
 //! Runs a case, and puts its recordings together with its text.
 
-use std::sync::atomic::Ordering;
+use std::sync::atomic::Ordering::{self, AcqRel, Relaxed, SeqCst};
 
 use crate::cases::{Case, Kind, Model};
-use crate::models::{Models, Outcome, Settings};
-use crate::output::Result;
-use crate::sites::Access;
-use crate::trace::source::{Excerpt, Sources};
-use crate::trace::{Recording, WIDTH};
-use crate::weakenings::Weakening;
+use crate::keys::Keyed;
+use crate::loom_explain::cargo::Build;
+use crate::loom_explain::output::Result;
+use crate::loom_explain::sites::Access;
+use crate::loom_explain::trace::source::{Excerpt, Sources};
+use crate::loom_explain::trace::{Recording, WIDTH};
+use crate::models;
 
 pub struct Story<'a> {
-    pub case: &'a Case,
+    pub case: &'static Case,
     /// The ordering in question, and the function around it.
-    pub site: Option<(&'a Weakening, Excerpt)>,
+    pub site: Option<(&'a Keyed<'a>, Excerpt)>,
     pub runs: Vec<Run>,
 }
 
@@ -27,56 +28,58 @@ pub struct Run {
 }
 
 impl<'a> Story<'a> {
-    pub fn record(case: &'static Case, models: &Models, sites: &'a [Weakening]) -> Result<Self> {
+    pub fn record(case: &'static Case, build: &Build, sites: &'a [Keyed<'a>]) -> Result<Self> {
         let site = case.site().map(|key| find(case, key, sites)).transpose()?;
-        let change = site.as_ref().map(|&(site, _)| (site, site.weaker));
-        let mut runs = Vec::new();
-        for model @ &Model { name, threads } in case.models() {
-            let outcome = models.run(name, Settings { change, threads, ..Settings::default() });
-            let recording = match (outcome?, &case.kind) {
-                (Outcome::Failed(recording), Kind::Weakening(..) | Kind::Mistake(..))
-                | (Outcome::Shown(recording), Kind::Progress(..)) => Some(recording),
-                (Outcome::Failed(failure), _) => {
-                    return Err(format!("{name}\n{}", failure.table).into());
-                }
-                _ => return Err(format!("{}: the model {name} doesn't fail", case.name).into()),
-            };
-            runs.push(Run { model, ordering: change.map(|(_, weaker)| weaker), recording });
+        let weaker = site.as_ref().map(|(site, _)| site.weakening.weaker);
+        let mut story = Self { case, site, runs: Vec::new() };
+        for model in case.models() {
+            if !story.fails(build, model, weaker)? {
+                return Err(format!("{}: the model {} doesn't fail", case.name, model.name).into());
+            }
         }
-        Ok(Self { case, site, runs })
+        Ok(story)
     }
 
-    /// Repeats the search that found the failure with each other ordering, the real one included.
-    pub fn try_every_ordering(&mut self, models: &Models) -> Result<()> {
-        let (Some((site, _)), [Run { model, recording: Some(failure), .. }]) =
-            (&self.site, &self.runs[..])
+    /// Searches the model with each other ordering. The baseline has passed with the written one.
+    pub fn try_every_ordering(&mut self, build: &Build) -> Result<()> {
+        let (Some((Keyed { key, weakening, site }, _)), [model]) = (&self.site, self.case.models())
         else {
             return Ok(());
         };
-        let (model, most_preemptions) = (*model, failure.preemptions);
-        for &ordering in site.access.choices().iter().filter(|&&ordering| ordering != site.weaker) {
-            let change = Some((*site, ordering));
-            let settings =
-                Settings { change, threads: model.threads, most_preemptions, cites_lines: false };
-            let recording = match models.run(model.name, settings)? {
-                Outcome::Passed => None,
-                // The failure is the weakening's only if the same search finds none without it.
-                _ if site.is_kept_by(ordering) => {
-                    let (name, key) = (model.name, &site.key);
-                    return Err(format!("{name} fails with {ordering:?} for `{key}`").into());
-                }
-                Outcome::Failed(recording) | Outcome::Shown(recording) => Some(recording),
-            };
-            self.runs.push(Run { model, ordering: Some(ordering), recording });
+        for &ordering in weakening.of.access.choices().iter().filter(|&&o| o != weakening.weaker) {
+            let is_stronger = ordering == SeqCst || (ordering == AcqRel && site.written != SeqCst);
+            if ordering == site.written {
+                self.runs.push(Run { model, ordering: Some(ordering), recording: None });
+            } else if self.fails(build, model, Some(ordering))? && is_stronger {
+                return Err(format!("{} fails with {ordering:?} for `{key}`", model.name).into());
+            }
         }
         Ok(())
+    }
+
+    /// Adds a run.
+    fn fails(
+        &mut self,
+        build: &Build,
+        model: &'static Model,
+        ordering: Option<Ordering>,
+    ) -> Result<bool> {
+        let test = models::named(build, model.name)?;
+        let command = match self.site.as_ref().zip(ordering) {
+            Some(((site, _), ordering)) => site.weakening.of.command(test, ordering),
+            None => test.command(),
+        };
+        let failure = models::failure(command).map_err(|e| format!("{}: {e}", self.case.name))?;
+        let recording = failure.map(|ended| models::describe(ended, model.threads, false));
+        let fails = recording.is_some();
+        self.runs.push(Run { model, ordering, recording });
+        Ok(fails)
     }
 
     /// The headings of the case's promise and of its reason.
     pub fn headings(&self) -> [&'static str; 2] {
         match self.case.kind {
             Kind::Weakening(..) => ["Broken promise", "Why the real code is safe"],
-            Kind::Argued(_) => ["Promise at risk", "Why there is no trace"],
             Kind::Mistake(..) => ["What went wrong", "The cure"],
             Kind::Progress(..) => ["What this shows", "Why"],
         }
@@ -97,22 +100,22 @@ impl<'a> Story<'a> {
     }
 }
 
-fn find<'a>(case: &Case, key: &str, sites: &'a [Weakening]) -> Result<(&'a Weakening, Excerpt)> {
-    let site = sites.iter().find(|site| site.key == key);
-    let site = site.ok_or(format!("{} weakens `{key}`, which matches no site", case.name))?;
+fn find<'a>(case: &Case, key: &str, sites: &'a [Keyed<'a>]) -> Result<(&'a Keyed<'a>, Excerpt)> {
+    let found = sites.iter().find(|site| site.key == key);
+    let found = found.ok_or(format!("{} weakens `{key}`, which no model has run", case.name))?;
     let function =
-        Sources::default().around(&site.site.file.to_string_lossy(), site.site.word.line);
-    Ok((site, function.ok_or(format!("`{key}` is in no function"))?))
+        Sources::default().around(&found.site.file.to_string_lossy(), found.site.word.line);
+    Ok((found, function.ok_or(format!("`{key}` is in no function"))?))
 }
 
 /// The change, in words and as a diff.
-fn weakening(site: &Weakening, function: &Excerpt) -> String {
+fn weakening(Keyed { site, weakening, .. }: &Keyed<'_>, function: &Excerpt) -> String {
     let [written, weaker] =
-        [site.site.written, site.weaker].map(|ordering| format!("{ordering:?}"));
+        [site.written, weakening.weaker].map(|ordering| format!("{ordering:?}"));
     let real = function.text.lines().nth(function.line).unwrap_or_default();
-    let (before, rest) = real.split_at(site.site.word.column - function.indent);
-    let (change, added) = match site.access {
-        Access::Fence => ("the fence is removed".into(), String::new()),
+    let (before, rest) = real.split_at(site.word.column - function.indent);
+    let (change, added) = match (weakening.of.access, weakening.weaker) {
+        (Access::Fence, Relaxed) => ("the fence is removed".into(), String::new()),
         _ => (
             format!("{written} becomes {weaker}"),
             format!("+ {}{weaker}{}\n", before.trim_start(), &rest[written.len()..]),

@@ -6,7 +6,7 @@
 use std::fs;
 
 use crate::cases::{self, Case};
-use crate::output::Result;
+use crate::loom_explain::output::Result;
 
 const TOUR: &str = "docs/tour.md";
 

@@ -3,13 +3,10 @@
 #[cfg(all(unix, not(loom)))]
 #[path = "../loom_explain/mod.rs"]
 mod loom_explain;
-// `cargo explain` shares some of these modules, and has them at its root too.
-#[cfg(all(unix, not(loom)))]
-use loom_explain::*;
 
 #[cfg(all(unix, not(loom)))]
 fn main() -> std::process::ExitCode {
-    command::main()
+    loom_explain::command::main()
 }
 
 #[cfg(all(not(unix), not(loom)))]

@@ -9,13 +9,13 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
-use crate::blocked;
-use crate::cargo::{Build, Test};
-use crate::output::{Result, print, printable};
-use crate::protocol::{AS_WRITTEN, OUTSIDE_A_MODEL, SEARCH, SIMPLEST};
-use crate::run::{self, Run, in_parallel};
-use crate::steps::{Coverage, Ended};
-use crate::trace::{self, Recording, Style};
+use super::blocked;
+use super::cargo::Test;
+use super::output::{Result, print, printable};
+use super::protocol::{AS_WRITTEN, OUTSIDE_A_MODEL, SEARCH, SIMPLEST};
+use super::run::{self, Run, in_parallel};
+use super::steps::{Coverage, Ended};
+use super::trace::{self, Recording, Style};
 
 /// How each test ended with no ordering weakened.
 pub struct Baseline<'a>(pub Vec<(&'a Test, Run)>);
@@ -28,8 +28,9 @@ pub struct Findings {
 }
 
 impl<'a> Baseline<'a> {
-    pub fn run(build: &'a Build, cfg: &str) -> Result<Self> {
-        let runs = with_progress(&build.tests, |test| {
+    pub fn run(tests: impl IntoIterator<Item = &'a Test>) -> Result<Self> {
+        let tests = Vec::from_iter(tests);
+        let runs = with_progress(&tests, |test| {
             let run = run::run_and_wait(test.command().env(SEARCH, AS_WRITTEN), blocked::wait)?;
             let verdict = match (run.has_passed(), run.models.is_empty()) {
                 _ if is_for_real_threads(&run) => "left out",
@@ -40,16 +41,22 @@ impl<'a> Baseline<'a> {
             };
             Ok((format!("{verdict:9} {}{}", test.title, extent(&run)), run))
         })?;
-        if runs.iter().all(|run| run.models.is_empty()) {
-            let failed = runs.iter().find(|run| !run.has_passed() && !is_for_real_threads(run));
+        Ok(Self(tests.into_iter().zip(runs).collect()))
+    }
+
+    /// If no model has run, the error says why.
+    pub fn require_a_model(&self, cfg: &str) -> Result<()> {
+        let runs = || self.0.iter().map(|(_, run)| run);
+        if runs().all(|run| run.models.is_empty()) {
+            let failed = runs().find(|run| !run.has_passed() && !is_for_real_threads(run));
             let cause = if let Some(run) = failed {
                 format!("A test failed before any began:\n{}", run.output)
-            } else if runs.iter().any(is_for_real_threads) {
+            } else if runs().any(is_for_real_threads) {
                 "A test uses loom's types outside `loom::model`.".into()
-            } else if runs.iter().any(is_ignored) {
+            } else if runs().any(is_ignored) {
                 "Some tests are ignored. `-- -- --ignored` runs them.".into()
             } else {
-                let count = counted(runs.len(), "test is", "tests are");
+                let count = counted(self.0.len(), "test is", "tests are");
                 format!(
                     "With `--cfg {cfg}`, {count} selected, and none calls `loom::model`. Try --cfg NAME, \
                      or `-- --features NAME`."
@@ -57,7 +64,7 @@ impl<'a> Baseline<'a> {
             };
             return Err(format!("no model ran. {cause}").into());
         }
-        Ok(Self(build.tests.iter().zip(runs).collect()))
+        Ok(())
     }
 
     pub fn explain(&self) -> Result<Findings> {

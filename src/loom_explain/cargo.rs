@@ -13,11 +13,11 @@ use std::{env, iter};
 use cargo_metadata::{Metadata, MetadataCommand, Package};
 use rustix::fs::{FlockOperation, flock};
 
-use crate::crates;
-use crate::mirror::Mirror;
-use crate::output::Result;
+use super::crates;
+use super::mirror::Mirror;
+use super::output::Result;
 
-pub const AS_RUNNER: &str = "--as-cargo-runner";
+const AS_RUNNER: &str = "--as-cargo-runner";
 
 /// A test program with its arguments, its folder and its variables.
 type Call = (Vec<String>, PathBuf, BTreeMap<String, String>);
@@ -61,6 +61,11 @@ fn program((arguments, folder, variables): &Call) -> Command {
     let mut command = Command::new(&arguments[0]);
     command.current_dir(folder).envs(variables);
     command
+}
+
+/// A program that makes a [`Build`] must ask this first, and then only [`describe_the_call`].
+pub fn is_called_by_cargo() -> bool {
+    env::args_os().nth(1).is_some_and(|first| first == AS_RUNNER)
 }
 
 pub fn describe_the_call() -> Result<()> {

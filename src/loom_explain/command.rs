@@ -7,11 +7,11 @@ use std::{env, fs};
 use clap::Parser;
 use rustix::process::{Resource, Rlimit, setrlimit};
 
-use crate::baseline::Baseline;
-use crate::cargo::{self, Build};
-use crate::output::{Result, printable};
-use crate::protocol::NO_SPURIOUS;
-use crate::{audit, page};
+use super::baseline::Baseline;
+use super::cargo::{self, Build};
+use super::output::{Result, printable};
+use super::protocol::NO_SPURIOUS;
+use super::{audit, page};
 
 /// Runs the loom tests of the crate in this folder, and shows the simplest execution in which each
 /// fails. The crate is left as it is.
@@ -46,9 +46,10 @@ fn cfg_name(name: &str) -> std::result::Result<String, &'static str> {
 }
 
 pub fn main() -> ExitCode {
-    let result = match env::args_os().nth(1) {
-        Some(first) if first == cargo::AS_RUNNER => cargo::describe_the_call().map(|()| true),
-        _ => run(Options::parse()),
+    let result = if cargo::is_called_by_cargo() {
+        cargo::describe_the_call().map(|()| true)
+    } else {
+        run(Options::parse())
     };
     result.map_or_else(
         |error| {
@@ -77,7 +78,8 @@ fn run(options: Options) -> Result<bool> {
     }
     // The places in a trace are relative to it.
     env::set_current_dir(&build.root)?;
-    let baseline = Baseline::run(&build, &options.cfg)?;
+    let baseline = Baseline::run(&build.tests)?;
+    baseline.require_a_model(&options.cfg)?;
     let mut findings = baseline.explain()?;
     if options.audit && findings.all_is_well {
         findings = audit::run(&build, &baseline, html.is_some())?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use toml::{Table, Value, toml};
 
-use crate::output::Result;
+use super::output::Result;
 
 macro_rules! sources {
     ($($folder:literal: $($name:ident)*;)*) => {

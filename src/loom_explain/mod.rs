@@ -1,24 +1,24 @@
-//! `loom-explain`. It knows nothing of `sync`, and is no part of the library.
+//! `loom-explain`. It knows nothing of `sync`, and is no part of the library: serde_json's `PartialEq`
+//! impls would then break type inference in the library's users. `cargo explain` includes it whole.
 //!
 //! | Part | What it does |
 //! |---|---|
 //! | `engine` | A crate that takes loom's place inside a test. It is carried as text, and built with the user's crate. |
 //! | `mirror`, `crates`, `cargo` | Build that crate's tests on it, and leave the crate as it is. |
-//! | `run`, `blocked`, `baseline`, `audit` | Run each test in a process of its own, as it is or with one ordering weakened. |
+//! | `run`, `blocked`, `baseline` | Run each test in a process of its own. |
+//! | `sites`, `weakenings`, `audit` | Find the orderings, and run the tests with each one weakened. |
 //! | `trace`, `page` | Turn an execution into a table, and into a page. |
 //!
 //! `engine_source` is a link to the engine's sources, because `cargo package` leaves out a folder that has
-//! a manifest of its own. `recorder` is no part of this program: it serves this crate's own models.
-//!
-//! `docs/loom-explain.md` is its manual.
+//! a manifest of its own. `docs/loom-explain.md` is the manual.
 
-pub mod audit;
+mod audit;
 pub mod baseline;
-pub mod blocked;
+mod blocked;
 pub mod cargo;
 pub mod command;
-pub mod crates;
-pub mod mirror;
+mod crates;
+mod mirror;
 pub mod output;
 pub mod page;
 pub mod run;
@@ -27,7 +27,8 @@ pub mod sites;
 #[expect(dead_code, reason = "the rest is for the engine")]
 #[path = "engine_source/steps/mod.rs"]
 pub mod steps;
-#[allow(dead_code, unused_imports, reason = "the rest is for `cargo explain`")]
+#[allow(dead_code, reason = "the rest is for `cargo explain`")]
 pub mod trace;
+pub mod weakenings;
 
-pub use steps::protocol;
+use steps::protocol;

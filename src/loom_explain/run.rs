@@ -4,15 +4,14 @@ use std::collections::BTreeMap;
 use std::io::{self, Read, Seek};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Mutex;
-use std::sync::atomic::Ordering;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
 
-use crate::output::Result;
-use crate::protocol::{Line, WEAKEN, Weakening};
-use crate::steps::{Effective, Ended, Place, Searched, Step};
+use super::output::Result;
+use super::protocol::Line;
+use super::steps::{Ended, Searched, Step};
 
 #[derive(Default)]
 pub struct Run {
@@ -37,18 +36,6 @@ impl Run {
     }
 }
 
-/// Makes the `position`-th ordering of the call at `place` run as `ordering`.
-pub fn weaken(
-    test: &mut Command,
-    place: &str,
-    position: usize,
-    [written, ordering]: [Ordering; 2],
-) {
-    let place = Place::parse(place).expect("it is `file:line:column`");
-    let order = Effective { ordering, written, position };
-    test.env(WEAKEN, Weakening { place, order }.to_variable());
-}
-
 pub fn run(test: &mut Command, time_limit: Option<Duration>) -> Result<Run> {
     run_and_wait(test, |child| match time_limit {
         Some(limit) => child.wait_timeout(limit),
@@ -62,7 +49,7 @@ pub fn run_and_wait(
     wait: impl FnOnce(&mut Child) -> io::Result<Option<ExitStatus>>,
 ) -> Result<Run> {
     let (mut file, start) = (tempfile::tempfile()?, Instant::now());
-    // A backtrace is slow, and can overflow the small stack of one of the real loom's threads.
+    // A backtrace is slow.
     test.env("RUST_BACKTRACE", "0").stdin(Stdio::null());
     let mut child = test.stdout(file.try_clone()?).stderr(file.try_clone()?).spawn()?;
     let status = wait(&mut child)?;

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCs
 
 use proc_macro2::{Delimiter, Ident, LineColumn, TokenStream, TokenTree};
 
-use crate::steps::{ORDERINGS, ordering_named};
+use super::steps::{ORDERINGS, ordering_named};
 
 /// What a call does with one of its orderings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

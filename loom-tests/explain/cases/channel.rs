@@ -1,6 +1,6 @@
 //! The orderings of the channels, their rings and the queue.
 
-use super::Kind::{Argued, Weakening};
+use super::Kind::Weakening;
 use super::{Case, Model, model};
 
 const HAND_OVER: Model =
@@ -36,7 +36,7 @@ pub const EMPTY_WAS_TRUE: &str = "\
     the other. One of the two sends is first, so at least one thread must find an item.";
 const SLOTS_IN_ORDER: &str = "\
     slots are filled in order. If the second send could come first in the SeqCst order, a receiver \
-    could be told \"empty\" after it had returned. Loom can't run that, so the model checks the \
+    could be told \"empty\" after it had returned. The model checks the \
     happens-before edge that rules it out, with a note that is written before the first send.";
 const DISCONNECTED_SEES_ALL: &str = "a receiver that is told \"disconnected\" sees all that the senders did before they were dropped.";
 const CLOSED_SEES_ALL: &str =
@@ -229,11 +229,17 @@ pub const CASES: &[Case] = &[
     Case {
         name: "queue/end-of-push",
         summary: "A push misses a consumer, which goes to sleep beside its item.",
-        kind: Argued("queue.rs try_push fetch_sub SeqCst>AcqRel"),
+        kind: Weakening(
+            "queue.rs try_push fetch_sub SeqCst>AcqRel",
+            model(
+                "queue::a_push_wakes_a_consumer_even_if_the_cas_of_array_queue_is_only_acq_rel",
+                "consumer,producer",
+            ),
+        ),
         promise: "a push wakes a consumer that found the queue empty.",
         reason: "the producer leaves the count and then looks for sleepers, both by SeqCst. If the \
             consumer's fence comes first, the producer sees it. If not, the consumer reads this write, \
-            and so sees the item. No model can fail, because the CAS inside this version of `ArrayQueue` \
-            is SeqCst too. Its docs don't promise that.",
+            and so sees the item. The CAS inside this version of `ArrayQueue` is SeqCst too, and would do \
+            the same. Its docs don't promise that, so this model runs that CAS as AcqRel.",
     },
 ];

@@ -1,6 +1,6 @@
 //! The orderings of the claims under `GraphLock` and `Territory`, and of the snapshots.
 
-use super::Kind::{Argued, Weakening};
+use super::Kind::Weakening;
 use super::{Case, Model, model};
 
 const TWO_TRIES: Model = model(
@@ -65,17 +65,21 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "claims/fallback-lock",
-        summary: "A snapshot could show a move without the one that it waited for.",
-        kind: Argued("claims/ticket_lock.rs try_enter compare_exchange SeqCst>AcqRel"),
-        promise: "a snapshot shows the board of one instant. Say that A changes an owner, and B's \
-            fallback then gets that field's lock, finds no snapshot open and changes another owner. \
-            With an AcqRel CAS, the language may put A's change last in the SeqCst order: after B's \
-            check, after the opening of a snapshot, and after the scanner's read of A's field. The \
-            snapshot would then show B's move alone. A SeqCst CAS that reads A's change must come \
-            after it in that order.",
-        reason: "the shim takes the order of execution for the SeqCst order, so it can't put a write \
-            after a step that followed it. The litmus test `read_to_write_causality` records this \
-            difference. This ordering is argued, not checked.",
+        summary: "A snapshot shows a theft without the move that it waited for.",
+        kind: Weakening(
+            "claims/ticket_lock.rs try_enter compare_exchange SeqCst>AcqRel",
+            model(
+                "territory::a_snapshot_never_shows_a_theft_without_the_move_that_it_waited_for",
+                "player,thief,scanner",
+            ),
+        ),
+        promise: "a snapshot shows the board of one instant. The player takes field 0. The thief waits \
+            for that move, finds no snapshot open, and takes field 1. The scanner then opens a snapshot, \
+            and sees the theft without the move.",
+        reason: "a SeqCst CAS that reads the player's change comes after it in the SeqCst order. The \
+            thief's check comes after that CAS, and the opening of the snapshot after the check. So the \
+            scanner must see the player's change. With an AcqRel CAS, that change may come last in the \
+            order, although it ran first.",
     },
     Case {
         name: "claims/counter-acquire",
@@ -124,7 +128,7 @@ pub const CASES: &[Case] = &[
             ),
         ),
         promise: "a snapshot never sees a change that saved nothing because it found the snapshot \
-            closed. Loom can't let a load see a later write, so the model puts a store where the \
+            closed. No model lets a load see a later write, so the model puts a store where the \
             scanner's reads are, and checks that the mover sees it.",
         reason: "the mover's check reads this Release store, so all that the scanner did before \
             closing happens before the change.",

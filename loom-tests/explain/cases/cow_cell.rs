@@ -47,7 +47,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "cow-cell/scan-fence",
         summary: "A scan overtakes the update that retired the value.",
-        kind: Weakening("cow_cell/hazard.rs announced fence SeqCst>Relaxed", ANNOUNCE),
+        kind: Weakening("cow_cell/hazard.rs announced fence SeqCst>AcqRel", ANNOUNCE),
         promise: NOT_UNDER_A_READER,
         reason: "each thread writes one word and then reads the other. With this fence between the \
             writer's two steps, at least one of the threads sees the other's write.",
@@ -85,7 +85,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "cow-cell/add-slot-fence",
         summary: "A scan misses the slot of a new reader.",
-        kind: Weakening("cow_cell/slots.rs add_slot fence SeqCst>Relaxed", NEW_READER),
+        kind: Weakening("cow_cell/slots.rs add_slot fence SeqCst>AcqRel", NEW_READER),
         promise: NOT_UNDER_A_READER,
         reason: "this fence comes before the reader's announcement in the total order. So a scan \
             whose fence follows the announcement also finds the slot.",

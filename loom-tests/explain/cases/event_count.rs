@@ -15,7 +15,7 @@ const NO_LOST_WAKE_UP: &str =
 
 const A_WAKE_CALL_COMES_LATER: &str = "\
     a waiter reads the epoch before any notifier that counts it changes the epoch. Otherwise it could \
-    read the new epoch and sleep on it, and the wake call would already be over. Loom can't let a load \
+    read the new epoch and sleep on it, and the wake call would already be over. No model lets a load \
     see a later write, so the model puts a store where that load is, and checks that the notifier \
     sees it.";
 
@@ -24,7 +24,7 @@ pub const CASES: &[Case] = &[
         name: "event-count/register-fence",
         summary: "A notifier misses a registration, and the waiter sleeps for ever.",
         kind: Weakening(
-            "event_count.rs register fence SeqCst>Relaxed",
+            "event_count.rs register fence SeqCst>AcqRel",
             model("event_count::a_notify_racing_a_wait_is_not_lost", "waiter,notifier"),
         ),
         promise: NO_LOST_WAKE_UP,
@@ -36,7 +36,7 @@ pub const CASES: &[Case] = &[
         name: "event-count/notify-fence",
         summary: "A notifier looks for waiters too early, and one sleeps for ever.",
         kind: Weakening(
-            "event_count.rs fence_and_load fence SeqCst>Relaxed",
+            "event_count.rs fence_and_load fence SeqCst>AcqRel",
             model("event_count::a_notify_racing_a_wait_is_not_lost", "waiter,notifier"),
         ),
         promise: NO_LOST_WAKE_UP,
@@ -90,7 +90,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "timed-wait/sleeper-fence",
         summary: "A sleeper misses a wake call, and sleeps for its whole timeout.",
-        kind: Weakening("futex/timed_sleepers.rs wait fence SeqCst>Relaxed", TIMED_WAIT),
+        kind: Weakening("futex/timed_sleepers.rs wait fence SeqCst>AcqRel", TIMED_WAIT),
         promise: A_WAKE_CALL_ENDS_A_TIMED_WAIT,
         reason: "the sleeper writes its entry and reads the word. The waker writes the word and \
             reads the entries. With a SeqCst fence in the middle of each, one sees the other.",
@@ -98,7 +98,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "timed-wait/waker-fence",
         summary: "A waker's search of the entries overtakes its change of the word.",
-        kind: Weakening("futex/timed_sleepers.rs wake_all fence SeqCst>Relaxed", TIMED_WAIT),
+        kind: Weakening("futex/timed_sleepers.rs wake_all fence SeqCst>AcqRel", TIMED_WAIT),
         promise: A_WAKE_CALL_ENDS_A_TIMED_WAIT,
         reason: "each side needs its own fence. With both, either the sleeper sees the new \
             word and doesn't park, or the waker sees the entry and unparks it.",

@@ -280,8 +280,14 @@ pub const CASES: &[Case] = &[
         summary: "A sender is suspended in mid-send, on two kinds of ring.",
         kind: Progress(
             &[
-                model("progress::queue_try_push_and_try_pop", ",first sender,second thread"),
-                model("progress::lock_free_tries", ",first sender,second thread"),
+                model(
+                    "progress::a_push_that_is_suspended_after_its_cas",
+                    ",first sender,second thread",
+                ),
+                model(
+                    "progress::a_lock_free_send_that_is_suspended_after_its_cas",
+                    ",first sender,second thread",
+                ),
             ],
             SUSPENDING,
         ),

@@ -25,8 +25,6 @@ pub struct Case {
 pub enum Kind {
     /// The model fails once the site with this key is weakened.
     Weakening(&'static str, Model),
-    /// The site with this key is needed, but the execution that shows it is beyond loom.
-    Argued(&'static str),
     /// The model makes a classic mistake, and fails.
     Mistake(Model, Lesson),
     /// Each model suspends a thread, and shows what becomes of the others.
@@ -97,7 +95,7 @@ impl Case {
 
     pub fn site(&self) -> Option<&'static str> {
         match self.kind {
-            Kind::Weakening(key, _) | Kind::Argued(key) => Some(key),
+            Kind::Weakening(key, _) => Some(key),
             Kind::Mistake(..) | Kind::Progress(..) => None,
         }
     }
@@ -106,7 +104,6 @@ impl Case {
         match &self.kind {
             Kind::Weakening(_, model) | Kind::Mistake(model, _) => std::slice::from_ref(model),
             Kind::Progress(models, _) => models,
-            Kind::Argued(_) => &[],
         }
     }
 }

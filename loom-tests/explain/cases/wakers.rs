@@ -17,7 +17,7 @@ pub const CASES: &[Case] = &[
     Case {
         name: "wakers/arm-fence",
         summary: "A sender misses a task that is waiting, and never wakes it.",
-        kind: Weakening("wait/wakers/mod.rs arm fence SeqCst>Relaxed", FIRST_TASK),
+        kind: Weakening("wait/wakers/mod.rs arm fence SeqCst>AcqRel", FIRST_TASK),
         promise: NO_LOST_WAKE_UP,
         reason: "the task writes its slot and then reads the channel. The sender writes the channel \
             and then reads the table, both by SeqCst. If the fence comes before the sender's CAS, \

@@ -5,12 +5,13 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::cases::{self, COURSE, Guess, Kind, Lesson, Listing};
-use crate::output::Result;
-use crate::page;
-use crate::sites::Access;
+use crate::keys::Keyed;
+use crate::loom_explain::output::Result;
+use crate::loom_explain::page;
+use crate::loom_explain::sites::Access;
+use crate::loom_explain::trace::source::{Excerpt, Sources};
 use crate::story::{Run, Story};
 use crate::tour::Stop;
-use crate::trace::source::{Excerpt, Sources};
 
 pub const PATH: &str = "docs/explorer.html";
 
@@ -45,17 +46,16 @@ fn case(story: &Story<'_>, sources: &mut Sources) -> Result<Value> {
     let case = story.case;
     let (kind, lesson) = match &case.kind {
         Kind::Weakening(..) => ("weakening", None),
-        Kind::Argued(_) => ("argued", None),
         Kind::Mistake(_, taught) => ("mistake", Some(lesson(taught, sources)?)),
         Kind::Progress(_, taught) => ("progress", Some(lesson(taught, sources)?)),
     };
-    let site = story.site.as_ref().map(|(weakening, function)| {
-        let choices = weakening.access.choices().iter().map(|ordering| format!("{ordering:?}"));
+    let site = story.site.as_ref().map(|(Keyed { weakening, site, .. }, function)| {
+        let choices = weakening.of.access.choices().iter().map(|ordering| format!("{ordering:?}"));
         json!({
             "source": function.to_json(),
-            "column": weakening.site.word.column - function.indent,
-            "isFence": weakening.access == Access::Fence,
-            "written": format!("{:?}", weakening.site.written),
+            "column": site.word.column - function.indent,
+            "isFence": weakening.of.access == Access::Fence,
+            "written": format!("{:?}", site.written),
             "choices": choices.collect::<Vec<_>>(),
         })
     });

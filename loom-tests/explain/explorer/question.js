@@ -49,15 +49,12 @@ export function showCase(entry, choice, query, isNew) {
     fill(byId("verdict"), element("div", { class: `verdict ${grade}` }, reasons));
     if (grade === "right" && entry.site) markDone(entry);
     byId("verdict").scrollIntoView({ block: "nearest" });
-  } else if (entry.kind === "argued") {
-    fill(byId("verdict"), onwards(nextLinks(entry)));
-    markDone(entry);
   }
   fill(byId("terms"), terms(["summary", "task", "subject", "ask", "choices", "verdict"].map((id) => byId(id).textContent).join(" ")));
   const model = entry.site && entry.source && element("details", {},
-    element("summary", {}, "The model that loom ran"), listing(entry.source, { marked: [] }));
+    element("summary", {}, "The model that was checked"), listing(entry.source, { marked: [] }));
   fill(byId("about"), model,
-    entry.runs.length > 0 && paragraph("A *model* is a small test that loom runs in the ways that its \
+    paragraph("A *model* is a small test that a checker runs in the ways that its \
 threads can interleave.", "note"),
     (button || entry.kind !== "weakening") && paragraph(`As text: \`cargo explain ${entry.name}\``, "note"));
 }
@@ -69,10 +66,9 @@ function showQuestion(entry) {
   fill(byId("summary"), prose(entry.summary));
   fill(byId("task"),
     problem && headed("The setting", problem, "note"),
-    kind === "weakening" && headed("The promise", entry.promise),
-    kind === "argued" && entry.headings.map((heading, i) => headed(heading, [entry.promise, entry.reason][i])));
+    kind === "weakening" && headed("The promise", entry.promise));
   const blank = site?.isFence ? "fence" : "ordering";
-  fill(byId("ask"), lesson ? prose(lesson.question) : kind === "weakening" && `Which is the weakest ${blank} that keeps the promise?`);
+  fill(byId("ask"), lesson ? prose(lesson.question) : `Which is the weakest ${blank} that keeps the promise?`);
 
   const button = (key, value, name, meaning) => {
     const node = element("button", { type: "button", value },
@@ -87,9 +83,8 @@ function showQuestion(entry) {
   byId("choices").className = lesson ? "guesses" : "";
 }
 
-function subject({ kind, site, lesson }, choice) {
+function subject({ site, lesson }, choice) {
   if (lesson) return lesson.listings.map(captioned);
-  if (kind === "argued") return listing(site.source);
   const replacement = element("mark", {}, choice ? choiceName(site, choice) : "?");
   return listing(site.source, { site, replacement, comments: choice === site.written });
 }
@@ -114,17 +109,16 @@ function judgeOrdering(entry, ordering) {
   const recordingWith = (other) => runs.find((run) => run.ordering === other)?.recording;
   const [name, recording] = [choiceName(site, ordering), recordingWith(ordering)];
   if (recording) {
-    return ["weak", headed(GRADES.weak, `With ${name}, loom found an execution with \
+    return ["weak", headed(GRADES.weak, `With ${name}, the checker found an execution with \
 ${bound(recording.preemptions)} that breaks the promise. Step through it, or choose again.`),
     onwards(linkTo(entry, "Step through it", { with: ordering, step: 1 }))];
   }
   const weaker = choiceName(site, failure.ordering);
-  const search = `With ${name}, no execution failed. Loom searched this model with \
-${bound(failure.recording.preemptions)}, which is enough to make it fail with ${weaker}.`;
+  const search = `With ${name}, no execution failed. The checker searched this model with \
+${bound(failure.recording.modelPreemptions)}, and the same search fails with ${weaker}.`;
   const seeItFail = linkTo(entry, `See it fail with ${weaker}`, { with: failure.ordering, step: 1 });
   if (ordering === site.written) {
-    return ["right", headed(GRADES.right, `This is what ships. ${search} The project's tests run it with \
-${bound(failure.recording.modelPreemptions)}.`), headed(entry.headings[1], entry.reason),
+    return ["right", headed(GRADES.right, `This is what ships. ${search}`), headed(entry.headings[1], entry.reason),
     onwards(seeItFail, nextLinks(entry))];
   }
   if (WEAKER[ordering].some((other) => site.choices.includes(other) && !recordingWith(other))) {

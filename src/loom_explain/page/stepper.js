@@ -64,7 +64,7 @@ Press Next, or use the keys ← and →. Before each read, guess which write it 
     ];
     if (source) return listing(source, { site, replacement, context: CONTEXT, place: step?.place });
     return step && paragraph("This step has no source to show. It is inside the standard library, or \
-inside a stand-in for code that loom can't run.", "note");
+inside a stand-in for code that a model can't run.", "note");
   }
 
   /** Brings the current step into view, with as much as fits of what it refers to. */

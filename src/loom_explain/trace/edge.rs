@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Release, SeqCst};
 
 use super::failure::{Ending, Mark};
 use super::shorten::{is_weakened, missed_writes};
-use crate::steps::{Action, Effective, Step, Verb};
+use crate::loom_explain::steps::{Action, Effective, Step, Verb};
 
 #[derive(Clone, Copy)]
 pub enum Kind {
@@ -55,7 +55,7 @@ pub fn missing(steps: &[Step], ending: &Ending) -> Option<Edge> {
     })
 }
 
-/// The same rule as in the recorder's `seq_cst`.
+/// A SeqCst write, or one before a SeqCst fence, is seen by a later SeqCst load, or by one after a fence.
 fn by_seq_cst(steps: &[Step], write: usize, read: usize) -> Option<Edge> {
     let is_seq_cst = |&index: &usize| has(&steps[index], AS_WRITTEN, &[SeqCst]);
     let from = with_fences(steps, write, write..read).find(is_seq_cst)?;

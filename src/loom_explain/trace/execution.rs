@@ -7,7 +7,7 @@ use super::failure::{Ending, Mark};
 use super::names::Names;
 use super::source::{Excerpt, Sources};
 use super::{Style, shorten, unusual};
-use crate::steps::{Action, Object, Place, Step, Trace, Unusual, Verb};
+use crate::loom_explain::steps::{Action, Object, Place, Step, Trace, Unusual, Verb};
 
 /// Here a step is referred to by its number, which counts the rows from 1.
 pub struct Execution {

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::names::Names;
-use super::on_loom;
 use super::shorten::{is_weakened, missed_writes};
-use crate::steps::{Action, Cause, Place, Step, Trace, Verb};
+use crate::loom_explain::steps::{Action, Cause, Place, Step, Trace, Verb};
 
 /// No loop that is worth showing has more steps in one round.
 const LONGEST_ROUND: usize = 64;
@@ -42,10 +41,6 @@ impl Ending {
             Cause::UseAfterFree => Self::use_after_free(&trace.steps),
             Cause::TooManySteps => Self::endless(&mut trace.steps),
             Cause::Described => Self::unmarked(words),
-            Cause::OnLoom(place) => {
-                let (cause, message) = on_loom::cause(trace, message, place);
-                Self::new(trace, names, cause, message)
-            }
         }
     }
 

@@ -9,7 +9,7 @@ use super::failure::Mark;
 use super::shorten::is_weakened;
 use super::source::{Excerpt, Sources, cite};
 use super::unusual;
-use crate::steps::{Action, Ended};
+use crate::loom_explain::steps::{Action, Ended};
 
 pub fn recording(execution: &Execution, ended: &Ended, style: Style<'_>) -> Value {
     let check = execution.check.and_then(|at| Sources::default().around(at.file, at.line as usize));

@@ -5,7 +5,6 @@ mod execution;
 mod failure;
 mod json;
 mod names;
-mod on_loom;
 mod shorten;
 pub mod source;
 mod table;
@@ -13,7 +12,7 @@ mod unusual;
 
 use serde_json::Value;
 
-use crate::steps::{Action, Ended, Trace};
+use crate::loom_explain::steps::{Action, Ended, Step, Trace};
 use execution::Execution;
 pub use execution::Row;
 use failure::Ending;
@@ -31,6 +30,8 @@ pub struct Style<'a> {
     pub cite: Option<fn(&Row) -> String>,
     /// The source of a file whose path contains this would not help a reader.
     pub hidden: &'a str,
+    /// Such a step gets a row only if it is essential.
+    pub is_dull: fn(&Step) -> bool,
     /// An execution with no more steps than this is shown whole.
     pub whole_up_to: usize,
     /// Essential steps are shown even beyond this.
@@ -39,8 +40,15 @@ pub struct Style<'a> {
 
 impl Default for Style<'_> {
     fn default() -> Self {
-        let hidden = "/loom-explain/crates/";
-        Self { roles: "", layout: &|_| None, cite: None, hidden, whole_up_to: 20, most_rows: 40 }
+        Self {
+            roles: "",
+            layout: &|_| None,
+            cite: None,
+            hidden: "/loom-explain/crates/",
+            is_dull: |_| false,
+            whole_up_to: 20,
+            most_rows: 40,
+        }
     }
 }
 

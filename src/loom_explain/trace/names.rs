@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use super::Style;
-use crate::steps::{Action, Holds, Object, Place, Step, Trace, Verb};
+use crate::loom_explain::steps::{Action, Holds, Object, Place, Step, Trace, Verb};
 
 /// The low bits of a pointer, which may hold a tag.
 const TAG: u64 = 7;

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Style;
 use super::failure::{Ending, Mark};
-use crate::steps::{Action, Step, Trace, Verb};
+use crate::loom_explain::steps::{Action, Step, Trace, Verb};
 
 /// A read that is repeated this often after a suspension is waiting for the suspended thread.
 const SPINS: usize = 10;
@@ -29,6 +29,7 @@ pub fn rows(trace: &Trace, ending: &Ending, wanted: &[usize], style: Style<'_>) 
     }
     let informative = |index: usize| {
         index >= trace.setup.unwrap_or(0)
+            && !(style.is_dull)(&steps[index])
             && concerns_others(steps, index)
             && !repeats(steps, index)
             && (every_read_matters || !is_superseded(steps, index))

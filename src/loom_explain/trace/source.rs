@@ -8,7 +8,7 @@ use std::path::Path;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use serde_json::{Value, json};
 
-use crate::steps::Place;
+use crate::loom_explain::steps::Place;
 
 /// `file:line`. Of a path into cargo's caches, only what follows the cache is kept.
 pub fn cite(Place { file, line, .. }: Place) -> String {

@@ -9,7 +9,7 @@ use super::failure::Mark;
 use super::shorten::is_weakened;
 use super::source::cite;
 use super::{Style, unusual};
-use crate::steps::Action;
+use crate::loom_explain::steps::Action;
 
 /// Longer lines are wrapped.
 pub const WIDTH: usize = 100;

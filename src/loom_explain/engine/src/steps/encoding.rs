@@ -179,9 +179,7 @@ enums! {
         FailedExchange { value, source }, Fence, ReadCell, WriteCell, Call(verb), Blocked(verb), Sleep,
         TimeOut, StayAwake, WakeUp, Wake { woken }, Suspend, Note(note)
     }
-    Cause {
-        Panic(place), DataRace(step), Deadlock, UseAfterFree, TooManySteps, Described, OnLoom(place)
-    }
+    Cause { Panic(place), DataRace(step), Deadlock, UseAfterFree, TooManySteps, Described }
     Coverage { Complete, ExceptLoops, Bounded, Unrepeatable, CutShort }
     Holds { Nothing, Bool, Unsigned, Signed, Pointer }
     Line { Model(bound), Reached(step), Searched(searched), Ended(ended) }

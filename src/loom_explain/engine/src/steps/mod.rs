@@ -40,8 +40,6 @@ pub enum Cause {
     TooManySteps,
     /// A leak or a broken rule, which the message describes.
     Described,
-    /// A panic under the real loom. Only its message and its place tell the cause.
-    OnLoom(Place),
 }
 
 /// What the search of a model did, if no execution failed.
@@ -66,7 +64,7 @@ pub enum Coverage {
     CutShort,
 }
 
-/// A choice that the language allows, and that loom doesn't make.
+/// A choice that the language allows, and that a trace points out. Loom makes none but some of `SeqCstOrder`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Unusual {
     SpuriousFailure,
@@ -87,8 +85,7 @@ pub enum Unusual {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Trace {
     pub steps: Vec<Step>,
-    /// The steps that threads have begun and not finished, oldest first. A thread may be blocked in
-    /// one, or loom may have found a race there.
+    /// The calls in which threads are blocked.
     pub begun: Vec<Step>,
     /// How many steps came before the model started a second thread.
     pub setup: Option<usize>,
@@ -117,11 +114,6 @@ pub struct Place {
 }
 
 impl Place {
-    #[track_caller]
-    pub fn caller() -> Self {
-        Self::of(Location::caller())
-    }
-
     pub fn of(location: &'static Location<'static>) -> Self {
         Self { line: location.line(), column: location.column(), file: location.file() }
     }

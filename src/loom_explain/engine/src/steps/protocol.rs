@@ -16,10 +16,6 @@ pub const SIMPLEST: &str = "simplest";
 pub const WEAKEN: &str = "LOOM_EXPLAIN_WEAKEN";
 /// If it is set, no weak CAS fails and no wait ends without a reason.
 pub const NO_SPURIOUS: &str = "LOOM_EXPLAIN_NO_SPURIOUS";
-/// For the recorder: lowers the bound at which [`SIMPLEST`] ends.
-pub const PREEMPTIONS: &str = "LOOM_EXPLAIN_PREEMPTIONS";
-/// For the recorder: ends the process at the first panic in a model, even one that would be caught.
-pub const STOP: &str = "LOOM_EXPLAIN_STOP";
 
 /// The start of the panic of a test that uses loom's types with no model. The words are loom's.
 pub const OUTSIDE_A_MODEL: &str = "cannot access Loom execution state from outside a Loom model";
