@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use lockfree_games::sync::shim::futex::kernel;
 pub use lockfree_games::sync::shim::futex::sleepers as asleep;
-use lockfree_games::sync::shim::thread_number;
 use loom::model::Builder;
 use loom::thread::JoinHandle;
 pub use loom::thread::spawn as start;
@@ -43,8 +42,8 @@ pub fn explore(bound: Preemptions, outcomes: &[&str], model: impl Fn() + Send + 
     }
     REACHED.take();
     builder.check(move || {
-        // This forgets the last execution, before the model can have changed anything.
-        thread_number();
+        // This also forgets the last execution, before the model can have changed anything.
+        kernel(|kernel| kernel.has_a_clock_per_thread = true);
         model();
         reach_if(kernel(|kernel| kernel.sleeps) > 0, "parked");
     });

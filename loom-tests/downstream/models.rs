@@ -2,9 +2,11 @@
 
 #![cfg(loom)]
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use lockfree_games::sync::graph_lock::{Field, Graph, GraphLock};
 use lockfree_games::sync::pouches::Side::First;
@@ -113,5 +115,31 @@ fn threads_may_each_make_a_structure_of_their_own() {
         };
         let threads = [spawn(pass_an_item), spawn(pass_an_item)];
         assert_eq!(threads.map(|thread| thread.join().unwrap()), [Some(7); 2]);
+    });
+}
+
+#[test]
+fn time_that_one_thread_has_waited_has_passed_for_all() {
+    loom::model(|| {
+        let [early, late] = [1, 2].map(|seconds| channel::after(Duration::from_secs(seconds)));
+        spawn(move || late.recv()).join().unwrap().unwrap();
+        assert!(early.try_recv().is_ok());
+    });
+}
+
+#[test]
+fn a_thread_locals_destructor_can_read_a_structure() {
+    struct Auditor(Arc<Pouches>);
+
+    impl Drop for Auditor {
+        fn drop(&mut self) {
+            assert_eq!(self.0.read().balances, [5, 5]);
+        }
+    }
+
+    loom::thread_local!(static AUDITOR: Cell<Option<Auditor>> = Cell::new(None));
+    loom::model(|| {
+        let pouches = Arc::new(Pouches::new([5, 5]));
+        spawn(move || AUDITOR.with(|own| own.set(Some(Auditor(pouches))))).join().unwrap();
     });
 }

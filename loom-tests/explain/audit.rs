@@ -1,7 +1,7 @@
 //! The ordering audit: every weakening has a case, and every case shows its execution. The same run
 //! gives the page of traces and the explorer.
 
-use std::{fs, ptr};
+use std::fs;
 
 use crate::cases::{self, Case, Kind};
 use crate::keys::{self, Keyed};
@@ -10,7 +10,6 @@ use crate::loom_explain::baseline::{Baseline, with_progress};
 use crate::loom_explain::cargo::Build;
 use crate::loom_explain::output::{Result, print};
 use crate::loom_explain::run::in_parallel;
-use crate::loom_explain::sites::Site;
 use crate::loom_explain::weakenings::{Orderings, Verdict};
 use crate::story::Story;
 use crate::{explorer, models, tour, traces};
@@ -34,18 +33,33 @@ pub fn find(filter: &str) -> Result<()> {
     let is_correct =
         |name: &str| !name.starts_with("mistakes::") && !name.starts_with("progress::");
     let build = models::build(|name| name.contains(filter) && is_correct(name))?;
+    if build.tests.is_empty() {
+        return Err(format!("no model's name contains {filter:?}").into());
+    }
     let baseline = passing(&build, |_| true)?;
     let orderings = Orderings::new(&build, &baseline);
-    let open: Vec<_> = keys::all(&orderings).into_iter().filter(has_no_case).collect();
+    let sites = keys::all(&orderings);
+    let open: Vec<_> = sites.iter().filter(|site| !has_a_case(&site.key)).collect();
     let survivors = with_progress(&open, |Keyed { key, weakening, .. }| {
-        let Verdict::Caught(test, _) = weakening.verdict()? else {
-            return Ok((format!("not caught: {key}"), format!("\n    {key}")));
+        let survivor = match weakening.verdict()? {
+            Verdict::Caught(test, _) => {
+                print(format!("{key}\n    caught by {}\n", test.title))?;
+                None
+            }
+            Verdict::TimedOut(test) => Some(format!("{key}, but {} timed out", test.title)),
+            Verdict::Survived => Some(key.clone()),
         };
-        print(format!("{key}\n    caught by {}\n", test.title))?;
-        Ok((format!("caught: {key}"), String::new()))
+        Ok((key.clone(), survivor))
     })?;
-    let survivors = survivors.concat();
-    if survivors.is_empty() { Ok(()) } else { Err(format!("no model needs:{survivors}").into()) }
+    let unreached = keys::unreached(&orderings).into_iter().filter(|key| !has_a_case(key));
+    let unreached = unreached.map(|key| format!("{key}, which none of them runs"));
+    let left: String = survivors
+        .into_iter()
+        .flatten()
+        .chain(unreached)
+        .map(|one| format!("\n    {one}"))
+        .collect();
+    if left.is_empty() { Ok(()) } else { Err(format!("no model needs:{left}").into()) }
 }
 
 /// Builds the models of `cases`, and gives `work` the orderings that they run.
@@ -94,19 +108,11 @@ fn pages() -> Result<[(&'static str, String); 2]> {
     })
 }
 
-/// An error for each weakening that has no case, and for each ordering that no case's model has run.
+/// An error for each weakening that has no case.
 fn unexplained(orderings: &Orderings<'_>, sites: &[Keyed<'_>]) -> impl Iterator<Item = String> {
-    let advice = "Try `cargo explain --find`.";
-    let ours = orderings.sites.iter().filter(|site| keys::is_ours(site));
-    let unreached = ours.filter(|site| sites.iter().all(|one| !ptr::eq(one.site, *site)));
-    let unreached = unreached.map(move |Site { file, word, written, .. }| {
-        let place = format!("{}:{}", file.display(), word.line);
-        format!("{place}: no case's model passes this {written:?} straight to an atomic. {advice}")
-    });
-    let open = sites.iter().filter(|site| has_no_case(site));
-    unreached.chain(open.map(move |Keyed { key, weakening, .. }| {
-        format!("{}: `{key}` has no case. {advice}", weakening.of.place)
-    }))
+    let keys = sites.iter().map(|site| site.key.clone()).chain(keys::unreached(orderings));
+    let open = keys.filter(|key| !has_a_case(key));
+    open.map(|key| format!("`{key}` has no case. Try `cargo explain --find`."))
 }
 
 fn audit<'a>(case: &'static Case, build: &Build, sites: &'a [Keyed<'a>]) -> Result<Story<'a>> {
@@ -140,6 +146,6 @@ fn check_layouts() -> Result<()> {
     Err(format!("no trace has these words. {advice}:{unused}").into())
 }
 
-fn has_no_case(site: &Keyed<'_>) -> bool {
-    cases::all().all(|case| case.site() != Some(&site.key))
+fn has_a_case(key: &str) -> bool {
+    cases::all().any(|case| case.site() == Some(key))
 }

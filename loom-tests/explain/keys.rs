@@ -1,7 +1,9 @@
 //! What a case calls each weakening: `FILE FUNCTION CALL WRITTEN>WEAKER`. Such a key has no line number,
 //! so it outlasts most edits.
 
-use crate::loom_explain::sites::Site;
+use std::sync::atomic::Ordering;
+
+use crate::loom_explain::sites::{Access, Site};
 use crate::loom_explain::weakenings::{Orderings, Weakening};
 use crate::models::SHIM;
 
@@ -11,26 +13,42 @@ pub struct Keyed<'a> {
     pub site: &'a Site,
 }
 
-/// Whether the site is in the structures' own code.
-pub fn is_ours(site: &Site) -> bool {
+/// The weakenings of those orderings of the structures that the models have run.
+pub fn all<'a>(Orderings { sites, weakenings, .. }: &'a Orderings<'a>) -> Vec<Keyed<'a>> {
+    let keyed = |weakening: &'a Weakening<'a>| {
+        let index = weakening.of.site.filter(|&index| is_ours(&sites[index]))?;
+        Some(Keyed { key: key(sites, index, weakening.weaker), weakening, site: &sites[index] })
+    };
+    weakenings.iter().filter_map(keyed).collect()
+}
+
+/// The keys of the others. An ordering that is not passed straight to an atomic is among them.
+pub fn unreached(Orderings { sites, weakenings, .. }: &Orderings<'_>) -> Vec<String> {
+    let has_run = |index| weakenings.iter().any(|weakening| weakening.of.site == Some(index));
+    let unreached = sites.iter().enumerate().filter(|&(i, site)| is_ours(site) && !has_run(i));
+    let keys = |(index, site): (usize, &Site)| {
+        let weaker = Access::of(call(site), site.position).one_step_weaker(site.written);
+        weaker.iter().map(move |&weaker| key(sites, index, weaker))
+    };
+    unreached.flat_map(keys).collect()
+}
+
+fn is_ours(site: &Site) -> bool {
     site.file.starts_with("src/sync") && !site.file.starts_with(SHIM) && !site.is_in_a_test
 }
 
-/// The weakenings of the structures' orderings.
-pub fn all<'a>(Orderings { sites, weakenings, .. }: &'a Orderings<'a>) -> Vec<Keyed<'a>> {
-    let name = |Site { file, function, call, written, .. }: &Site| {
-        let file = file.strip_prefix("src/sync").ok()?.display();
-        Some(format!("{file} {function} {} {written:?}", call.as_ref()?.0))
+fn call(site: &Site) -> &str {
+    site.call.as_ref().map_or("(no call)", |call| &call.0)
+}
+
+fn key(sites: &[Site], index: usize, weaker: Ordering) -> String {
+    let name = |site: &Site| {
+        let file = site.file.strip_prefix("src/sync").unwrap_or(&site.file).display();
+        format!("{file} {} {} {:?}", site.function, call(site), site.written)
     };
-    let keyed = |weakening: &'a Weakening<'a>| {
-        let index = weakening.of.site.filter(|&index| is_ours(&sites[index]))?;
-        let site = &sites[index];
-        let key = format!("{}>{:?}", name(site)?, weakening.weaker);
-        let key = match sites[..index].iter().filter(|other| name(other) == name(site)).count() {
-            0 => key,
-            earlier => format!("{key} #{}", earlier + 1),
-        };
-        Some(Keyed { key, weakening, site })
-    };
-    weakenings.iter().filter_map(keyed).collect()
+    let own = name(&sites[index]);
+    match sites[..index].iter().filter(|other| name(other) == own).count() {
+        0 => format!("{own}>{weaker:?}"),
+        earlier => format!("{own}>{weaker:?} #{}", earlier + 1),
+    }
 }

@@ -10,10 +10,11 @@ use crate::loom_explain::cargo::{Build, Test};
 use crate::loom_explain::output::Result;
 use crate::loom_explain::run;
 use crate::loom_explain::steps::protocol::{AS_WRITTEN, SEARCH, SIMPLEST};
-use crate::loom_explain::steps::{Action, Ended, Step, Unusual, Verb};
+use crate::loom_explain::steps::{Action, Cause, Ended, Step, Unusual, Verb};
 use crate::loom_explain::trace::{self, Recording, Row, Style};
 
 pub const SHIM: &str = "src/sync/shim/";
+const SUSPEND: &str = "loom-tests/progress/suspend.rs";
 /// With its remarks and the text around it, a table of this many rows fills a screen.
 const MOST_ROWS: usize = 16;
 
@@ -45,13 +46,20 @@ pub fn failure(mut model: Command) -> Result<Option<Ended>> {
     run.ended.clone().map(Some).ok_or_else(error)
 }
 
+/// Whether a check of progress has panicked only to hand over this execution.
+pub fn is_only_shown(ended: &Ended) -> bool {
+    matches!(ended.cause, Some(Cause::Panic(Some(place))) if place.file == SUSPEND)
+}
+
 /// Without `cites_lines` the steps cite functions, so that the text outlasts edits.
 pub fn describe(mut ended: Ended, threads: &str, cites_lines: bool) -> Recording {
     for step in &mut ended.trace.steps {
         if step.action == Action::Note("is suspended") {
-            // The model has panicked only to hand over this execution.
-            (step.action, ended.cause) = (Action::Suspend, None);
+            step.action = Action::Suspend;
         }
+    }
+    if is_only_shown(&ended) {
+        ended.cause = None;
     }
     // Another order of the SeqCst operations can be followed only with all of them in view.
     let is_out_of_order = ended.trace.unusual.iter().any(|one| one.1 == Unusual::SeqCstOrder);
@@ -74,7 +82,7 @@ pub fn describe(mut ended: Ended, threads: &str, cites_lines: bool) -> Recording
 
 fn is_dull(step: &Step) -> bool {
     matches!(step.action, Action::Call(Verb::Spawn(_) | Verb::Join(_) | Verb::Initialize))
-        || [SHIM, "loom-tests/progress/suspend.rs"].iter().any(|s| step.place.file.starts_with(s))
+        || [SHIM, SUSPEND].iter().any(|s| step.place.file.starts_with(s))
 }
 
 fn function_of(row: &Row) -> String {

@@ -70,6 +70,10 @@ impl<'a> Story<'a> {
             None => test.command(),
         };
         let failure = models::failure(command).map_err(|e| format!("{}: {e}", self.case.name))?;
+        let is_progress = matches!(self.case.kind, Kind::Progress(..));
+        if failure.as_ref().is_some_and(|ended| models::is_only_shown(ended) != is_progress) {
+            return Err(format!("a model fails: cargo explain --trace {}", model.name).into());
+        }
         let recording = failure.map(|ended| models::describe(ended, model.threads, false));
         let fails = recording.is_some();
         self.runs.push(Run { model, ordering, recording });

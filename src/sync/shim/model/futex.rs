@@ -23,7 +23,9 @@ pub struct Kernel {
     /// Calls of `sleep`, which needs no wake-up.
     pub short_sleeps: usize,
     pub wake_calls: usize,
-    /// Each thread has a clock of its own, so that it learns of the others only through their steps.
+    /// A shared clock lets a thread learn of the others with no step, which a search doesn't allow for.
+    /// But threads that share a timer, or an `Instant`, need one.
+    pub has_a_clock_per_thread: bool,
     clocks: [Duration; loom::MAX_THREADS],
     /// For each thread that is about to lock a mutex, whether that mutex is held.
     pub(super) wanted_locks: Vec<Arc<AtomicBool>>,
@@ -39,9 +41,10 @@ pub fn kernel<R>(with: impl FnOnce(&mut Kernel) -> R) -> R {
 /// Adds `time` to the running thread's clock, and returns the sum.
 pub(super) fn advance_clock(time: Duration) -> Duration {
     let thread = thread_number();
-    KERNEL.with_borrow_mut(|Kernel { clocks, .. }| {
-        clocks[thread] += time;
-        clocks[thread]
+    KERNEL.with_borrow_mut(|kernel| {
+        let clock = &mut kernel.clocks[if kernel.has_a_clock_per_thread { thread } else { 0 }];
+        *clock += time;
+        *clock
     })
 }
 

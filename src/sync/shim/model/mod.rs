@@ -97,7 +97,7 @@ pub fn yield_now() {
 /// Loom's yield would force the other threads to run first, and so hide some executions.
 pub fn yield_once() {}
 
-/// A thread's time passes only in its pauses, yields, sleeps and timed waits, so executions repeat exactly.
+/// Time passes only in a pause, a yield, a sleep or a timed wait, so executions repeat exactly.
 pub fn now() -> Instant {
     static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
     *ORIGIN + futex::advance_clock(Duration::ZERO)

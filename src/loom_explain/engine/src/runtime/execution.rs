@@ -108,6 +108,7 @@ impl Execution {
         (self.has_addresses, self.is_skipping) = (false, false);
         self.threads.clear();
         self.objects.clear();
+        self.futex_queue.clear();
         self.events.clear();
         self.log.clear();
         self.allocations.clear();

@@ -112,10 +112,10 @@ impl Word {
     }
 
     fn may_read(&self, seen: Write, ordering: Ordering) -> bool {
-        let reader = thread_number();
         self.history(|History { writes, .. }| {
             let mut missed = writes.iter().rev().take_while(|write| write.serial != seen.serial);
-            !missed.any(|write| write.origin.binds(reader, ordering))
+            // A load of the latest write doesn't ask for its thread, so it works in any thread-local's drop.
+            !missed.any(|write| write.origin.binds(thread_number(), ordering))
         })
     }
 
