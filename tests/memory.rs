@@ -8,8 +8,8 @@ use std::cell::Cell;
 use std::sync::atomic::AtomicIsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Barrier, Mutex, MutexGuard, PoisonError};
-use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use futures::FutureExt;
 use lockfree_games::sync::channel;
@@ -173,6 +173,32 @@ fn timers_that_come_and_go_leave_nothing_behind() {
     let mut waiting = timer.recv_async();
     assert!((&mut waiting).now_or_never().is_none());
     assert_eq!(growth(|| (0..2000).for_each(|_| round())).0, 0);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_timers_thread_ends_soon_after_a_distant_timer_is_dropped() {
+    let _alone = alone();
+    let wait_until_it_runs = |wanted: bool| {
+        let is_it = |task: fs::DirEntry| {
+            fs::read(task.path().join("comm")).is_ok_and(|name| name == b"channel timers\n")
+        };
+        let runs = || fs::read_dir("/proc/self/task").unwrap().flatten().any(is_it);
+        let start = Instant::now();
+        while runs() != wanted {
+            assert!(start.elapsed() < Duration::from_secs(30), "it runs: {}", !wanted);
+            thread::sleep(Duration::from_millis(10));
+        }
+    };
+    let timer = channel::after(Duration::from_secs(3600));
+    let mut waiting = timer.recv_async();
+    assert!((&mut waiting).now_or_never().is_none());
+    // After it has rung this one, the thread plans its next look for the distant timer.
+    futures::executor::block_on(channel::after(Duration::from_millis(20)).recv_async()).unwrap();
+    wait_until_it_runs(true);
+    drop(waiting);
+    drop(timer);
+    wait_until_it_runs(false);
 }
 
 #[test]

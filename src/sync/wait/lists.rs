@@ -179,3 +179,35 @@ impl<'a> End<'a> {
         self.wake_futures(1);
     }
 }
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::*;
+
+    struct Fifo {
+        has_held_room: bool,
+        would_block: [bool; 2],
+    }
+
+    impl Readiness for Fifo {
+        fn would_block(&self, role: Role) -> bool {
+            self.would_block[role as usize]
+        }
+
+        fn has_held_room(&self) -> bool {
+            self.has_held_room
+        }
+    }
+
+    /// Both ends also seem to block if the FIFO changes between the two looks. No stall ends then, so a
+    /// waiter that took it for one would not be woken.
+    #[test]
+    fn a_stall_needs_held_room_and_no_work_at_either_end() {
+        let lists = &WaitLists::new(1, false);
+        for bits in 0..8 {
+            let [has_held_room, first, second] = [1, 2, 4].map(|bit| bits & bit != 0);
+            let fifo = &Fifo { has_held_room, would_block: [first, second] };
+            assert_eq!(End { fifo, lists, role: Role::Sender }.is_stalled(), bits == 7);
+        }
+    }
+}

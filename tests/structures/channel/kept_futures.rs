@@ -27,7 +27,10 @@ on!(limited:
 );
 #[cfg(target_os = "linux")]
 on!(limited: a_blocked_thread_stays_asleep_once_no_receiver_is_waiting);
-on!(rings: calls_that_were_blocked_by_held_room_go_on_beside_kept_futures);
+on!(rings:
+    calls_that_were_blocked_by_held_room_go_on_beside_kept_futures,
+    a_task_that_leaves_during_a_stall_leaves_no_waker_behind,
+);
 #[cfg(target_os = "linux")]
 on!(rings: nobody_is_woken_while_an_arm_holds_all_the_room, the_end_of_a_stall_wakes_one_thread_of_many);
 
@@ -191,6 +194,20 @@ fn calls_that_were_blocked_by_held_room_go_on_beside_kept_futures<K: Kind>() {
         assert!(rx.iter().take(if gives_up { 1 } else { 2 }).all(|item| item == 1));
         assert!(sender.join().unwrap());
     }
+}
+
+fn a_task_that_leaves_during_a_stall_leaves_no_waker_behind<K: Kind>() {
+    let (tx, rx) = K::channel(1);
+    let make_an_item = || {
+        let _receiving = Task::receiving::<K>(&rx).waiting();
+        let mut sending = Task::sending::<K>(&tx, 2);
+        (0..3).for_each(|_| assert!(sending.poll_once().is_pending()));
+        let flag = Arc::clone(&sending.flag);
+        drop(sending);
+        assert_eq!(Arc::strong_count(&flag), 1);
+        1
+    };
+    select! { send(tx, make_an_item()) -> sent => sent.unwrap() }
 }
 
 #[cfg(target_os = "linux")]

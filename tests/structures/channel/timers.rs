@@ -144,7 +144,7 @@ fn a_close_wakes_those_who_wait_for_a_timer() {
     let timer = after(HOUR);
     let (mut task, theirs) = (awaiting(&timer).waiting(), timer.clone());
     let thread = sleeper(move || theirs.recv());
-    assert!(timer.close());
+    assert!(timer.close() && timer.is_closed());
     assert_eq!([task.finish(), thread.join().unwrap()], [Err(RecvError); 2]);
 }
 

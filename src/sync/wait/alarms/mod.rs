@@ -157,3 +157,30 @@ fn wake(wakers: Vec<Waker>, alarms: impl IntoIterator<Item = Arc<dyn Alarm>>) {
     wakers.into_iter().for_each(|waker| panics::contain(|| waker.wake()));
     alarms.into_iter().for_each(|alarm| panics::contain(|| drop(alarm)));
 }
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::*;
+
+    struct Silent;
+
+    impl Alarm for Silent {
+        fn ring(&self, _: &mut Vec<Waker>) -> Option<Instant> {
+            None
+        }
+
+        fn take_all_wakers(&self, _: &mut Vec<Waker>) {}
+    }
+
+    #[test]
+    fn an_alarm_that_is_set_again_keeps_the_earlier_time() {
+        let (alarm, start) = (Arc::new(Silent) as Arc<dyn Alarm>, Instant::now());
+        let hours = |count: u64| start + Duration::from_secs(3600 * count);
+        let time_after = |count| {
+            set(Arc::downgrade(&alarm), hours(count));
+            lock().times[&Arc::as_ptr(&alarm).addr()]
+        };
+        assert_eq!([2, 3, 1].map(time_after), [2, 2, 1].map(hours));
+        cancel(&Arc::downgrade(&alarm));
+    }
+}

@@ -75,3 +75,30 @@ impl Stack {
         }
     }
 }
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use std::cell::Cell;
+    use std::iter;
+
+    use super::*;
+
+    #[test]
+    fn a_pop_starts_again_if_its_top_has_left_and_come_back() {
+        let (stack, links) = (Stack::default(), [0; 3].map(AtomicU32::new));
+        let push = |number| stack.push(number, &links[number as usize]);
+        let pop = || stack.pop(|number| &links[number as usize]);
+        [1, 2].into_iter().for_each(push);
+        // The pop has read that 1 is below 2. Then both leave, and only 2 comes back.
+        let (old_link, is_first) = (AtomicU32::new(1), Cell::new(true));
+        let popped = stack.pop(|number| {
+            if !is_first.replace(false) {
+                return &links[number as usize];
+            }
+            assert_eq!([pop(), pop()], [Some(2), Some(1)]);
+            push(2);
+            &old_link
+        });
+        assert_eq!((popped, iter::from_fn(pop).count()), (Some(2), 0));
+    }
+}
