@@ -23,6 +23,8 @@ on_both!(
     room_that_is_given_up_is_used_once,
     two_channels_are_not_both_found_full,
     a_close_races_a_held_send,
+    a_close_races_a_send_that_passes_held_room,
+    an_item_uses_up_only_its_own_selects_room,
     a_forced_send_races_a_held_send,
     a_forced_send_races_a_select_that_gives_up,
     a_send_passes_a_select_that_gives_up,
@@ -137,6 +139,31 @@ fn a_close_races_a_held_send<F: Flavor>() {
             ([], Err(SendError(7))) => reach("handed back"),
             other => panic!("{other:?}"),
         }
+    });
+}
+
+fn a_close_races_a_send_that_passes_held_room<F: Flavor>() {
+    explore(LoomUpTo(2), &["accepted", "refused"], || {
+        let (tx, rx) = channel::<_, F>(2, []);
+        let sent = give_up(&tx, || {
+            let plain = with_clone(&tx, |tx| tx.try_send(1).is_ok());
+            assert!(rx.close());
+            plain()
+        });
+        reach(if sent { "accepted" } else { "refused" });
+        assert!(rx.is_closed() && rx.try_iter().eq(sent.then_some(1)));
+    });
+}
+
+/// Three selects hold all the room. One gives up, one sends, and the third must keep its room.
+fn an_item_uses_up_only_its_own_selects_room<F: Flavor>() {
+    explore(LoomUpTo(2), &[], || {
+        let (tx, _rx) = channel::<_, F>(3, []);
+        give_up(&tx, || {
+            select! { send(tx, give_up(&tx, || 1)) -> sent => sent.unwrap() }
+            let other = with_clone(&tx, |tx| tx.try_send(2).is_ok());
+            assert!(tx.try_send(3).is_ok() != other(), "there is room for exactly one more item");
+        });
     });
 }
 

@@ -463,4 +463,19 @@ mod tests {
         // Twelve sleeps fill that time, and a slow machine makes fewer.
         assert!(result == Err(Failure::NotReady) && attempts <= 13, "{attempts}");
     }
+
+    #[test]
+    fn only_a_biased_call_waits_for_an_earlier_operation_that_is_half_finished() {
+        for (order, first_wins) in [(Order::Biased, true), (Order::Any, false)] {
+            let end = End { fifo: &NoFifo, lists: &parking(), role: Role::Sender };
+            let mut answers = [Err(HalfFinished), Ok(())].into_iter();
+            let [mut first, mut second] = [(); 2].map(|()| WaitState::default());
+            let waiters: &mut [&mut Waiter<'_>] = &mut [
+                &mut Waiter { end, state: &mut first, operation: |_| answers.next().unwrap() },
+                &mut Waiter { end, state: &mut second, operation: |_| Ok(()) },
+            ];
+            assert_eq!(block(waiters, order, Wait::Never, None), Ok(()));
+            assert_eq!([first.has_ended(), second.has_ended()], [first_wins, !first_wins]);
+        }
+    }
 }
