@@ -11,12 +11,13 @@ use lockfree_games::sync::shim::watch::{Next, watch};
 use loom::sync::mpsc::{Receiver, Sender, channel};
 
 pub type Place = &'static Location<'static>;
+/// Where the next thread is to be suspended, how it says that it is, and how it is told to go on.
+type Trap = (&'static str, Sender<()>, Receiver<()>);
 
 std::thread_local! {
     static ACCESSES: RefCell<Vec<Place>> = RefCell::default();
     static FUNCTIONS: RefCell<HashMap<Place, String>> = RefCell::default();
-    /// Where the next thread is to be suspended, how it says that it is, and how it is told to go on.
-    static TRAP: RefCell<Option<(&'static str, Sender<()>, Receiver<()>)>> = RefCell::default();
+    static TRAP: RefCell<Option<Trap>> = RefCell::default();
 }
 
 /// Counts the accesses to shared memory, from now until the end of this execution.

@@ -13,6 +13,7 @@ use super::{Fifo, Hold};
 use crate::sync::attempt::{Attempt, Check, Refusal, Role};
 use crate::sync::wait::{Readiness, Timer};
 
+#[cfg_attr(loom_explain, expect(clippy::large_enum_variant, reason = "large atomics"))]
 pub enum Kind<T> {
     Ring(FastRing<T>),
     List(List<T>),
