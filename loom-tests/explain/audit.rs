@@ -6,10 +6,11 @@ use std::fs;
 use crate::cases::{self, Case, Kind};
 use crate::keys::{self, Keyed};
 use crate::layouts::KNOWN;
-use crate::loom_explain::baseline::{Baseline, with_progress};
+use crate::loom_explain::baseline::Baseline;
 use crate::loom_explain::cargo::Build;
 use crate::loom_explain::output::{Result, print};
-use crate::loom_explain::run::in_parallel;
+use crate::loom_explain::run::Request;
+use crate::loom_explain::run::progress::{in_parallel, with_progress};
 use crate::loom_explain::weakenings::{Orderings, Verdict};
 use crate::story::Story;
 use crate::{explorer, models, tour, traces};
@@ -40,16 +41,17 @@ pub fn find(filter: &str) -> Result<()> {
     let orderings = Orderings::new(&build, &baseline);
     let sites = keys::all(&orderings);
     let open: Vec<_> = sites.iter().filter(|site| !has_a_case(&site.key)).collect();
-    let survivors = with_progress(&open, |Keyed { key, weakening, .. }| {
-        let survivor = match weakening.verdict()? {
+    let survivors = with_progress(&open, build.jobs, |Keyed { key, weakening, .. }, progress| {
+        let survivor = match progress.during(key.clone(), || weakening.verdict(None))? {
             Verdict::Caught(test, _) => {
-                print(format!("{key}\n    caught by {}\n", test.title))?;
+                progress.print(format!("{key}\n    caught by {}\n", test.title))?;
                 None
             }
             Verdict::TimedOut(test) => Some(format!("{key}, but {} timed out", test.title)),
             Verdict::Survived => Some(key.clone()),
         };
-        Ok((key.clone(), survivor))
+        progress.count(if survivor.is_some() { "open" } else { "caught" }, key);
+        Ok(survivor)
     })?;
     let unreached = keys::unreached(&orderings).into_iter().filter(|key| !has_a_case(key));
     let unreached = unreached.map(|key| format!("{key}, which none of them runs"));
@@ -76,8 +78,9 @@ pub fn with_orderings<R>(
 
 /// Runs the wanted models with no ordering weakened.
 fn passing(build: &Build, is_wanted: impl Fn(&str) -> bool) -> Result<Baseline<'_>> {
-    let baseline = Baseline::run(build.tests.iter().filter(|test| is_wanted(&test.title)))?;
-    match baseline.0.iter().find(|(_, run)| !run.has_passed()) {
+    let tests: Vec<_> = build.tests.iter().filter(|test| is_wanted(&test.title)).collect();
+    let baseline = Baseline::run(&tests, build.jobs, Request::default(), |_, _, _| Ok(()))?;
+    match baseline.0.iter().find(|(_, run)| !run.outcome().is_fine()) {
         Some((test, _)) => {
             Err(format!("a model fails: cargo explain --trace {}", test.title).into())
         }
@@ -90,7 +93,7 @@ fn pages() -> Result<[(&'static str, String); 2]> {
     with_orderings(&cases::all().collect::<Vec<_>>(), |build, orderings| {
         let (stops, sites) = (tour::stops()?, keys::all(orderings));
         let cases: Vec<_> = stops.iter().flat_map(|stop| stop.cases.iter().copied()).collect();
-        let results = in_parallel(&cases, |case| audit(case, build, &sites));
+        let results = in_parallel(&cases, build.jobs, |case| audit(case, build, &sites));
         let failures = results.iter().filter_map(|result| result.as_ref().err());
         let errors: Vec<_> =
             unexplained(orderings, &sites).chain(failures.map(ToString::to_string)).collect();

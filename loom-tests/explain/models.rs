@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::env;
-use std::process::Command;
 use std::sync::Mutex;
 
 use crate::layouts;
 use crate::loom_explain::cargo::{Build, Test};
 use crate::loom_explain::output::Result;
-use crate::loom_explain::run;
-use crate::loom_explain::steps::protocol::{AS_WRITTEN, SEARCH, SIMPLEST};
+use crate::loom_explain::run::{self, Outcome, Request, process};
+use crate::loom_explain::steps::protocol::Weakening;
 use crate::loom_explain::steps::{Action, Cause, Ended, Step, Unusual, Verb};
 use crate::loom_explain::trace::{self, Recording, Row, Style};
 
@@ -24,8 +23,9 @@ pub static USED_LAYOUTS: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
 /// Has the models whose names are wanted, even those that fail on purpose.
 pub fn build(is_wanted: impl Fn(&str) -> bool) -> Result<Build> {
     env::set_current_dir(env!("CARGO_MANIFEST_DIR"))?;
+    process::end_together()?;
     let arguments = "--quiet --profile models --test models -- --include-ignored";
-    let mut build = Build::new("loom", arguments.split(' ').map(String::from).collect())?;
+    let mut build = Build::new("loom", arguments.split(' ').map(String::from).collect(), &[])?;
     build.tests.retain(|test| is_wanted(&test.title));
     Ok(build)
 }
@@ -37,13 +37,14 @@ pub fn named<'a>(build: &'a Build, name: &str) -> Result<&'a Test> {
 
 /// The simplest execution in which the model fails, or `None` if it passes. No clock limits the search, so
 /// the result is always the same. Any other end of the process, such as a crash, proves nothing.
-pub fn failure(mut model: Command) -> Result<Option<Ended>> {
-    if run::run(model.env(SEARCH, AS_WRITTEN), None)?.has_passed() {
+pub fn failure(model: &Test, changes: &[Weakening]) -> Result<Option<Ended>> {
+    let request = Request { changes, ..Request::default() };
+    if run::run(model, request)?.outcome() == Outcome::Passed {
         return Ok(None);
     }
-    let run = run::run(model.env(SEARCH, SIMPLEST), None)?;
+    let mut run = run::run(model, Request { wants_the_simplest: true, ..request })?;
     let error = || format!("a model failed outside an execution:\n{}", run.output).into();
-    run.ended.clone().map(Some).ok_or_else(error)
+    run.ended.pop().map(Some).ok_or_else(error)
 }
 
 /// Whether a check of progress has panicked only to hand over this execution.

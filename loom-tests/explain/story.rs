@@ -5,10 +5,10 @@ use std::sync::atomic::Ordering::{self, AcqRel, Relaxed, SeqCst};
 use crate::cases::{Case, Kind, Model};
 use crate::keys::Keyed;
 use crate::loom_explain::cargo::Build;
-use crate::loom_explain::output::Result;
+use crate::loom_explain::output::{Result, paragraph};
 use crate::loom_explain::sites::Access;
+use crate::loom_explain::trace::Recording;
 use crate::loom_explain::trace::source::{Excerpt, Sources};
-use crate::loom_explain::trace::{Recording, WIDTH};
 use crate::models;
 
 pub struct Story<'a> {
@@ -65,11 +65,10 @@ impl<'a> Story<'a> {
         ordering: Option<Ordering>,
     ) -> Result<bool> {
         let test = models::named(build, model.name)?;
-        let command = match self.site.as_ref().zip(ordering) {
-            Some(((site, _), ordering)) => site.weakening.of.command(test, ordering),
-            None => test.command(),
-        };
-        let failure = models::failure(command).map_err(|e| format!("{}: {e}", self.case.name))?;
+        let changed = self.site.as_ref().zip(ordering);
+        let changes = changed.map(|((site, _), ordering)| site.weakening.of.changes(ordering));
+        let failure = models::failure(test, &changes.unwrap_or_default());
+        let failure = failure.map_err(|error| format!("{}: {error}", self.case.name))?;
         let is_progress = matches!(self.case.kind, Kind::Progress(..));
         if failure.as_ref().is_some_and(|ended| models::is_only_shown(ended) != is_progress) {
             return Err(format!("a model fails: cargo explain --trace {}", model.name).into());
@@ -92,14 +91,16 @@ impl<'a> Story<'a> {
     /// What `cargo explain NAME` prints.
     pub fn text(&self) -> String {
         let Case { name, summary, promise, reason, .. } = self.case;
-        let mut parts = vec![wrap(&format!("{name}: {summary}"))];
+        let mut parts = vec![paragraph(&format!("{name}: {summary}"))];
         parts.extend(self.site.as_ref().map(|(site, function)| weakening(site, function)));
         for run in &self.runs[..self.case.models().len()] {
-            let heading = wrap(&format!("Model: {}", run.model.name));
+            let heading = paragraph(&format!("Model: {}", run.model.name));
             parts.extend(run.recording.as_ref().map(|found| format!("{heading}\n{}", found.table)));
         }
         let [first, second] = self.headings();
-        parts.push(wrap(&format!("{first}: {promise}")) + &wrap(&format!("{second}: {reason}")));
+        parts.push(
+            paragraph(&format!("{first}: {promise}")) + &paragraph(&format!("{second}: {reason}")),
+        );
         parts.join("\n")
     }
 }
@@ -126,9 +127,5 @@ fn weakening(Keyed { site, weakening, .. }: &Keyed<'_>, function: &Excerpt) -> S
         ),
     };
     let heading = format!("Weakened: in `{}`, in {}, {change}.", function.function, function.file);
-    format!("{}- {}\n{added}", wrap(&heading), real.trim())
-}
-
-fn wrap(text: &str) -> String {
-    textwrap::fill(text, WIDTH) + "\n"
+    format!("{}- {}\n{added}", paragraph(&heading), real.trim())
 }

@@ -3,12 +3,17 @@
 //! vsyncer (Oberhauser and others, 2021) and AutoMO (Ou and Demsky, 2015) weaken the orderings of C programs.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::baseline::{self, Baseline, Findings, bound, counted, simplest, with_progress};
+use super::baseline::Baseline;
 use super::cargo::Build;
-use super::output::{Result, print};
+use super::failures::simplest;
+use super::output::{Result, counted, paragraph, print};
+use super::page::report::{self, Page};
+use super::run::progress::with_progress;
+use super::run::{Request, bound};
 use super::trace::Recording;
 use super::trace::source::Sources;
 use super::weakenings::{Orderings, Verdict};
@@ -18,19 +23,31 @@ const SURVIVOR: &str = "A survivor means that these tests don't need that orderi
 const INDIRECT: &str = "No test passed these straight to an atomic. A test may have passed one through a \
                         wrapper, a macro or a variable: it was then weakened where it meets the atomic.";
 
-pub fn run(build: &Build, baseline: &Baseline<'_>, wants_traces: bool) -> Result<Findings> {
+/// Returns whether every weakening was caught.
+pub fn run(
+    build: &Build,
+    baseline: &Baseline<'_>,
+    page: &Page,
+    timeout: Option<Duration>,
+) -> Result<bool> {
     let Orderings { sites, weakenings, unreached, in_tests } = Orderings::new(build, baseline);
-    let verdicts = with_progress(&weakenings, |weakening| {
-        let verdict = weakening.verdict()?;
+    let verdicts = with_progress(&weakenings, build.jobs, |weakening, progress| {
+        let verdict = progress.during(weakening.to_string(), || weakening.verdict(timeout))?;
         let (word, found) = match &verdict {
-            Verdict::Caught(test, failed) if wants_traces => {
-                ("caught", simplest(weakening.of.command(test, weakening.weaker), failed)?)
+            Verdict::Caught(test, failed) if page.is_wanted() => {
+                let (changes, time_limit) =
+                    (&weakening.of.changes(weakening.weaker), Some(failed.time_for_another()));
+                (
+                    "caught",
+                    simplest(test, Request { changes, time_limit, ..Request::default() }, failed)?,
+                )
             }
             Verdict::Caught(..) => ("caught", None),
             Verdict::TimedOut(_) => ("TIMED OUT", None),
             Verdict::Survived => ("SURVIVED", None),
         };
-        Ok((format!("{word:9} {weakening}"), (verdict, found)))
+        progress.count(word, &weakening.to_string());
+        Ok((verdict, found))
     })?;
 
     let mut report = Report::default();
@@ -58,7 +75,7 @@ pub fn run(build: &Build, baseline: &Baseline<'_>, wants_traces: bool) -> Result
     if in_tests > 0 {
         closing += &format!(" Orderings in the tests' own code were left alone: {in_tests}.");
     }
-    report.finish(weakenings.len(), &closing)
+    report.finish(weakenings.len(), &closing, page)
 }
 
 /// Each group's lines for the terminal, and its cases for the page.
@@ -83,21 +100,20 @@ impl Report {
         lines.extend(
             code.filter(|_| group != "caught/").map(|code| format!("      {}\n", code.trim())),
         );
-        let mut case = baseline::case(&format!("{group}{}", cases.len() + 1), summary, "", found);
+        let mut case = report::case(summary, "", found);
         case["source"] = source.map(|source| source.to_json()).into();
         cases.push(case);
     }
 
-    fn finish(mut self, weakenings: usize, closing: &str) -> Result<Findings> {
+    fn finish(mut self, weakenings: usize, closing: &str, page: &Page) -> Result<bool> {
         let count = |group| self.groups.get(group).map_or(0, |(_, cases)| cases.len());
         let [caught, survived, timed_out] = ["caught/", "survived/", "timed-out/"].map(count);
         let total = counted(weakenings, "weakening", "weakenings");
         let score = format!(
             "Of {total}, {caught} caught, {survived} survived and {timed_out} timed out. {closing}"
         );
-        let sections = vec![json!({ "title": "The audit", "text": score, "group": "none/" })];
-        let mut findings =
-            Findings { all_is_well: caught == weakenings, sections, cases: Vec::new() };
+        let mut parts =
+            vec![(json!({ "title": "The audit", "text": score, "group": "none/" }), vec![])];
         for (group, title, text) in [
             ("caught/", "Caught", "With each of these, a test fails."),
             (
@@ -110,15 +126,12 @@ impl Report {
             ("indirect/", "Not reached directly", INDIRECT),
         ] {
             if let Some((lines, cases)) = self.groups.remove(group) {
-                print(format!(
-                    "\n{}\n{lines}",
-                    textwrap::fill(&format!("{title}. {text}"), super::trace::WIDTH)
-                ))?;
-                findings.sections.push(json!({ "title": title, "text": text, "group": group }));
-                findings.cases.extend(cases);
+                print(format!("\n{}{lines}", paragraph(&format!("{title}. {text}"))))?;
+                parts.push((json!({ "title": title, "text": text, "group": group }), cases));
             }
         }
-        print(format!("\n{}\n", textwrap::fill(&score, super::trace::WIDTH)))?;
-        Ok(findings)
+        print(format!("\n{}", paragraph(&score)))?;
+        page.write(parts)?;
+        Ok(caught == weakenings)
     }
 }

@@ -1,25 +1,31 @@
 //! The command line.
 
-use std::path::{self, PathBuf};
+use std::env;
+use std::path::PathBuf;
 use std::process::ExitCode;
-use std::{env, fs};
+use std::sync::Mutex;
+use std::time::Duration;
 
 use clap::Parser;
 use rustix::process::{Resource, Rlimit, setrlimit};
 
+use super::audit;
 use super::baseline::Baseline;
 use super::cargo::{self, Build};
-use super::output::{Result, printable};
+use super::failures::Failures;
+use super::output::{Result, note, print};
+use super::page::report::Page;
 use super::protocol::NO_SPURIOUS;
-use super::{audit, page};
+use super::run::{Outcome, Request, process};
 
 /// Runs the loom tests of the crate in this folder, and shows the simplest execution in which each
 /// fails. The crate is left as it is.
 #[derive(Parser)]
 #[command(name = "loom-explain", version)]
 #[command(
-    after_help = "The status is 0 if all is well, 1 for a failure, a survivor or a time-out, and 2 \
-    for a wrong call or a crate that doesn't build."
+    after_help = "The status is 0 if every selected test passed a search that ran to its end. It is 1 \
+    for a failure, a survivor, a time-out, a search that was cut short, or a model that checks nothing. It \
+    is 2 for a wrong call, a crate that doesn't build, or no model that ran."
 )]
 struct Options {
     /// The cfg that turns the crate's loom tests on
@@ -31,6 +37,9 @@ struct Options {
     /// Let no weak CAS fail, and no wait end, without a reason
     #[arg(long)]
     no_spurious: bool,
+    /// Stop a test that has run for this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    timeout: Option<Duration>,
     /// Also write the failures, or the audit, as one page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -45,6 +54,11 @@ fn cfg_name(name: &str) -> std::result::Result<String, &'static str> {
     is_a_name.then(|| name.into()).ok_or("it must be an identifier, such as `my_crate_loom`")
 }
 
+fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("it must be a number above zero, such as 60 or 0.5")
+}
+
 pub fn main() -> ExitCode {
     let result = if cargo::is_called_by_cargo() {
         cargo::describe_the_call().map(|()| true)
@@ -53,7 +67,7 @@ pub fn main() -> ExitCode {
     };
     result.map_or_else(
         |error| {
-            eprintln!("loom-explain: {}", printable(&error.to_string()));
+            note(format!("loom-explain: {error}"));
             ExitCode::from(2)
         },
         |all_is_well| ExitCode::from(u8::from(!all_is_well)),
@@ -62,36 +76,28 @@ pub fn main() -> ExitCode {
 
 /// Returns whether all is well.
 fn run(options: Options) -> Result<bool> {
-    let html = options.html.map(path::absolute).transpose()?;
-    if let Some(file) =
-        html.as_ref().filter(|f| f.is_dir() || !f.parent().is_some_and(|p| p.is_dir()))
-    {
-        return Err(
-            format!("--html {}: this names no file in an existing folder", file.display()).into()
-        );
-    }
+    let (page, timeout) = (Page::new(options.html)?, options.timeout);
     // A failing model may crash, and must leave no core file in the crate.
     setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
-    let mut build = Build::new(&options.cfg, options.cargo)?;
-    if options.no_spurious {
-        build.tests.iter_mut().for_each(|test| test.set_variable(NO_SPURIOUS, "1"));
-    }
+    process::end_together()?;
+    let variables = options.no_spurious.then_some((NO_SPURIOUS, "1"));
+    let build = Build::new(&options.cfg, options.cargo, variables.as_slice())?;
     // The places in a trace are relative to it.
     env::set_current_dir(&build.root)?;
-    let baseline = Baseline::run(&build.tests)?;
+
+    let failures = Failures { build: &build, page: &page, timeout, cases: Mutex::default() };
+    let request = Request { time_limit: timeout, ..Request::default() };
+    let baseline =
+        Baseline::run(&Vec::from_iter(&build.tests), build.jobs, request, |test, run, p| {
+            failures.explain(test, run, p)
+        })?;
     baseline.require_a_model(&options.cfg)?;
-    let mut findings = baseline.explain()?;
-    if options.audit && findings.all_is_well {
-        findings = audit::run(&build, &baseline, html.is_some())?;
+    print(format!("\n{}\n", baseline.summary()))?;
+    if options.audit && baseline.count(Outcome::Failed) == 0 {
+        return Ok(audit::run(&build, &baseline, &page, timeout)? && baseline.is_fine());
     } else if options.audit {
-        eprintln!(
-            "loom-explain: nothing was audited, because a test fails with no ordering weakened"
-        );
+        note("loom-explain: nothing was audited, because a test fails with no ordering weakened");
     }
-    if let Some(file) = html {
-        let front = [include_str!("page/report.html"), "", include_str!("page/report.js")];
-        let text = page::text(front, &[("sections", findings.sections), ("cases", findings.cases)]);
-        fs::write(&file, text).map_err(|error| format!("{}: {error}", file.display()))?;
-    }
-    Ok(findings.all_is_well)
+    failures.finish(&baseline.summary())?;
+    Ok(baseline.is_fine())
 }

@@ -4,8 +4,8 @@
 //! | Part | What it does |
 //! |---|---|
 //! | `engine` | A crate that takes loom's place inside a test. It is carried as text, and built with the user's crate. |
-//! | `mirror`, `crates`, `cargo` | Build that crate's tests on it, and leave the crate as it is. |
-//! | `run`, `blocked`, `baseline` | Run each test in a process of its own. |
+//! | `cargo` | Builds that crate's tests on it, and leaves the crate as it is. |
+//! | `run`, `baseline`, `failures` | Run each test in a process of its own, and explain those that don't pass. |
 //! | `sites`, `weakenings`, `audit` | Find the orderings, and run the tests with each one weakened. |
 //! | `trace`, `page` | Turn an execution into a table, and into a page. |
 //!
@@ -14,11 +14,9 @@
 
 mod audit;
 pub mod baseline;
-mod blocked;
 pub mod cargo;
 pub mod command;
-mod crates;
-mod mirror;
+mod failures;
 pub mod output;
 pub mod page;
 pub mod run;

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::atomic::Ordering::{self, Relaxed};
+use std::time::Duration;
 
-use super::baseline::{Baseline, time_limit};
+use super::baseline::Baseline;
 use super::cargo::{Build, Test};
 use super::output::Result;
-use super::protocol::{self, AS_WRITTEN, SEARCH, WEAKEN};
-use super::run::{self, Run};
+use super::protocol::{self};
+use super::run::{self, Outcome, Request, Run};
 use super::sites::{self, Access, Site};
 use super::steps::{Action, Effective, Place};
 
@@ -85,26 +85,23 @@ impl<'a> Orderings<'a> {
 }
 
 impl Reached<'_> {
-    /// Runs `test` with `ordering` in place of the written one.
-    pub fn command(&self, test: &Test, ordering: Ordering) -> Command {
-        let order = Effective { ordering, ..self.order };
-        let mut command = test.command();
-        command.env(WEAKEN, protocol::Weakening { place: self.place, order }.to_variable());
-        command
+    /// Puts `ordering` in place of the written one.
+    pub fn changes(&self, ordering: Ordering) -> Vec<protocol::Weakening> {
+        vec![protocol::Weakening { place: self.place, order: Effective { ordering, ..self.order } }]
     }
 }
 
 impl<'a> Weakening<'a> {
     /// Runs the tests that reach it, until one fails.
-    pub fn verdict(&self) -> Result<Verdict<'a>> {
-        let mut verdict = Verdict::Survived;
+    pub fn verdict(&self, timeout: Option<Duration>) -> Result<Verdict<'a>> {
+        let (mut verdict, changes) = (Verdict::Survived, &self.of.changes(self.weaker));
         for (test, before) in &self.of.tests {
-            let mut command = self.of.command(test, self.weaker);
-            let run = run::run(command.env(SEARCH, AS_WRITTEN), Some(time_limit(before)))?;
-            if run.status.is_none() {
-                verdict = Verdict::TimedOut(test);
-            } else if !run.has_passed() {
-                return Ok(Verdict::Caught(test, Box::new(run)));
+            let time_limit = Some(timeout.unwrap_or(before.time_for_another()));
+            let run = run::run(test, Request { changes, time_limit, ..Request::default() })?;
+            match run.outcome() {
+                Outcome::Failed => return Ok(Verdict::Caught(test, Box::new(run))),
+                Outcome::TimedOut | Outcome::CutShort => verdict = Verdict::TimedOut(test),
+                _ => {}
             }
         }
         Ok(verdict)
@@ -122,9 +119,14 @@ impl fmt::Display for Weakening<'_> {
     }
 }
 
+fn packages(build: &Build) -> impl Iterator<Item = &PathBuf> {
+    build.folders.iter().filter(|folder| folder.is_own).map(|folder| &folder.path)
+}
+
 /// The orderings of the user's code, in the order of the source.
 fn reached<'a>(build: &Build, baseline: &'a Baseline<'_>) -> Vec<Reached<'a>> {
-    let mut tests: Vec<_> = baseline.0.iter().filter(|(_, run)| run.has_passed()).collect();
+    let mut tests: Vec<_> =
+        baseline.0.iter().filter(|(_, run)| run.outcome() == Outcome::Passed).collect();
     tests.sort_by_key(|(_, run)| run.time);
     let mut all = BTreeMap::new();
     for (test, step) in
@@ -135,7 +137,7 @@ fn reached<'a>(build: &Build, baseline: &'a Baseline<'_>) -> Vec<Reached<'a>> {
         // Cargo gives a member's files a relative path, and so tells them from vendored ones.
         let is_outside = |package: &&PathBuf| !package.starts_with(&build.root);
         if file.is_relative()
-            || build.packages.iter().filter(is_outside).any(|package| file.starts_with(package))
+            || packages(build).filter(is_outside).any(|package| file.starts_with(package))
         {
             let access = match step.action {
                 Action::Load { .. } => Access::Load,
@@ -157,12 +159,12 @@ fn reached<'a>(build: &Build, baseline: &'a Baseline<'_>) -> Vec<Reached<'a>> {
 fn sites_near(build: &Build, reached: &[Reached<'_>]) -> Vec<Site> {
     let package_of = |one: &Reached<'_>| {
         let file = build.root.join(one.place.file);
-        build.packages.iter().filter(|package| file.starts_with(package)).max()
+        packages(build).filter(|package| file.starts_with(package)).max()
     };
-    let mut packages: BTreeSet<_> = reached.iter().filter_map(package_of).collect();
-    packages.extend(build.packages.iter().filter(|_| reached.is_empty()));
+    let mut near: BTreeSet<_> = reached.iter().filter_map(package_of).collect();
+    near.extend(packages(build).filter(|_| reached.is_empty()));
     let mut sites: Vec<_> =
-        packages.into_iter().flat_map(|package| sites::in_folder(package)).collect();
+        near.into_iter().flat_map(|package| sites::in_folder(package)).collect();
     for site in &mut sites {
         site.file = site.file.strip_prefix(&build.root).unwrap_or(&site.file).into();
     }

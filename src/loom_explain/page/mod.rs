@@ -3,6 +3,8 @@
 //! The stepper shows one execution. The *front* lists the cases, and shows what comes before each
 //! execution: see `report.js` for what its script must provide.
 
+pub mod report;
+
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};

@@ -17,7 +17,6 @@ use execution::Execution;
 pub use execution::Row;
 use failure::Ending;
 pub use names::{Layout, Word};
-pub use table::WIDTH;
 
 /// What a project can add to its traces.
 #[derive(Clone, Copy)]

@@ -9,10 +9,9 @@ use super::failure::Mark;
 use super::shorten::is_weakened;
 use super::source::cite;
 use super::{Style, unusual};
+use crate::loom_explain::output::{WIDTH, paragraph};
 use crate::loom_explain::steps::Action;
 
-/// Longer lines are wrapped.
-pub const WIDTH: usize = 100;
 /// How far the last thread's column starts from the first's. A step may run over later columns.
 const SPREAD: usize = 16;
 /// A space at which no line is broken.
@@ -55,7 +54,7 @@ pub fn draw(execution: &Execution, style: Style<'_>) -> String {
     };
     let table = if rows.is_empty() { String::new() } else { lines.join("\n") + "\n\n" };
     let paragraphs = [&*conclusion].into_iter().chain(execution.caveats.iter().copied());
-    paragraphs.fold(table, |text, paragraph| text + &textwrap::fill(paragraph, WIDTH) + "\n")
+    paragraphs.fold(table, |text, next| text + &paragraph(next))
 }
 
 /// Names the write that the step read, if another thread made it.

@@ -11,7 +11,10 @@ use crate::runtime::with;
 #[track_caller]
 fn track(block: *mut u8) -> *mut u8 {
     let site = Location::caller();
-    with(|execution| execution.allocations.add(Kind::Allocation, site, block.addr(), None));
+    with(|execution| {
+        execution.has_checked = true;
+        execution.allocations.add(Kind::Allocation, site, block.addr(), None)
+    });
     block
 }
 

@@ -7,10 +7,10 @@ use std::str::FromStr;
 use std::time::{Duration, Instant};
 
 use crate::runtime::bound::Limits;
-use crate::runtime::driver;
 use crate::runtime::failure::Report;
-use crate::runtime::runner::{Effort, Runner};
+use crate::runtime::runner::{self, Effort, Runner};
 use crate::runtime::spinning::PATIENCE;
+use crate::runtime::{driver, outside, with};
 use crate::steps::protocol::{Line, NO_SPURIOUS};
 #[doc(hidden)]
 pub use crate::steps::{Coverage, Searched};
@@ -127,18 +127,12 @@ impl Builder {
 
     #[track_caller]
     fn run(&self, model: Rc<dyn Fn()>) -> Searched {
+        runner::forbid_nesting();
         driver::send(|| Line::Model(self.preemption_bound));
-        let most_steps =
-            self.max_branches.saturating_add(PATIENCE).saturating_mul(STEPS_PER_BRANCH);
-        let main = Rc::new(move || thread::run_main(&*model));
-        let mut runner = Runner::new(main, most_steps, !self.expect_explicit_explore);
-        let result = self.search_simplest(&mut runner).and_then(|()| self.search_all(&mut runner));
-        let executions = runner.executions;
-        drop(runner);
-        match result {
-            Ok(coverage) => {
-                driver::send(|| Line::Searched(Searched { executions, coverage }));
-                Searched { executions, coverage }
+        match outside::end().and_then(|()| self.search_inside(model)) {
+            Ok(searched) => {
+                driver::send(|| Line::Searched(searched));
+                searched
             }
             Err(mut report) => {
                 report.ended.model_bound = self.preemption_bound;
@@ -146,6 +140,17 @@ impl Builder {
                 report.raise()
             }
         }
+    }
+
+    fn search_inside(&self, model: Rc<dyn Fn()>) -> Result<Searched, Box<Report>> {
+        let most_steps =
+            self.max_branches.saturating_add(PATIENCE).saturating_mul(STEPS_PER_BRANCH);
+        let main = Rc::new(move || thread::run_main(&*model));
+        let mut runner = Runner::new(main, most_steps, !self.expect_explicit_explore);
+        self.search_simplest(&mut runner)?;
+        let coverage = self.search_all(&mut runner)?;
+        let has_checked = with(|execution| execution.has_checked);
+        Ok(Searched { executions: runner.executions, coverage, has_checked })
     }
 
     /// Most models are small enough to be searched completely, whatever bound they ask for. The others

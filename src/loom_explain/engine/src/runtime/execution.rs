@@ -59,7 +59,7 @@ pub struct Execution {
     pub threads: Vec<Thread>,
     pub spawned: Vec<Spawned>,
     pub objects: Objects,
-    /// Each thread that sleeps on a futex, after its word. The first has slept longest.
+    /// A word and a thread, for each sleep on a futex. The first has slept longest.
     pub futex_queue: Vec<(usize, usize)>,
     pub events: Events,
     pub search: Search,
@@ -76,6 +76,10 @@ pub struct Execution {
     pub has_addresses: bool,
     /// Whether the model has called `skip_branch`.
     pub is_skipping: bool,
+    /// Whether any execution has used loom's types, apart from starting threads and sharing by an `Arc`.
+    pub has_checked: bool,
+    /// Whether it belongs to no model: see `outside`.
+    pub is_outside: bool,
 }
 
 impl Execution {
@@ -99,6 +103,8 @@ impl Execution {
             most_steps,
             has_addresses: false,
             is_skipping: false,
+            has_checked: false,
+            is_outside: false,
         }
     }
 
@@ -173,7 +179,7 @@ impl Execution {
     pub fn spawn(&mut self, name: Option<Arc<str>>, spawned: Spawned) -> Result<usize, Failure> {
         let number = self.threads.len();
         self.spawned.push(spawned);
-        if number == MAX_THREADS {
+        if number == if self.is_outside { 1 } else { MAX_THREADS } {
             return Err(Failure::TooManyThreads);
         }
         let mut view = View::default();

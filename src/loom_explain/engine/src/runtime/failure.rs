@@ -14,10 +14,11 @@ use std::thread;
 use super::clock::MAX_THREADS;
 use super::execution::Execution;
 use super::races::{Use, Used};
-use super::{Site, coroutine, driver, leaks, runner, signals, try_with, with};
-use crate::steps::protocol::OUTSIDE_A_MODEL;
+use super::{Site, coroutine, driver, leaks, outside, runner, signals, try_with, with};
 use crate::steps::{Cause, Ended, Place};
 
+/// The words are loom's.
+const OUTSIDE_A_MODEL: &str = "cannot access Loom execution state from outside a Loom model";
 const STD_THREAD: &str = "A std thread has used one of loom's types while a model was running. \
     Start the threads of a model with `loom::thread::spawn`.";
 const UNSEEN_ORDER: &str = "If the object is published through std's types, such as a std Mutex or a \
@@ -45,6 +46,9 @@ pub enum Failure {
 /// Ends the execution. The running thread is never resumed.
 #[cold]
 pub fn stop(failure: Failure) -> ! {
+    if !coroutine::is_running() {
+        outside::give_up();
+    }
     with(|execution| execution.failure = Some(failure));
     coroutine::suspend();
     unreachable!("a failed execution was resumed");
@@ -139,6 +143,12 @@ pub struct Report {
 }
 
 impl Report {
+    /// For a broken rule that no execution shows.
+    pub fn described(message: String) -> Self {
+        let ended = Ended { message, cause: Some(Cause::Described), ..Ended::default() };
+        Self { ended, payload: None }
+    }
+
     /// `execution` has stopped with `failure`.
     pub fn new(execution: &mut Execution, failure: Failure) -> Self {
         execution.panics.forget_caught();

@@ -3,6 +3,7 @@
 use super::failure::Failure;
 use super::object::Id;
 use super::{Site, try_with, with};
+use crate::steps::Place;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Kind {
@@ -32,6 +33,10 @@ impl Allocations {
     pub fn add(&mut self, kind: Kind, site: Site, address: usize, object: Option<Id>) -> usize {
         self.0.push(Allocation { kind, site, address, object, is_freed: false });
         self.0.len() - 1
+    }
+
+    pub fn first_place(&self) -> Option<Place> {
+        self.0.first().map(|one| Place::of(one.site))
     }
 
     /// The counts of the `Arc` whose value is at `address`, or was last.
@@ -67,6 +72,7 @@ pub struct MustDrop {
 impl MustDrop {
     pub fn new(kind: Kind, site: Site) -> Self {
         with(|execution| {
+            execution.has_checked = true;
             let index = execution.allocations.add(kind, site, 0, None);
             Self { execution: execution.serial, index }
         })

@@ -9,7 +9,7 @@
 //! | `execution`, `object`, `clock` | The state of one execution. |
 //! | `runner`, `coroutine` | Run the threads, one at a time. |
 //! | `handle`, `data` | Tie a value in the user's memory to its object. |
-//! | `failure`, `signals`, `leaks`, `trace`, `driver` | Say what went wrong. |
+//! | `failure`, `signals`, `leaks`, `outside`, `trace`, `driver` | Say what went wrong. |
 //!
 //! Every step has the same form. The thread calls [`take_turn`], where the search may run other threads
 //! first. Then it changes the execution, within one call of [`with`] or [`attempt`].
@@ -29,6 +29,7 @@ pub mod handle;
 pub mod leaks;
 mod memory;
 pub mod object;
+pub mod outside;
 mod path;
 mod races;
 pub mod runner;
@@ -60,19 +61,31 @@ std::thread_local! {
 /// `None` outside a model. `work` must not run the user's code, not even a destructor.
 #[inline]
 pub fn try_with<R>(work: impl FnOnce(&mut Execution) -> R) -> Option<R> {
+    with_or(|| None, work)
+}
+
+#[inline]
+pub fn with<R>(work: impl FnOnce(&mut Execution) -> R) -> R {
+    with_or(outside::begin, work).unwrap_or_else(|| failure::outside_a_model())
+}
+
+/// If this thread has no execution, `begin` may give it one.
+#[inline]
+fn with_or<R>(
+    begin: fn() -> Option<Box<Execution>>,
+    work: impl FnOnce(&mut Execution) -> R,
+) -> Option<R> {
     let run = |slot: &RefCell<Option<Box<Execution>>>| {
         let mut slot = slot.try_borrow_mut().ok()?;
-        let execution = slot.as_deref_mut()?;
+        let execution = match &mut *slot {
+            Some(execution) => execution,
+            none => none.insert(begin()?),
+        };
         let result = work(execution);
         handle::set_now(execution.now());
         Some(result)
     };
     EXECUTION.try_with(run).ok().flatten()
-}
-
-#[inline]
-pub fn with<R>(work: impl FnOnce(&mut Execution) -> R) -> R {
-    try_with(work).unwrap_or_else(|| failure::outside_a_model())
 }
 
 /// If `work` fails, so does the model, and this never returns.

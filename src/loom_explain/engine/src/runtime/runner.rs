@@ -25,6 +25,11 @@ pub fn is_running() -> bool {
     IS_RUNNING.load(Relaxed)
 }
 
+pub fn forbid_nesting() {
+    let is_outside = try_with(|execution| execution.is_outside);
+    assert!(is_outside != Some(false), "a model can't run inside another model");
+}
+
 /// What one search has done so far.
 #[derive(Clone, Copy, Default)]
 pub struct Effort {
@@ -45,7 +50,6 @@ pub struct Runner {
 
 impl Runner {
     pub fn new(model: Rc<dyn Fn()>, most_steps: usize, explores_from_the_start: bool) -> Self {
-        assert!(try_with(|_| ()).is_none(), "a model can't run inside another model");
         let lock = ONE_MODEL.lock().unwrap_or_else(PoisonError::into_inner);
         failure::install_panic_hook();
         signals::report_stack_overflows();

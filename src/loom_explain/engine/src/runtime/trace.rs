@@ -94,6 +94,7 @@ impl Execution {
     /// Adds a step by the running thread, and returns its index.
     #[inline]
     pub fn record(&mut self, site: Site, object: Option<usize>, action: Action) -> usize {
+        self.has_checked |= action.is_checked();
         self.log.begun[self.current] = None;
         self.log.steps.push(self.step(site, object, action));
         self.log.steps.len() - 1

@@ -167,7 +167,7 @@ structs! {
     Effective { ordering, written, position }
     Ended { trace, message, cause, bound, model_bound }
     Place { line, column, file }
-    Searched { executions, coverage }
+    Searched { executions, coverage, has_checked }
     Shape { holds, bits, initial }
     Step { thread, place, object, action, ordering }
     Trace { steps, begun, setup, names, unusual }
@@ -182,7 +182,7 @@ enums! {
     Cause { Panic(place), DataRace(step), Deadlock, UseAfterFree, TooManySteps, Described }
     Coverage { Complete, ExceptLoops, Bounded, Unrepeatable, CutShort }
     Holds { Nothing, Bool, Unsigned, Signed, Pointer }
-    Line { Model(bound), Reached(step), Searched(searched), Ended(ended) }
+    Line { Outside, Model(bound), Reached(step), Searched(searched), Ended(ended) }
     Unusual {
         SpuriousFailure, SpuriousWakeUp, TimeOut, EarlyWrite, OldExchange, SeqCstOrder, LaterWaiter,
         IgnoredYield

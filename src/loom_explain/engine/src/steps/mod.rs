@@ -47,6 +47,8 @@ pub enum Cause {
 pub struct Searched {
     pub executions: usize,
     pub coverage: Coverage,
+    /// Whether it used any of loom's types, apart from starting threads and sharing by an `Arc`.
+    pub has_checked: bool,
 }
 
 /// How much of a model was searched, from the most to the least.
@@ -64,7 +66,8 @@ pub enum Coverage {
     CutShort,
 }
 
-/// A choice that the language allows, and that a trace points out. Loom makes none but some of `SeqCstOrder`.
+/// A choice that the language allows, and that a trace points out. Loom makes none of them, except for
+/// `SeqCstOrder` in some executions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Unusual {
     SpuriousFailure,
@@ -248,6 +251,11 @@ impl Action {
             | Self::FailedExchange { source, .. } => Some(source),
             _ => None,
         }
+    }
+
+    /// A model that has no such step has probably been given std's types by mistake.
+    pub fn is_checked(self) -> bool {
+        !matches!(self, Self::Call(Verb::Spawn(_) | Verb::Join(_)) | Self::Fence | Self::Note(_))
     }
 
     pub fn writes(self) -> bool {

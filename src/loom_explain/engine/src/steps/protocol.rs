@@ -17,14 +17,13 @@ pub const WEAKEN: &str = "LOOM_EXPLAIN_WEAKEN";
 /// If it is set, no weak CAS fails and no wait ends without a reason.
 pub const NO_SPURIOUS: &str = "LOOM_EXPLAIN_NO_SPURIOUS";
 
-/// The start of the panic of a test that uses loom's types with no model. The words are loom's.
-pub const OUTSIDE_A_MODEL: &str = "cannot access Loom execution state from outside a Loom model";
-
 /// Tells a [`Line`] from the test's own output.
 const PREFIX: &str = "@loom-explain";
 
 #[derive(Debug, PartialEq)]
 pub enum Line {
+    /// The test uses loom's types, and no model has begun.
+    Outside,
     /// A model has begun, with this bound on preemptions.
     Model(Option<usize>),
     /// An ordering above Relaxed has run for the first time.

@@ -83,15 +83,22 @@ impl Counts {
         }
     }
 
+    /// For a call whose result depends on the counts.
+    #[track_caller]
+    fn ask(self) -> Call {
+        with(|execution| execution.has_checked = true);
+        self.call()
+    }
+
     #[track_caller]
     fn look(self) {
-        self.call().step(&|_| Effect::read(Relaxed));
+        self.ask().step(&|_| Effect::read(Relaxed));
     }
 
     /// Gives up a strong count, or with `only_the_last` keeps any other. Returns whether it was the last.
     #[track_caller]
-    fn release(self, only_the_last: bool) -> bool {
-        let state = self.call().step(&|state| match state % WEAK {
+    fn release(self, call: Call, only_the_last: bool) -> bool {
+        let state = call.step(&|state| match state % WEAK {
             STRONG => Effect::write(state - STRONG, AcqRel),
             0 => Effect::read(Relaxed),
             _ if only_the_last => Effect::read(Relaxed),
@@ -129,7 +136,7 @@ impl<T> Arc<T> {
 
     #[track_caller]
     pub fn try_unwrap(this: Self) -> Result<T, Self> {
-        if !this.counts.release(true) {
+        if !this.counts.release(this.counts.ask(), true) {
             return Err(this);
         }
         Ok(sync::Arc::into_inner(this.into_std()).expect("it was the last owner"))
@@ -137,7 +144,7 @@ impl<T> Arc<T> {
 
     #[track_caller]
     pub fn into_inner(this: Self) -> Option<T> {
-        this.counts.release(false);
+        this.counts.release(this.counts.ask(), false);
         sync::Arc::into_inner(this.into_std())
     }
 }
@@ -172,7 +179,7 @@ impl<T: ?Sized> Arc<T> {
     #[track_caller]
     pub fn get_mut(this: &mut Self) -> Option<&mut T> {
         let look = |state| Effect::read(if state == STRONG { Acquire } else { Relaxed });
-        this.counts.call().step(&look);
+        this.counts.ask().step(&look);
         sync::Arc::get_mut(&mut this.inner)
     }
 
@@ -243,7 +250,7 @@ impl<T: ?Sized> Clone for Arc<T> {
 impl<T: ?Sized> Drop for Arc<T> {
     fn drop(&mut self) {
         if self.counts.call().is_current() {
-            self.counts.release(false);
+            self.counts.release(self.counts.call(), false);
         }
     }
 }
@@ -312,7 +319,7 @@ impl<T: ?Sized> Weak<T> {
     #[track_caller]
     pub fn upgrade(&self) -> Option<Arc<T>> {
         let counts = self.counts?;
-        counts.call().step(&|state| match state % WEAK {
+        counts.ask().step(&|state| match state % WEAK {
             0 => Effect::read(Relaxed),
             _ => Effect::write(state + STRONG, Acquire),
         });

@@ -13,21 +13,21 @@ use std::{fs, io};
 pub struct Mirror(pub PathBuf);
 
 impl Mirror {
-    /// `root` is the workspace's. No link leads to `folder` itself.
-    pub fn new(folder: PathBuf, root: &Path) -> io::Result<Self> {
-        if folder.exists() {
-            fs::remove_dir_all(&folder)?;
+    /// Makes it inside `scratch`, to which no link within the workspace leads. `root` is the workspace's
+    /// folder, which gets no lock file yet.
+    pub fn new(scratch: &Path, root: &Path) -> io::Result<Self> {
+        let mirror = Self(scratch.join("mirror"));
+        if mirror.0.exists() {
+            fs::remove_dir_all(&mirror.0)?;
         }
-        let mirror = Self(folder);
-        fs::create_dir_all(mirror.of(root))?;
-        let (lock, git) = (root.join("Cargo.lock"), root.join(".git"));
+        let inside = scratch.ancestors().skip(1).filter(|f| f.starts_with(root) && *f != root);
+        let folders: Vec<_> = root.ancestors().chain(inside).collect();
+        folders.iter().try_for_each(|folder| fs::create_dir_all(mirror.of(folder)))?;
+        let lock = root.join("Cargo.lock");
         // A folder above the workspace may be closed to us, and then so is what lies beside it.
-        let entries = root.ancestors().flat_map(fs::read_dir).flatten().flatten();
+        let entries = folders.iter().flat_map(fs::read_dir).flatten().flatten();
         for path in entries.map(|entry| entry.path()) {
-            let is_the_target = path.starts_with(root) && mirror.0.starts_with(&path);
-            if path == lock {
-                fs::write(mirror.of(&path), fs::read(&path)?)?;
-            } else if !(root.starts_with(&path) || is_the_target || path == git) {
+            if !(folders.contains(&&*path) || path == scratch || path == lock) {
                 symlink(&path, mirror.of(&path))?;
             }
         }
@@ -36,6 +36,11 @@ impl Mirror {
 
     pub fn of(&self, absolute: &Path) -> PathBuf {
         self.0.join(absolute.strip_prefix("/").unwrap_or(absolute))
+    }
+
+    /// The reverse of `of`. A path outside the mirror stays as it is.
+    pub fn original(&self, path: &Path) -> PathBuf {
+        Path::new("/").join(path.strip_prefix(&self.0).unwrap_or(path))
     }
 }
 

@@ -4,10 +4,14 @@
 //! another that wants it, that real thread sleeps for ever, and the engine can't tell.
 
 use std::io;
-use std::process::{Child, ExitStatus};
-use std::time::Duration;
+use std::process::Child;
+use std::time::{Duration, Instant};
 
+use rustix::process::Pid;
 use wait_timeout::ChildExt;
+
+use super::End;
+use crate::loom_explain::cargo::Program;
 
 /// It only decides how soon a blocked test is noticed.
 const TIME_BETWEEN_LOOKS: Duration = Duration::from_millis(200);
@@ -16,18 +20,21 @@ pub const EXPLANATION: &str = "It would never have ended: every thread of its pr
     another. In a model, the usual cause is a std Mutex or OnceLock that one thread holds while it uses \
     loom's types. Use loom's locks there.";
 
-/// `None` if the test is blocked for ever. Only Linux can tell that.
-pub fn wait(test: &mut Child) -> io::Result<Option<ExitStatus>> {
-    let mut earlier = None;
+/// Waits until the test ends, its time is up, or it is blocked for ever. Only Linux can tell the last.
+pub fn wait(test: &mut Child, program: &Program, time_limit: Option<Duration>) -> io::Result<End> {
+    let (start, mut earlier) = (Instant::now(), None);
     loop {
-        if let Some(status) = test.wait_timeout(TIME_BETWEEN_LOOKS)? {
-            return Ok(Some(status));
+        let left = time_limit.unwrap_or(Duration::MAX).saturating_sub(start.elapsed());
+        if let Some(status) = test.wait_timeout(left.min(TIME_BETWEEN_LOOKS))? {
+            return Ok(End::Exited(status));
+        } else if left.is_zero() {
+            return Ok(End::TimedOut);
         }
         // The threads are not read at one instant. But if none has run between two looks, they were all
         // asleep at once.
-        let sleepers = sleepers(test.id());
+        let sleepers = sleepers(Pid::from_child(test), program);
         if sleepers.is_some() && sleepers == earlier {
-            return Ok(None);
+            return Ok(End::Blocked);
         }
         earlier = sleepers;
     }
@@ -38,11 +45,15 @@ type Sleeper = (i32, [u64; 2]);
 
 /// All the threads of the process, if each is in a wait that only another of them could end.
 #[cfg(target_os = "linux")]
-fn sleepers(process: u32) -> Option<Vec<Sleeper>> {
+fn sleepers(pid: Pid, program: &Program) -> Option<Vec<Sleeper>> {
     use procfs::process::{Process, Syscall, Task};
 
-    let threads = Process::new(process.cast_signed()).and_then(|process| process.tasks()).ok()?;
-    let threads: Vec<_> = threads.collect::<Result<_, _>>().ok()?;
+    let process = Process::new(pid.as_raw_pid()).ok()?;
+    // A runner may have started the test as its child.
+    if program.has_a_runner() && process.exe().ok()? != program.path.canonicalize().ok()? {
+        return super::process::children(pid).into_iter().find_map(|pid| sleepers(pid, program));
+    }
+    let threads: Vec<_> = process.tasks().ok()?.collect::<Result<_, _>>().ok()?;
     let sleeper = |thread: &Task| {
         let Ok(Syscall::Blocked { syscall_number, argument_registers, .. }) = thread.syscall()
         else {
@@ -53,7 +64,7 @@ fn sleepers(process: u32) -> Option<Vec<Sleeper>> {
         let is_in_a_private_futex = i128::from(syscall_number) == i128::from(libc::SYS_futex)
             && operation & libc::FUTEX_PRIVATE_FLAG as u64 != 0;
         // The test harness's thread has a timeout only to say that the test is slow.
-        let is_the_harness = threads.len() > 1 && thread.tid == thread.pid;
+        let is_the_harness = program.has_harness && threads.len() > 1 && thread.tid == thread.pid;
         let status = thread.status().ok()?;
         let switches = [status.voluntary_ctxt_switches?, status.nonvoluntary_ctxt_switches?];
         (is_in_a_private_futex && status.state.starts_with('S') && (is_the_harness || timeout == 0))
@@ -63,6 +74,6 @@ fn sleepers(process: u32) -> Option<Vec<Sleeper>> {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn sleepers(_: u32) -> Option<Vec<Sleeper>> {
+fn sleepers(_: Pid, _: &Program) -> Option<Vec<Sleeper>> {
     None
 }
