@@ -31,7 +31,7 @@ fn each_kind_of_failure_is_shown_and_none_stops_the_others() {
         "---- lost_update",
         "count.load(SeqCst) reads 0",
         "OUT OF DATE",
-        "2 * 1 * 1 \\u{1b}[31m",
+        "2 * 1 * 1 \\u{1b}[31m\\u{202e}",
         "---- never_sent",
         "waits for replies",
         "---- never_unparked",
@@ -48,7 +48,9 @@ fn each_kind_of_failure_is_shown_and_none_stops_the_others() {
         "reads (freed) ^ USE AFTER FREE",
         "0 loom tests passed, and 13 failed. Left out, for using loom's types outside a model: 1.",
     ];
-    let data = page(|file| _ = folder.explain(&["--html", file]).is(1, &expected));
+    let data = page(|file| {
+        _ = folder.explain(&["--html", file, "--", "--", "--test-threads=1"]).is(1, &expected)
+    });
     let cases = data["cases"].as_array().unwrap();
     let has_steps = |case: &&serde_json::Value| case["runs"][0]["recording"]["steps"].is_array();
     assert_eq!((cases.len(), cases.iter().filter(has_steps).count()), (13, 12));
@@ -79,7 +81,9 @@ fn a_model_that_would_crash_or_hang_its_process_is_told_why() {
         expected.extend(["---- std_mutex_around_a_step", "never have ended", "a std Mutex"]);
     }
     expected.push("3 loom tests passed");
-    Folder::with_library(include_str!("crates/crashes.rs")).explain(&[]).is(1, &expected);
+    Folder::with_library(include_str!("crates/crashes.rs"))
+        .explain(&["--", "--", "--test-threads=1"])
+        .is(1, &expected);
 }
 
 #[test]

@@ -3,8 +3,11 @@
 #![cfg(all(unix, not(loom), feature = "loom-explain"))]
 
 mod audit;
+mod configurations;
 mod failures;
 mod manual;
+mod outcomes;
+mod processes;
 mod setups;
 mod verdicts;
 
@@ -16,6 +19,8 @@ use std::process::Command;
 use tempfile::TempDir;
 
 const LOOM: &str = "[dependencies]\nloom = { version = \"0.7\", features = [\"futures\"] }\n";
+
+const MODEL: &str = "#[test] fn model() { loom::model(|| _ = loom::cell::Cell::new(0).get()) }";
 
 struct Folder(TempDir);
 
@@ -50,28 +55,38 @@ impl Folder {
         self.explain_in("", arguments)
     }
 
-    /// It also checks that no file has changed.
     fn explain_in(&self, folder: &str, arguments: &[&str]) -> Outcome {
-        let before = files(self.0.path());
+        self.check(self.command(folder, arguments))
+    }
+
+    fn command(&self, folder: &str, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_loom-explain"));
-        // All the tests share one build of loom.
+        // All the tests share one build of the engine.
+        command.env("CARGO_TARGET_DIR", env!("CARGO_TARGET_TMPDIR"));
+        command.env_remove("LOOM_MAX_PREEMPTIONS").env_remove("RUSTFLAGS");
+        command.args(arguments).current_dir(self.0.path().join(folder));
         command
-            .env("CARGO_TARGET_DIR", env!("CARGO_TARGET_TMPDIR"))
-            .env_remove("LOOM_MAX_PREEMPTIONS")
-            .env_remove("RUSTFLAGS");
-        let output =
-            command.args(arguments).current_dir(self.0.path().join(folder)).output().unwrap();
-        assert_eq!(files(self.0.path()), before);
+    }
+
+    /// Runs the command, and checks that no file has changed.
+    fn check(&self, mut command: Command) -> Outcome {
+        let before = files(self.0.path());
+        let output = command.output().unwrap();
+        let after = files(self.0.path());
+        let paths = before.keys().chain(after.keys());
+        let changed: Vec<_> = paths.filter(|&path| before.get(path) != after.get(path)).collect();
+        assert!(changed.is_empty(), "{changed:?}");
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
         Outcome { status: output.status.code().unwrap(), stdout, stderr }
     }
 }
 
-fn files(path: &Path) -> BTreeMap<PathBuf, String> {
+fn files(path: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     match fs::read_dir(path) {
+        Ok(_) if path.ends_with("target") => BTreeMap::new(),
         Ok(entries) => entries.flat_map(|entry| files(&entry.unwrap().path())).collect(),
-        Err(_) => [(path.into(), fs::read_to_string(path).unwrap())].into(),
+        Err(_) => [(path.into(), fs::read(path).unwrap())].into(),
     }
 }
 

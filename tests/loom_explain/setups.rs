@@ -1,8 +1,6 @@
 //! The ways in which a crate may depend on loom, and those in which a call can be wrong.
 
-use crate::{Folder, LOOM, manifest};
-
-const MODEL: &str = "#[test] fn model() { loom::model(|| ()) }";
+use crate::{Folder, LOOM, MODEL, manifest};
 
 #[test]
 fn a_workspace_with_an_old_optional_renamed_loom_and_a_cfg_of_its_own() {
@@ -56,14 +54,7 @@ fn a_wrong_call_gets_status_2() {
 fn a_model_that_cannot_begin_gets_its_own_cause() {
     let source = format!("#[ignore] {MODEL} #[test] fn early() {{ panic!(\"too early\") }}");
     let folder = Folder::with_library(&source);
-    folder.explain(&[]).is(2, &["A test failed before any began", "too early"]);
+    folder.explain(&[]).is(2, &["too early", "A test failed before any began"]);
     folder.explain(&["--", "model"]).is(2, &["Some tests are ignored"]);
     folder.explain(&["--", "--", "--ignored"]).is(0, &["1 loom test passed"]);
-}
-
-#[test]
-fn the_flags_of_cargos_configuration_are_kept() {
-    let folder = Folder::with_library(MODEL);
-    folder.write(".cargo/config.toml", "[build]\nrustflags = [\"--no-such-flag\"]\n");
-    folder.explain(&[]).is(2, &["no-such-flag"]);
 }

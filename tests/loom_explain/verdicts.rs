@@ -25,7 +25,7 @@ fn a_trace_names_each_choice_that_loom_never_makes() {
         "needs a spurious wake-up. `--no-spurious`",
         "0 loom tests passed, and 4 failed.",
     ];
-    folder.explain(&["--", "--", "--skip", "extent"]).is(1, &expected);
+    folder.explain(&["--", "--", "--test-threads=1", "--skip", "extent"]).is(1, &expected);
     folder.explain(&["--no-spurious", "--", "spurious"]).is(0, &["2 loom tests passed"]);
 }
 
@@ -33,12 +33,11 @@ fn a_trace_names_each_choice_that_loom_never_makes() {
 fn each_test_says_how_far_it_was_searched() {
     let outcome = Folder::with_library(SOURCE).explain(&["--", "extent"]);
     for line in [
-        "5 loom tests passed, and 0 failed. Searched completely: 1.",
+        "4 loom tests passed, and 0 failed. Searched completely: 1.",
         "extent_complete (complete; 2 executions)",
         "extent_with_a_loop (complete, except for repeated rounds of loops;",
         "extent_bounded (not complete: up to 1 preemption;",
         "extent_with_reused_addresses (not complete: addresses differ between executions;",
-        "extent_cut_short (not complete: cut short by the model's limit; 10 executions)",
     ] {
         outcome.is(0, &[line]);
     }

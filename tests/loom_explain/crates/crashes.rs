@@ -62,7 +62,7 @@ fn passes_with_models_after_a_double_panic() {
 fn passes_after_a_long_timed_wait() {
     let (_sender, receiver) = mpsc::channel::<()>();
     assert!(receiver.recv_timeout(Duration::from_secs(1)).is_err());
-    model(|| ());
+    model(|| _ = AtomicUsize::new(0).load(SeqCst));
 }
 
 #[test]

@@ -42,7 +42,7 @@ fn lost_update() {
         let add = |count: Arc<AtomicUsize>| move || count.store(count.load(SeqCst) + 1, SeqCst);
         let threads = [count.clone(), count.clone()].map(|count| thread::spawn(add(count)));
         threads.into_iter().for_each(|thread| thread.join().unwrap());
-        assert!(count.load(SeqCst) == 2, "2 * 1 * 1 \x1b[31m</script><img src=x>");
+        assert!(count.load(SeqCst) == 2, "2 * 1 * 1 \x1b[31m\u{202e}</script><img src=x>");
     });
 }
 

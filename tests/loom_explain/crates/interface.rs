@@ -36,7 +36,8 @@ fn a_deadlock_may_be_expected() {
 
 #[test]
 fn panics_may_be_caught() {
-    model(|| (0..2).for_each(|_| assert!(std::panic::catch_unwind(|| panic!()).is_err())));
+    let panic = || panic!("{}", AtomicUsize::new(0).load(SeqCst));
+    model(move || (0..2).for_each(|_| assert!(std::panic::catch_unwind(panic).is_err())));
 }
 
 #[test]

@@ -54,13 +54,6 @@ fn extent_bounded() {
     builder.check(|| count(6));
 }
 
-#[test]
-fn extent_cut_short() {
-    let mut builder = model::Builder::new();
-    (builder.max_permutations, builder.checkpoint_interval) = (Some(10), 1);
-    builder.check(|| count(6));
-}
-
 #[cfg(loom_explain)]
 #[test]
 fn extent_complete() {
