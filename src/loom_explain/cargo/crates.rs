@@ -19,9 +19,9 @@ macro_rules! sources {
 
 const ENGINE: &[(&str, &str)] = &sources! {
     "": alloc cell future lazy_static lib model;
-    "runtime/": atomics blocking bound cells choices clock coroutine data driver execution failure;
-    "runtime/": handle leaks memory mod object outside path races runner search seq_cst;
-    "runtime/": signals sleep spinning trace;
+    "runtime/": atomics blocking bound callers cells choices clock coroutine data driver execution;
+    "runtime/": failure frees handle leaks memory mod object outside path races runner;
+    "runtime/": search seq_cst signals sleep spinning trace;
     "steps/": encoding mod protocol;
     "sync/": arc atomic barrier condvar futex lock mod mpsc mutex notify once_lock rwlock waiters;
     "thread/": local mod scope;
@@ -76,7 +76,6 @@ pub fn write(folder: &Path, lock: &Path, manifest: &Path, config: &Config) -> Re
         patch = patches
         [profile.dev.package.loom-explain-engine]
         opt-level = 2
-        debug = false
         debug-assertions = false
         overflow-checks = false
         incremental = false

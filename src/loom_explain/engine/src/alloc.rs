@@ -41,7 +41,11 @@ pub unsafe fn alloc_zeroed(layout: Layout) -> *mut u8 {
 /// As for [`std::alloc::dealloc`].
 #[track_caller]
 pub unsafe fn dealloc(block: *mut u8, layout: Layout) {
-    let was_allocated = with(|execution| execution.allocations.free_at(block.addr()));
+    let site = Location::caller();
+    let was_allocated = with(|execution| {
+        execution.note_free(site, None, block.addr()..block.addr() + layout.size());
+        execution.allocations.free_at(block.addr())
+    });
     assert!(
         was_allocated,
         "pointer not tracked: it was freed before, or is not from `loom::alloc`"

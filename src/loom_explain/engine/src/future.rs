@@ -11,21 +11,26 @@ use crate::runtime::bound::Spurious;
 use crate::runtime::handle::Handle;
 use crate::runtime::leaks::{Kind, MustDrop};
 use crate::runtime::with;
+use crate::steps::{Action, Verb};
 use crate::sync::opaque_debug;
 
 /// A waker that is never dropped is a leak, as on loom.
 struct Task {
     token: Call,
+    thread: usize,
     _must_drop: MustDrop,
 }
 
 impl Wake for Task {
     fn wake(self: Arc<Self>) {
-        self.token.give_token();
+        self.wake_by_ref();
     }
 
     fn wake_by_ref(self: &Arc<Self>) {
-        self.token.give_token();
+        // The place of the call is lost in the waker's table of functions. Only its callers tell it.
+        let call = Call { site: Location::caller(), ..self.token };
+        call.give_token();
+        call.record(Action::Call(Verb::WakeTask(self.thread)));
     }
 }
 
@@ -34,7 +39,9 @@ impl Wake for Task {
 pub fn block_on<F: Future>(future: F) -> F::Output {
     let site = Location::caller();
     let token = Call { id: with(|execution| execution.new_object(0)), site };
-    let waker = Waker::from(Arc::new(Task { token, _must_drop: MustDrop::new(Kind::Arc, site) }));
+    let (thread, _must_drop) =
+        (with(|execution| execution.current), MustDrop::new(Kind::Arc, site));
+    let waker = Waker::from(Arc::new(Task { token, thread, _must_drop }));
     let mut future = pin!(future);
     loop {
         match future.as_mut().poll(&mut Context::from_waker(&waker)) {
@@ -92,7 +99,13 @@ impl AtomicWaker {
     #[track_caller]
     fn replace(&self, waker: Option<Waker>) -> Option<Waker> {
         let (site, state) = (Location::caller(), u64::from(waker.is_some()));
-        Call { id: self.handle.id(site), site }.step(&|_| Effect::write(state, AcqRel));
+        let call = Call { id: self.handle.id(site), site };
+        let before = call.step(&|_| Effect::write(state, AcqRel));
+        call.record(Action::Call(match (state, before) {
+            (0, 0) => Verb::FindNoWaker,
+            (0, _) => Verb::TakeWaker,
+            _ => Verb::KeepWaker,
+        }));
         std::mem::replace(&mut self.waker.lock().unwrap_or_else(PoisonError::into_inner), waker)
     }
 }

@@ -13,8 +13,8 @@ use super::path::{Choice, Pick};
 use super::races::Use;
 use super::seq_cst::Target;
 use super::sleep::Access;
-use super::{Site, address, attempt, cells, driver, take_turn, with};
-use crate::steps::{Action, Effective, Shape, Unusual};
+use super::{Site, address, attempt, callers, cells, driver, take_turn, with};
+use crate::steps::{self, Action, Effective, Shape, Unusual};
 
 /// An atomic as its public type passes it.
 pub struct Atomic<'a> {
@@ -24,6 +24,7 @@ pub struct Atomic<'a> {
     pub lent: &'a Cell<u8>,
 }
 
+#[derive(Clone, Copy)]
 pub enum Operation<'a> {
     Load,
     Store(u64),
@@ -101,10 +102,11 @@ impl Atomic<'_> {
 
 /// A fence is no step of the search, because it conflicts with nothing.
 pub fn fence(site: Site, written: Ordering) {
-    let order = driver::effective(site, 0, written);
+    let callers = callers::here(callers::OF_A_STEP);
+    let order = driver::effective(site, &callers, Effective::new(steps::Access::Fence, 0, written));
     attempt(|execution| execution.check_length());
     with(|execution| {
-        execution.record_ordered(site, None, Action::Fence, order);
+        execution.record_ordered((site, callers), None, Action::Fence, order);
         if order.ordering != Relaxed {
             // The fence's own event comes after what it acquires, and is part of what it releases.
             execution.thread().view.fence(order.ordering);
@@ -145,6 +147,10 @@ impl Execution {
         call: &Call<'_>,
     ) -> Result<Result<u64, u64>, Failure> {
         self.check_alive(index, call.site, call.as_plain_access())?;
+        let callers = callers::here(callers::OF_A_STEP);
+        let [writing, reading] =
+            [call.writing, call.reading].map(|order| driver::effective(call.site, &callers, order));
+        let call = &Call { writing, reading, ..*call };
         self.search.expect(index, address(call.site));
         let Choice { pick, cost } = self.choose_write(index, call);
         let (Pick::Read(source) | Pick::WriteAfter(source) | Pick::FailSpuriously(source)) = pick
@@ -160,7 +166,7 @@ impl Execution {
         }
 
         let (action, unusual) = describe(&call.operation, new, found, source_step, cost);
-        let step = self.record_ordered(call.site, Some(index), action, order);
+        let step = self.record_ordered((call.site, callers), Some(index), action, order);
         if cost.unusual {
             self.log.mark(unusual);
         }

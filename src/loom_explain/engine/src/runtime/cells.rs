@@ -31,8 +31,7 @@ impl Execution {
         action: Action,
     ) -> Result<(), Failure> {
         if self.objects[object].is_dropped {
-            self.record(site, Some(object), action);
-            return Err(Failure::UseAfterFree);
+            return Err(self.use_after_free(site, (None, Some(object)), action));
         }
         Ok(())
     }

@@ -2,14 +2,14 @@
 
 use std::env;
 use std::sync::LazyLock;
-use std::sync::atomic::Ordering;
 
 use super::Site;
-use crate::steps::Effective;
-use crate::steps::protocol::{Line, SEARCH, SIMPLEST, Weakening};
+use crate::steps::protocol::{CALLERS, Change, Line, SEARCH, SIMPLEST};
+use crate::steps::{Effective, Place};
 
 static WANTED: LazyLock<Option<String>> = LazyLock::new(|| env::var(SEARCH).ok());
-static WEAKENING: LazyLock<Option<Weakening>> = LazyLock::new(Weakening::from_variable);
+static WANTS_CALLERS: LazyLock<bool> = LazyLock::new(|| env::var_os(CALLERS).is_some());
+static CHANGES: LazyLock<Vec<Change>> = LazyLock::new(Change::from_variable);
 
 pub fn is_present() -> bool {
     WANTED.is_some()
@@ -19,22 +19,19 @@ pub fn wants_the_simplest() -> bool {
     WANTED.as_deref() == Some(SIMPLEST)
 }
 
+#[inline]
+pub fn wants_callers() -> bool {
+    *WANTS_CALLERS
+}
+
 pub fn send(line: impl FnOnce() -> Line) {
     if is_present() {
         line().send();
     }
 }
 
-/// What the `position`-th ordering of the call at `site` is to run as.
-pub fn effective(site: Site, position: usize, written: Ordering) -> Effective {
-    match &*WEAKENING {
-        Some(Weakening { place, order })
-            if (place.line, place.column) == (site.line(), site.column())
-                && (order.position, order.written) == (position, written)
-                && place.file == site.file() =>
-        {
-            *order
-        }
-        _ => Effective { ordering: written, written, position },
-    }
+/// What an ordering of the call at `site` is to run as.
+pub fn effective(site: Site, callers: &[u32], as_written: Effective) -> Effective {
+    let found = CHANGES.iter().find(|change| change.applies(Place::of(site), as_written, callers));
+    found.map_or(as_written, |change| change.order)
 }

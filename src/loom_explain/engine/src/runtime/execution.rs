@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::clock::{Clock, MAX_THREADS, ThreadSet, Time};
 use super::data::Snapshot;
 use super::failure::{Failure, Panics};
+use super::frees::Free;
 use super::handle::{self, Birth};
 use super::leaks::Allocations;
 use super::memory::View;
@@ -68,6 +69,7 @@ pub struct Execution {
     pub endless: Vec<usize>,
     pub log: Log,
     pub allocations: Allocations,
+    pub frees: Vec<Free>,
     pub snapshots: Vec<Snapshot>,
     pub panics: Panics,
     pub failure: Option<Failure>,
@@ -97,6 +99,7 @@ impl Execution {
             endless: Vec::new(),
             log: Log::default(),
             allocations: Allocations::default(),
+            frees: Vec::new(),
             snapshots: Vec::new(),
             panics: Panics::default(),
             failure: None,
@@ -118,6 +121,7 @@ impl Execution {
         self.events.clear();
         self.log.clear();
         self.allocations.clear();
+        self.frees.clear();
         self.panics = Panics::default();
     }
 

@@ -161,15 +161,18 @@ impl Report {
             }
             _ => None,
         });
-        let (mut trace, moved) =
-            execution.log.to_trace(panic.map_or(execution.log.len(), |p| p.steps));
+        let repeated =
+            matches!(failure, Failure::TooManySteps).then(|| execution.log.first_round());
+        let (up_to_a_round, round) = repeated.flatten().unzip();
+        let count = panic.map(|panic| panic.steps).or(up_to_a_round);
+        let (mut trace, moved) = execution.log.to_trace(count.unwrap_or(execution.log.len()));
         let names = execution.threads.iter().enumerate();
         trace.names = names.filter_map(|(n, t)| Some((n, t.name.as_deref()?.into()))).collect();
         let (cause, message) = match panic {
             Some(Panic { location, message, .. }) => {
                 (Cause::Panic(location.as_deref().and_then(Place::parse)), message.clone())
             }
-            None => failure.describe(execution, &moved),
+            None => failure.describe(execution, &moved, round),
         };
         let payload = match failure {
             _ if first.is_some() => Some(Box::new(message.clone()) as Payload),
@@ -190,8 +193,13 @@ impl Report {
 }
 
 impl Failure {
-    /// `moved` has the index that each step has in the trace.
-    fn describe(&self, execution: &Execution, moved: &[usize]) -> (Cause, String) {
+    /// `moved` has the index that each step has in the trace. `round` is the length of the last loop.
+    fn describe(
+        &self,
+        execution: &Execution,
+        moved: &[usize],
+        round: Option<usize>,
+    ) -> (Cause, String) {
         let described = |text: &str| (Cause::Described, text.into());
         match self {
             Self::Panic(payload) => (Cause::Panic(None), text_of(&**payload).into()),
@@ -211,7 +219,7 @@ impl Failure {
             Self::TooManySteps => {
                 let message = "Model exceeded maximum number of branches. Either a loop never ends, or \
                                the model needs a higher `max_branches` (LOOM_MAX_BRANCHES).";
-                (Cause::TooManySteps, message.into())
+                (Cause::TooManySteps { round }, message.into())
             }
             Self::TooManyThreads => described(&format!(
                 "The model starts too many threads. The limit is {MAX_THREADS}, with its own."

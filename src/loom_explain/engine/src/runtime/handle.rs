@@ -147,13 +147,17 @@ impl Handle {
         if self.dropped != 0 {
             let is_known =
                 id.execution == execution.serial && (id.index as usize) < execution.objects.count();
-            execution.record(site, is_known.then_some(id.index as usize), action);
-            return Err(Failure::UseAfterFree);
+            let which = (Some(self.address()), is_known.then_some(id.index as usize));
+            return Err(execution.use_after_free(site, which, action));
         }
         if id.execution != execution.serial {
             self.id.set(self.register(execution, shape, self.site.unwrap_or(site)));
         }
         Ok(self.id.get())
+    }
+
+    fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
     }
 
     fn register(&self, execution: &mut Execution, shape: Shape, site: Site) -> Id {
@@ -180,8 +184,11 @@ impl Drop for Handle {
     fn drop(&mut self) {
         let id = self.id.get();
         try_with(|execution| {
-            if self.dropped == 0 && id.execution == execution.serial {
-                let object = &mut execution.objects[id.index as usize];
+            let is_registered = self.dropped == 0 && id.execution == execution.serial;
+            let (index, at) = (is_registered.then_some(id.index as usize), self.address());
+            execution.note_free(Location::caller(), index, at..at + 1);
+            if let Some(index) = index {
+                let object = &mut execution.objects[index];
                 object.is_dropped = true;
                 execution.search.free(&object.history);
             }

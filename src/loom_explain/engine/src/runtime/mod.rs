@@ -9,7 +9,8 @@
 //! | `execution`, `object`, `clock` | The state of one execution. |
 //! | `runner`, `coroutine` | Run the threads, one at a time. |
 //! | `handle`, `data` | Tie a value in the user's memory to its object. |
-//! | `failure`, `signals`, `leaks`, `outside`, `trace`, `driver` | Say what went wrong. |
+//! | `failure`, `signals`, `leaks`, `frees`, `outside` | Say what went wrong. |
+//! | `trace`, `callers`, `driver` | Tell `loom-explain` what happened, and where. |
 //!
 //! Every step has the same form. The thread calls [`take_turn`], where the search may run other threads
 //! first. Then it changes the execution, within one call of [`with`] or [`attempt`].
@@ -17,6 +18,7 @@
 pub mod atomics;
 pub mod blocking;
 pub mod bound;
+mod callers;
 pub mod cells;
 mod choices;
 pub mod clock;
@@ -25,6 +27,7 @@ pub mod data;
 pub mod driver;
 pub mod execution;
 pub mod failure;
+mod frees;
 pub mod handle;
 pub mod leaks;
 mod memory;

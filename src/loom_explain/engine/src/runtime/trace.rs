@@ -1,31 +1,35 @@
 //! Records the steps of the present execution, in case it fails.
 
-use std::collections::BTreeSet;
-use std::sync::atomic::Ordering::Relaxed;
+use std::collections::HashSet;
 
 use super::clock::MAX_THREADS;
 use super::execution::Execution;
-use super::{Site, address, driver};
-use crate::steps::protocol::Line;
-use crate::steps::{Action, Effective, Object, Place, Shape, Step, Trace, Unusual, Verb};
+use super::{Site, address, callers, driver};
+use crate::steps::protocol::{Line, Reached};
+use crate::steps::{Action, Callers, Effective, Object, Place, Shape, Step, Trace, Unusual, Verb};
+
+/// No loop that is worth showing has more steps in one round.
+const LONGEST_ROUND: usize = 64;
 
 #[derive(Default)]
 pub struct Log {
     steps: Vec<Step>,
-    /// A creation is recorded at the object's first use. This has the index of each, and the index at
-    /// which it really happened.
-    creations: Vec<(usize, usize)>,
+    callers: Vec<(usize, Callers)>,
+    /// A creation is recorded at the object's first use, and a drop at a use after it. This has the index
+    /// of each such step, and the index at which it really happened.
+    late: Vec<(usize, usize)>,
     unusual: Vec<(usize, Unusual)>,
     /// The call that each thread may be blocked in.
     begun: [Option<Step>; MAX_THREADS],
     /// The orderings that the driver has been told of, in any execution.
-    reached: BTreeSet<(usize, usize, u8)>,
+    reached: HashSet<(usize, Effective, Callers)>,
 }
 
 impl Log {
     pub fn clear(&mut self) {
         self.steps.clear();
-        self.creations.clear();
+        self.callers.clear();
+        self.late.clear();
         self.unusual.clear();
     }
 
@@ -39,9 +43,38 @@ impl Log {
 
     pub fn add_creation(&mut self, thread: usize, site: Site, shape: Shape, at: usize) -> usize {
         let (place, action) = (Place::of(site), Action::Create(shape));
-        self.creations.push((self.steps.len(), at));
-        self.steps.push(Step { thread, place, object: None, action, ordering: None });
+        self.add_earlier(
+            Step { thread, place, object: None, action, ordering: None },
+            Vec::new(),
+            at,
+        )
+    }
+
+    /// Adds a step that happened when the trace had the length `at`.
+    pub fn add_earlier(&mut self, step: Step, callers: Callers, at: usize) -> usize {
+        self.late.push((self.steps.len(), at));
+        self.add(step, callers)
+    }
+
+    #[inline]
+    fn add(&mut self, step: Step, callers: Callers) -> usize {
+        if !callers.is_empty() {
+            self.callers.push((self.steps.len(), callers));
+        }
+        self.steps.push(step);
         self.steps.len() - 1
+    }
+
+    /// If the steps end in a long loop, returns their number up to the end of its first round, and the
+    /// length of a round.
+    pub fn first_round(&self) -> Option<(usize, usize)> {
+        let repeats = |index: usize, round: usize| {
+            let [a, b] = [&self.steps[index], &self.steps[index - round]];
+            (a.thread, a.place, a.object) == (b.thread, b.place, b.object)
+        };
+        let run = |round| (round..self.len()).rev().take_while(|&i| repeats(i, round)).count();
+        let round = (1..=LONGEST_ROUND).find(|&round| run(round) > 2 * LONGEST_ROUND)?;
+        Some((self.len() - run(round), round))
     }
 
     /// Marks the last step.
@@ -49,11 +82,11 @@ impl Log {
         self.unusual.push((self.steps.len() - 1, unusual));
     }
 
-    /// The first `count` steps, with each creation moved to where it happened. Also returns the new
+    /// The first `count` steps, each where it happened. Also returns the new
     /// index of each step.
     pub fn to_trace(&self, count: usize) -> (Trace, Vec<usize>) {
         let mut order: Vec<_> = (0..count).map(|index| (index, true, index)).collect();
-        for &(index, at) in self.creations.iter().filter(|creation| creation.0 < count) {
+        for &(index, at) in self.late.iter().filter(|late| late.0 < count) {
             order[index] = (at, false, index);
         }
         order.sort_unstable();
@@ -72,7 +105,10 @@ impl Log {
         let steps: Vec<_> = order.iter().map(|&(.., old)| renumber(self.steps[old])).collect();
         let unusual =
             self.unusual.iter().filter_map(|&(step, kind)| Some((*moved.get(step)?, kind)));
+        let callers =
+            self.callers.iter().filter_map(|(i, all)| Some((*moved.get(*i)?, all.clone())));
         let trace = Trace {
+            callers: callers.collect(),
             begun: self.begun.into_iter().flatten().map(renumber).collect(),
             setup: steps
                 .iter()
@@ -86,7 +122,7 @@ impl Log {
 }
 
 impl Execution {
-    fn step(&self, site: Site, object: Option<usize>, action: Action) -> Step {
+    pub fn step(&self, site: Site, object: Option<usize>, action: Action) -> Step {
         let object = object.and_then(|index| self.objects[index].created).map(Object);
         Step { thread: self.current, place: Place::of(site), object, action, ordering: None }
     }
@@ -94,28 +130,32 @@ impl Execution {
     /// Adds a step by the running thread, and returns its index.
     #[inline]
     pub fn record(&mut self, site: Site, object: Option<usize>, action: Action) -> usize {
-        self.has_checked |= action.is_checked();
-        self.log.begun[self.current] = None;
-        self.log.steps.push(self.step(site, object, action));
-        self.log.steps.len() - 1
+        self.add_step(self.step(site, object, action), callers::here(callers::OF_A_STEP))
     }
 
     pub fn record_ordered(
         &mut self,
-        site: Site,
+        (site, callers): (Site, Callers),
         object: Option<usize>,
         action: Action,
         order: Effective,
     ) -> usize {
-        let index = self.record(site, object, action);
-        self.log.steps[index].ordering = Some(order);
-        if order.written != Relaxed
-            && self.search.is_new()
-            && self.log.reached.insert((address(site), order.position, order.written as u8))
-        {
-            driver::send(|| Line::Reached(self.log.steps[index]));
+        if driver::wants_callers() && self.search.is_new() {
+            let key = (address(site), order.as_written(), callers.clone());
+            if self.log.reached.insert(key) {
+                let (place, order, callers) =
+                    (Place::of(site), order.as_written(), callers.clone());
+                driver::send(|| Line::Reached(Reached { place, order, callers }));
+            }
         }
-        index
+        self.add_step(Step { ordering: Some(order), ..self.step(site, object, action) }, callers)
+    }
+
+    #[inline]
+    fn add_step(&mut self, step: Step, callers: Callers) -> usize {
+        self.has_checked |= step.action.is_checked();
+        self.log.begun[self.current] = None;
+        self.log.add(step, callers)
     }
 
     /// If the running thread records nothing more, a trace shows it as blocked in this call.

@@ -6,8 +6,10 @@
 use std::str::Split;
 use std::sync::atomic::Ordering;
 
-use super::protocol::{Line, Weakening};
-use super::{Action, Cause, Coverage, Effective, Ended, Holds, Object, Place, Searched, Shape};
+use super::protocol::{Change, Line, Reached};
+use super::{
+    Access, Action, Cause, Coverage, Effective, Ended, Holds, Object, Place, Searched, Shape,
+};
 use super::{Step, Trace, Unusual, Verb, ordering_named};
 
 type Fields<'a> = Split<'a, char>;
@@ -164,32 +166,35 @@ macro_rules! enums {
 scalars!(bool, u32, u64, usize);
 structs!(Object(index): index;);
 structs! {
-    Effective { ordering, written, position }
+    Change { place, order, except }
+    Effective { ordering, written, position, access }
     Ended { trace, message, cause, bound, model_bound }
     Place { line, column, file }
+    Reached { place, order, callers }
     Searched { executions, coverage, has_checked }
     Shape { holds, bits, initial }
     Step { thread, place, object, action, ordering }
-    Trace { steps, begun, setup, names, unusual }
-    Weakening { place, order }
+    Trace { steps, callers, begun, setup, names, unusual }
 }
 enums! {
+    Access { Load, Store, Update, Fence }
     Action {
         Create(shape), Load { value, source, old }, Store { value }, Update { method, value, source },
         FailedExchange { value, source }, Fence, ReadCell, WriteCell, Call(verb), Blocked(verb), Sleep,
-        TimeOut, StayAwake, WakeUp, Wake { woken }, Suspend, Note(note)
+        TimeOut, StayAwake, WakeUp, Wake { woken }, Suspend, Note(note), Free
     }
-    Cause { Panic(place), DataRace(step), Deadlock, UseAfterFree, TooManySteps, Described }
+    Cause { Panic(place), DataRace(step), Deadlock, UseAfterFree, TooManySteps { round }, Described }
     Coverage { Complete, ExceptLoops, Bounded, Unrepeatable, CutShort }
     Holds { Nothing, Bool, Unsigned, Signed, Pointer }
-    Line { Outside, Model(bound), Reached(step), Searched(searched), Ended(ended) }
+    Line { Outside, Model(bound), Reached(reached), Searched(searched), Ended(ended) }
     Unusual {
         SpuriousFailure, SpuriousWakeUp, TimeOut, EarlyWrite, OldExchange, SeqCstOrder, LaterWaiter,
         IgnoredYield
     }
     Verb {
         Lock, ReadLock, FailToLock, Unlock, NotifyOne, NotifyAll, Send, Receive, FailToReceive, Arrive,
-        Initialize, Spawn(thread), Join(thread), Unpark(thread)
+        Initialize, Spawn(thread), Join(thread), Unpark(thread), WakeTask(thread), KeepWaker, TakeWaker,
+        FindNoWaker
     }
 }
 
@@ -205,6 +210,7 @@ fn a_line_is_read_back_whatever_its_text_holds() {
             ordering: Ordering::Acquire,
             written: Ordering::AcqRel,
             position: 0,
+            access: Access::Update,
         }),
     };
     let unusual = vec![(0, Unusual::EarlyWrite)];

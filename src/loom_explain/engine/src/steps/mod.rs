@@ -35,9 +35,12 @@ pub enum Cause {
     /// The last step races with the step at this index.
     DataRace(usize),
     Deadlock,
-    /// The last step uses an object that has been dropped.
+    /// The last step uses an object that has been dropped. An [`Action::Free`] shows where, if that is known.
     UseAfterFree,
-    TooManySteps,
+    /// If the execution ends in a loop, the trace ends with the first round, which has this many steps.
+    TooManySteps {
+        round: Option<usize>,
+    },
     /// A leak or a broken rule, which the message describes.
     Described,
 }
@@ -88,6 +91,8 @@ pub enum Unusual {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Trace {
     pub steps: Vec<Step>,
+    /// Each with the index of its step, if the driver has asked for them.
+    pub callers: Vec<(usize, Callers)>,
     /// The calls in which threads are blocked.
     pub begun: Vec<Step>,
     /// How many steps came before the model started a second thread.
@@ -98,7 +103,7 @@ pub struct Trace {
     pub unusual: Vec<(usize, Unusual)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Step {
     /// The model's own thread is 0, and the others follow in the order of spawning.
     pub thread: usize,
@@ -107,6 +112,10 @@ pub struct Step {
     pub action: Action,
     pub ordering: Option<Effective>,
 }
+
+/// The return addresses on a thread's stack, from the innermost call outwards. Each is an offset from the
+/// start of the program's image.
+pub type Callers = Vec<u32>;
 
 /// A call in the source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -138,28 +147,49 @@ impl fmt::Display for Place {
 }
 
 /// The ordering that an access runs with.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Effective {
     pub ordering: Ordering,
     /// What the source says.
     pub written: Ordering,
     /// Which of the call's orderings it is, counted from 0.
     pub position: usize,
+    pub access: Access,
+}
+
+impl Effective {
+    pub fn new(access: Access, position: usize, written: Ordering) -> Self {
+        Self { ordering: written, written, position, access }
+    }
+
+    pub fn as_written(self) -> Self {
+        Self { ordering: self.written, ..self }
+    }
+}
+
+/// What a call does with one of its orderings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Access {
+    /// Also a CAS that fails.
+    Load,
+    Store,
+    Update,
+    Fence,
 }
 
 /// An atomic, a cell or a lock, named by the index of the step that created it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Object(pub usize);
 
 /// How an object began.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Shape {
     pub holds: Holds,
     pub bits: u32,
     pub initial: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Holds {
     /// It is no atomic.
     #[default]
@@ -171,7 +201,7 @@ pub enum Holds {
 }
 
 /// `source` is the index of the step whose write was read. An `old` one is not the latest.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
     Create(Shape),
     Load {
@@ -208,10 +238,12 @@ pub enum Action {
     Suspend,
     /// Something that a model says it does.
     Note(&'static str),
+    /// The drop of the object that a later step still uses. No other drop is a step.
+    Free,
 }
 
 /// A call on a lock, a condition variable or a channel, or on the thread with this number.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Verb {
     Lock,
     ReadLock,
@@ -229,6 +261,12 @@ pub enum Verb {
     Spawn(usize),
     Join(usize),
     Unpark(usize),
+    /// A waker of that thread's `block_on`.
+    WakeTask(usize),
+    /// These three are on an `AtomicWaker`.
+    KeepWaker,
+    TakeWaker,
+    FindNoWaker,
 }
 
 impl Action {

@@ -4,7 +4,7 @@
 use std::io::{self, Write};
 
 use super::encoding::Encode;
-use super::{Effective, Ended, Place, Searched, Step};
+use super::{Callers, Effective, Ended, Place, Searched};
 
 /// Asks for a search: [`AS_WRITTEN`] or [`SIMPLEST`]. Without it no line is sent.
 pub const SEARCH: &str = "LOOM_EXPLAIN_SEARCH";
@@ -12,8 +12,10 @@ pub const SEARCH: &str = "LOOM_EXPLAIN_SEARCH";
 pub const AS_WRITTEN: &str = "as written";
 /// Searches with rising bounds, so that the first failure is the simplest.
 pub const SIMPLEST: &str = "simplest";
-/// Gives one call another ordering. Its value is an encoded [`Weakening`].
-pub const WEAKEN: &str = "LOOM_EXPLAIN_WEAKEN";
+/// Gives some calls another ordering. Its value is an encoded list of [`Change`]s.
+pub const CHANGES: &str = "LOOM_EXPLAIN_CHANGES";
+/// If it is set, the steps come with their callers, and [`Line::Reached`] is sent.
+pub const CALLERS: &str = "LOOM_EXPLAIN_CALLERS";
 /// If it is set, no weak CAS fails and no wait ends without a reason.
 pub const NO_SPURIOUS: &str = "LOOM_EXPLAIN_NO_SPURIOUS";
 
@@ -26,8 +28,7 @@ pub enum Line {
     Outside,
     /// A model has begun, with this bound on preemptions.
     Model(Option<usize>),
-    /// An ordering above Relaxed has run for the first time.
-    Reached(Step),
+    Reached(Reached),
     Searched(Searched),
     Ended(Ended),
 }
@@ -43,21 +44,36 @@ impl Line {
     }
 }
 
-/// The call at `place` is to run with `order`. A Relaxed fence is no fence.
-#[derive(Clone, Copy)]
-pub struct Weakening {
+/// An ordering has run for the first time with these callers.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Reached {
     pub place: Place,
     pub order: Effective,
+    pub callers: Callers,
 }
 
-impl Weakening {
-    pub fn to_variable(self) -> String {
-        self.to_text()
+/// The call at `place` is to run with `order`. A Relaxed fence is no fence.
+#[derive(Clone)]
+pub struct Change {
+    pub place: Place,
+    pub order: Effective,
+    /// Several orderings of the source may share that place. These begin the callers of the others.
+    pub except: Vec<Callers>,
+}
+
+impl Change {
+    pub fn applies(&self, place: Place, as_written: Effective, callers: &[u32]) -> bool {
+        (self.place, self.order.as_written()) == (place, as_written)
+            && !self.except.iter().any(|other| callers.starts_with(other))
     }
 
-    /// The one that the driver has asked for.
-    pub fn from_variable() -> Option<Self> {
-        let text = std::env::var(WEAKEN).ok()?;
-        Some(Self::from_text(&text).unwrap_or_else(|| panic!("{WEAKEN}={text:?} makes no sense")))
+    pub fn to_variable(changes: &[Self]) -> String {
+        changes.to_vec().to_text()
+    }
+
+    /// Those that the driver has asked for.
+    pub fn from_variable() -> Vec<Self> {
+        let Ok(text) = std::env::var(CHANGES) else { return Vec::new() };
+        Vec::from_text(&text).unwrap_or_else(|| panic!("{CHANGES}={text:?} makes no sense"))
     }
 }

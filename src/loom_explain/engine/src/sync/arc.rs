@@ -77,9 +77,10 @@ impl Counts {
     #[track_caller]
     fn check_alive(self, state: u64) {
         if state.is_multiple_of(WEAK) {
-            let site = Location::caller();
-            with(|execution| execution.record(site, None, Action::ReadCell));
-            failure::stop(Failure::UseAfterFree);
+            let (site, which) = (Location::caller(), (None, Some(self.id.index as usize)));
+            failure::stop(with(|execution| {
+                execution.use_after_free(site, which, Action::ReadCell)
+            }));
         }
     }
 
@@ -111,6 +112,7 @@ impl Counts {
                 let object = &execution.objects[self.id.index as usize];
                 execution.allocations.free(object.allocation);
                 execution.search.free(&object.history);
+                execution.note_free(call.site, Some(self.id.index as usize), 0..0);
             });
         }
         is_last

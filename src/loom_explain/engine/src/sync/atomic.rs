@@ -1,24 +1,29 @@
 //! In place of `std::sync::atomic`.
+//!
+//! The audit tells orderings apart by their return addresses. So each function that takes one is inlined,
+//! and ends with `black_box`. The compiler then makes no tail call of it, and doesn't merge two calls.
 
 #![allow(missing_docs, reason = "the methods are as in std and in loom")]
 
 use std::cell::Cell;
+use std::hint::black_box;
 use std::panic::{Location, RefUnwindSafe, UnwindSafe};
 pub use std::sync::atomic::Ordering;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::{fmt, ptr};
 
 use crate::runtime::atomics::{self, Call, Operation};
-use crate::runtime::driver::effective;
 use crate::runtime::handle::Handle;
 use crate::runtime::{Site, attempt, blocking};
-use crate::steps::{Action, Effective, Holds, Shape};
+use crate::steps::{Access, Action, Effective, Holds, Shape};
 pub use crate::thread::yield_now as spin_loop_hint;
 
+#[inline(always)]
 #[track_caller]
 pub fn fence(ordering: Ordering) {
     assert!(ordering != Relaxed, "there is no such thing as a relaxed fence");
     atomics::fence(Location::caller(), ordering);
+    black_box(ordering);
 }
 
 /// What an atomic can hold.
@@ -49,10 +54,9 @@ unsafe impl<T> Send for Atomic<T> {}
 impl<T> RefUnwindSafe for Atomic<T> {}
 impl<T> UnwindSafe for Atomic<T> {}
 
-/// The `position`-th ordering of the caller, as it is to run.
-#[track_caller]
-fn order(position: usize, written: Ordering) -> Effective {
-    effective(Location::caller(), position, written)
+/// Those of a CAS.
+fn orders(set: Ordering, fail: Ordering) -> [Effective; 2] {
+    [Effective::new(Access::Update, 0, set), Effective::new(Access::Load, 1, fail)]
 }
 
 impl<T> Atomic<T> {
@@ -86,44 +90,45 @@ impl<T: Value> Atomic<T> {
         &mut self.value
     }
 
+    #[inline(always)]
     #[track_caller]
     pub fn load(&self, ordering: Ordering) -> T {
         assert!(!matches!(ordering, Release | AcqRel), "there is no such thing as a release load");
-        self.perform(Operation::Load, order(0, ordering))
+        self.perform(Operation::Load, Effective::new(Access::Load, 0, ordering))
     }
 
+    #[inline(always)]
     #[track_caller]
     pub fn store(&self, value: T, ordering: Ordering) {
         assert!(
             !matches!(ordering, Acquire | AcqRel),
             "there is no such thing as an acquire store"
         );
-        self.perform(Operation::Store(value.widen()), order(0, ordering));
+        self.perform(Operation::Store(value.widen()), Effective::new(Access::Store, 0, ordering));
     }
 
+    #[inline(always)]
     #[track_caller]
     pub fn swap(&self, value: T, ordering: Ordering) -> T {
         self.modify("swap", ordering, |_| value)
     }
 
+    #[inline(always)]
     #[track_caller]
     pub fn compare_and_swap(&self, old: T, new: T, ordering: Ordering) -> T {
-        let success = order(0, ordering);
-        let without_release = match success.ordering {
-            Release => Relaxed,
-            AcqRel => Acquire,
-            other => other,
-        };
-        let orders = [success, Effective { ordering: without_release, ..success }];
+        // If it fails, it writes nothing that could release.
+        let orders = [Effective::new(Access::Update, 0, ordering); 2];
         let (Ok(found) | Err(found)) = self.exchange(old, new, orders, false);
         found
     }
 
+    #[inline(always)]
     #[track_caller]
     pub fn compare_exchange(&self, old: T, new: T, set: Ordering, fail: Ordering) -> Result<T, T> {
-        self.exchange(old, new, [order(0, set), order(1, fail)], false)
+        self.exchange(old, new, orders(set, fail), false)
     }
 
+    #[inline(always)]
     #[track_caller]
     pub fn compare_exchange_weak(
         &self,
@@ -132,16 +137,17 @@ impl<T: Value> Atomic<T> {
         set: Ordering,
         fail: Ordering,
     ) -> Result<T, T> {
-        self.exchange(old, new, [order(0, set), order(1, fail)], true)
+        self.exchange(old, new, orders(set, fail), true)
     }
 
     /// Its CAS is a strong one, as in loom. A spurious failure would only call `step` again.
+    #[inline(always)]
     #[track_caller]
     pub fn fetch_update<F>(&self, set: Ordering, fetch: Ordering, mut step: F) -> Result<T, T>
     where
         F: FnMut(T) -> Option<T>,
     {
-        let mut old = self.perform(Operation::Load, order(1, fetch));
+        let mut old = self.perform(Operation::Load, orders(set, fetch)[1]);
         while let Some(new) = step(old) {
             match self.compare_exchange(old, new, set, fetch) {
                 Ok(old) => return Ok(old),
@@ -151,6 +157,7 @@ impl<T: Value> Atomic<T> {
         Err(old)
     }
 
+    #[inline(always)]
     #[track_caller]
     pub fn try_update(
         &self,
@@ -161,31 +168,35 @@ impl<T: Value> Atomic<T> {
         self.fetch_update(set, fetch, step)
     }
 
+    #[inline(always)]
     #[track_caller]
     pub fn update(&self, set: Ordering, fetch: Ordering, mut step: impl FnMut(T) -> T) -> T {
         let (Ok(old) | Err(old)) = self.fetch_update(set, fetch, |old| Some(step(old)));
         old
     }
 
+    #[inline(always)]
     #[track_caller]
     fn modify(&self, method: &'static str, ordering: Ordering, step: impl Fn(T) -> T) -> T {
         let step = |old| step(T::narrow(old)).widen();
-        self.perform(Operation::Update(method, &step), order(0, ordering))
+        self.perform(Operation::Update(method, &step), Effective::new(Access::Update, 0, ordering))
     }
 
+    #[inline(always)]
     #[track_caller]
     fn exchange(&self, old: T, new: T, orders: [Effective; 2], is_weak: bool) -> Result<T, T> {
         let operation = Operation::Exchange { expected: old.widen(), new: new.widen(), is_weak };
         let call =
             Call { site: Location::caller(), operation, writing: orders[0], reading: orders[1] };
-        self.untyped().perform(&call).map(T::narrow).map_err(T::narrow)
+        black_box(self.untyped().perform(&call)).map(T::narrow).map_err(T::narrow)
     }
 
     /// Returns the value that it found.
+    #[inline(always)]
     #[track_caller]
     fn perform(&self, operation: Operation<'_>, order: Effective) -> T {
         let call = Call { site: Location::caller(), operation, writing: order, reading: order };
-        let (Ok(found) | Err(found)) = self.untyped().perform(&call);
+        let (Ok(found) | Err(found)) = black_box(self.untyped().perform(&call));
         T::narrow(found)
     }
 
@@ -257,6 +268,7 @@ macro_rules! atomic {
     };
     (@methods $value:ty, $($method:ident = $step:expr),*) => {
         impl Atomic<$value> {$(
+            #[inline(always)]
             #[track_caller]
             pub fn $method(&self, operand: $value, ordering: Ordering) -> $value {
                 let step: fn($value, $value) -> $value = $step;
