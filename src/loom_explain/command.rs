@@ -1,22 +1,22 @@
 //! The command line.
 
-use std::env;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Mutex;
 use std::time::Duration;
+use std::{fs, io};
 
 use clap::Parser;
 use rustix::process::{Resource, Rlimit, setrlimit};
 
-use super::audit;
+use super::audit::Audit;
 use super::baseline::Baseline;
-use super::cargo::{self, Build};
+use super::cargo::{self, Build, Test};
 use super::failures::Failures;
 use super::output::{Result, note, print};
 use super::page::report::Page;
 use super::protocol::NO_SPURIOUS;
-use super::run::{Outcome, Request, process};
+use super::run::progress::Progress;
+use super::run::{Outcome, Request, Run, process};
 
 /// Runs the loom tests of the crate in this folder, and shows the simplest execution in which each
 /// fails. The crate is left as it is.
@@ -31,9 +31,9 @@ struct Options {
     /// The cfg that turns the crate's loom tests on
     #[arg(long, value_name = "NAME", default_value = "loom", value_parser = cfg_name)]
     cfg: String,
-    /// Weaken each ordering that the tests run, and say whether they notice
-    #[arg(long)]
-    audit: bool,
+    /// Weaken each ordering that the tests run, or each in these files and folders, and say what they need
+    #[arg(long, value_name = "PATH", num_args = 0.., value_parser = existing_path)]
+    audit: Option<Vec<PathBuf>>,
     /// Let no weak CAS fail, and no wait end, without a reason
     #[arg(long)]
     no_spurious: bool,
@@ -52,6 +52,10 @@ fn cfg_name(name: &str) -> std::result::Result<String, &'static str> {
     let is_a_name = name.starts_with(|c: char| !c.is_numeric())
         && name.chars().all(|c| c.is_alphanumeric() || c == '_');
     is_a_name.then(|| name.into()).ok_or("it must be an identifier, such as `my_crate_loom`")
+}
+
+fn existing_path(path: &str) -> io::Result<PathBuf> {
+    fs::canonicalize(path)
 }
 
 fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
@@ -82,22 +86,34 @@ fn run(options: Options) -> Result<bool> {
     process::end_together()?;
     let variables = options.no_spurious.then_some((NO_SPURIOUS, "1"));
     let build = Build::new(&options.cfg, options.cargo, variables.as_slice())?;
-    // The places in a trace are relative to it.
-    env::set_current_dir(&build.root)?;
 
-    let failures = Failures { build: &build, page: &page, timeout, cases: Mutex::default() };
-    let request = Request { time_limit: timeout, ..Request::default() };
-    let baseline =
-        Baseline::run(&Vec::from_iter(&build.tests), build.jobs, request, |test, run, p| {
-            failures.explain(test, run, p)
-        })?;
+    let failures = Failures::new(&build, &page, timeout);
+    let wants_callers = options.audit.is_some();
+    let request = Request { wants_callers, time_limit: timeout, ..Request::default() };
+    let explain =
+        |test: &Test, run: &Run, progress: &Progress| failures.explain(test, run, progress);
+    let baseline = Baseline::run(&Vec::from_iter(&build.tests), build.jobs, request, explain)?;
     baseline.require_a_model(&options.cfg)?;
     print(format!("\n{}\n", baseline.summary()))?;
-    if options.audit && baseline.count(Outcome::Failed) == 0 {
-        return Ok(audit::run(&build, &baseline, &page, timeout)? && baseline.is_fine());
-    } else if options.audit {
-        note("loom-explain: nothing was audited, because a test fails with no ordering weakened");
+    let mut all_is_well = baseline.is_fine();
+    let mut sections = vec![failures.into_section(&baseline.summary())];
+
+    match options.audit {
+        Some(_) if baseline.count(Outcome::Failed) > 0 => {
+            note(
+                "loom-explain: nothing was audited, because a test fails with no ordering weakened",
+            );
+        }
+        Some(paths) => {
+            let audit = Audit { paths: &paths, timeout, wants_traces: page.is_wanted() };
+            let report = audit.run(&build, &baseline)?;
+            print(report.text)?;
+            sections.retain(|_| !all_is_well);
+            sections.extend(report.sections);
+            all_is_well &= report.is_all_caught;
+        }
+        None => {}
     }
-    failures.finish(&baseline.summary())?;
-    Ok(baseline.is_fine())
+    page.write(sections)?;
+    Ok(all_is_well)
 }

@@ -1,75 +1,124 @@
 //! Explains each test that doesn't pass, as soon as that is known.
 
 use std::collections::BTreeMap;
+use std::ptr;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::cargo::{Build, Test};
+use super::code::origins::{self, Edit, Origin, Surveyed};
 use super::output::Result;
-use super::page::report::{self, Page};
+use super::page::report::{self, Page, Section};
+use super::repair;
 use super::run::progress::Progress;
-use super::run::{self, Outcome, Request, Run, bound};
+use super::run::{Outcome, Request, Run, bound};
 use super::trace::{self, Recording, Style};
 
 pub struct Failures<'a> {
-    pub build: &'a Build,
-    pub page: &'a Page,
+    build: &'a Build,
+    page: &'a Page,
     /// The user's limit for one run of a test.
-    pub timeout: Option<Duration>,
+    timeout: Option<Duration>,
     /// For the page, by the index of the test.
-    pub cases: Mutex<BTreeMap<usize, Value>>,
+    cases: Mutex<BTreeMap<usize, Value>>,
 }
 
-impl Failures<'_> {
+impl<'a> Failures<'a> {
+    pub fn new(build: &'a Build, page: &'a Page, timeout: Option<Duration>) -> Self {
+        Self { build, page, timeout, cases: Mutex::default() }
+    }
+
     pub fn explain(&self, test: &Test, run: &Run, progress: &Progress) -> Result<()> {
-        let time_limit = Some(self.timeout.unwrap_or(run.time_for_another()));
-        let name = format!("the search for the simplest failure of {}", test.title);
-        let request = Request { time_limit, ..Request::default() };
-        let recording = progress.during(name, || simplest(test, request, run))?;
-        let text = match &recording {
-            Some(found) => format!("Found with {}.\n\n{}", bound(found.preemptions), found.table),
+        let title = &test.title;
+        let found = progress
+            .during(format!("the search for the simplest failure of {title}"), || {
+                simplest(&Surveyed::new(test, &[])?, &[], run, self.timeout)
+            })?;
+        let recording = found.as_ref().map(|found| &found.recording);
+        let text = match recording {
+            Some(found) if found.has_steps => {
+                format!("Found with {}.\n\n{}", bound(found.preemptions), found.table)
+            }
+            Some(found) => found.table.clone(),
             None => run.explanation(),
         };
-        progress.print(format!("\n---- {} ----\n{text}", test.title))?;
         let verb = match run.outcome() {
             Outcome::TimedOut => "timed out",
             Outcome::CutShort => "was cut short",
             Outcome::Unchecked => "checks nothing",
             _ => "fails",
         };
-        self.show(test, report::case(&format!("`{}` {verb}", test.title), &text, recording))
-    }
+        let mut case = report::case(&format!("`{title}` {verb}"), &text, recording);
+        self.show(test, case.clone())?;
+        progress.print(format!("\n---- {title} ----\n{text}"))?;
 
-    fn show(&self, test: &Test, case: Value) -> Result<()> {
-        let index = self.build.tests.iter().take_while(|other| !std::ptr::eq(*other, test)).count();
-        let mut cases = self.cases.lock().unwrap();
-        cases.insert(index, case);
-        if self.page.can_be_rewritten() {
-            self.write("These are the failures so far. Other tests were still running.", &cases)?;
+        let Some(found) = found else { return Ok(()) };
+        let time_limit = self.timeout.unwrap_or(run.time_for_another());
+        let name = format!("the search for an ordering that makes {title} pass");
+        if let Some(text) = progress.during(name, || repair::find(&found, time_limit))? {
+            case["repair"] = text.clone().into();
+            self.show(test, case)?;
+            progress.print(format!("\n{text}"))?;
         }
         Ok(())
     }
 
-    pub fn finish(&self, summary: &str) -> Result<()> {
-        self.write(summary, &self.cases.lock().unwrap())
+    fn show(&self, test: &Test, case: Value) -> Result<()> {
+        let index = self.build.tests.iter().take_while(|other| !ptr::eq(*other, test)).count();
+        let mut cases = self.cases.lock().unwrap();
+        cases.insert(index, case);
+        if self.page.can_be_rewritten() {
+            let text = "These are the failures so far. The run had not ended.";
+            self.page.write(vec![section(text, &cases)])?;
+        }
+        Ok(())
     }
 
-    fn write(&self, text: &str, cases: &BTreeMap<usize, Value>) -> Result<()> {
-        let section = json!({ "title": "Failures", "text": text, "group": "failure/" });
-        self.page.write(vec![(section, cases.values().cloned().collect())])
+    pub fn into_section(self, summary: &str) -> Section {
+        section(summary, &self.cases.into_inner().unwrap())
     }
 }
 
-/// Repeats the run that has `failed`, with rising bounds. If that finds nothing in time, the failure at
-/// hand will do. `None` if no model has failed.
-pub fn simplest(test: &Test, request: Request<'_>, failed: &Run) -> Result<Option<Recording>> {
-    let has_failed = |run: &&Run| run.outcome() == Outcome::Failed && !run.ended.is_empty();
-    if !has_failed(&failed) {
+fn section(text: &str, cases: &BTreeMap<usize, Value>) -> Section {
+    Section::new("failure/", "Failures", text, cases.values().cloned().collect())
+}
+
+/// A failing execution.
+pub struct Found<'a> {
+    pub test: Surveyed<'a>,
+    pub recording: Recording,
+    /// Of each step.
+    pub origins: Vec<Option<Origin>>,
+}
+
+/// Repeats the run that has `failed`, with rising bounds. If that finds nothing in time, the first failure
+/// will do. `None` if no model has failed.
+pub fn simplest<'a>(
+    test: &Surveyed<'a>,
+    edits: &[Edit],
+    failed: &Run,
+    timeout: Option<Duration>,
+) -> Result<Option<Found<'a>>> {
+    let has_failed = |run: &Run| run.outcome() == Outcome::Failed && !run.ended.is_empty();
+    if !has_failed(failed) {
         return Ok(None);
     }
-    let again = run::run(test, Request { wants_the_simplest: true, ..request })?;
-    let ended = Some(&again).filter(has_failed).unwrap_or(failed).ended.last().cloned();
-    Ok(ended.map(|ended| trace::describe(ended, Style::default())))
+    let time_limit = Some(timeout.unwrap_or(failed.time_for_another()));
+    let request = Request { time_limit, ..Request::default() };
+    let mut again = test.run(edits, Request { wants_the_simplest: true, ..request })?;
+    if !has_failed(&again) {
+        // The run at hand may not have followed the callers.
+        again = test.run(edits, request)?;
+    }
+    let run = if has_failed(&again) { &again } else { failed };
+    let mut ended = run.ended.last().expect("a model has failed").clone();
+    let calls = origins::locate(test.test, &mut ended)?;
+    let recording = trace::describe(ended, &calls.frames, Style::default());
+    Ok(Some(Found {
+        test: Surveyed::new(test.test, &run.reached)?,
+        recording,
+        origins: calls.origins,
+    }))
 }

@@ -5,28 +5,30 @@
 //! |---|---|
 //! | `engine` | A crate that takes loom's place inside a test. It is carried as text, and built with the user's crate. |
 //! | `cargo` | Builds that crate's tests on it, and leaves the crate as it is. |
-//! | `run`, `baseline`, `failures` | Run each test in a process of its own, and explain those that don't pass. |
-//! | `sites`, `weakenings`, `audit` | Find the orderings, and run the tests with each one weakened. |
+//! | `run`, `baseline` | Run each test in a process of its own. |
+//! | `code` | Finds the orderings in the source, and runs a test as if one had been edited. |
+//! | `failures`, `repair` | Explain a test that doesn't pass, and look for an ordering with which it does. |
+//! | `audit` | Runs the tests with each ordering weakened. |
 //! | `trace`, `page` | Turn an execution into a table, and into a page. |
 //!
 //! `engine_source` is a link to the engine's sources, because `cargo package` leaves out a folder that has
 //! a manifest of its own. `docs/loom-explain.md` is the manual.
 
-mod audit;
+pub mod audit;
 pub mod baseline;
 pub mod cargo;
+#[allow(dead_code, reason = "the rest is for `cargo explain`")]
+pub mod code;
 pub mod command;
 mod failures;
 pub mod output;
 pub mod page;
+mod repair;
 pub mod run;
-#[allow(dead_code, reason = "the rest is for `cargo explain`")]
-pub mod sites;
 #[expect(dead_code, reason = "the rest is for the engine")]
 #[path = "engine_source/steps/mod.rs"]
 pub mod steps;
 #[allow(dead_code, reason = "the rest is for `cargo explain`")]
 pub mod trace;
-pub mod weakenings;
 
 use steps::protocol;

@@ -2,136 +2,142 @@
 //!
 //! vsyncer (Oberhauser and others, 2021) and AutoMO (Ou and Demsky, 2015) weaken the orderings of C programs.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
+mod report;
+pub mod weakenings;
 
-use serde_json::{Value, json};
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::{self, Relaxed};
+use std::time::Duration;
 
 use super::baseline::Baseline;
 use super::cargo::Build;
+use super::code::orderings::includes;
 use super::failures::simplest;
-use super::output::{Result, counted, paragraph, print};
-use super::page::report::{self, Page};
-use super::run::progress::with_progress;
-use super::run::{Request, bound};
+use super::output::Result;
+use super::run::progress::{Progress, with_progress};
+use super::steps::Access;
 use super::trace::Recording;
-use super::trace::source::Sources;
-use super::weakenings::{Orderings, Verdict};
+pub use report::Report;
+use weakenings::{Orderings, Verdict, Weakening};
 
-const SURVIVOR: &str = "A survivor means that these tests don't need that ordering, within their bounds. It \
-                        does not mean that the ordering is safe to weaken.";
-const INDIRECT: &str = "No test passed these straight to an atomic. A test may have passed one through a \
-                        wrapper, a macro or a variable: it was then weakened where it meets the atomic.";
-
-/// Returns whether every weakening was caught.
-pub fn run(
-    build: &Build,
-    baseline: &Baseline<'_>,
-    page: &Page,
-    timeout: Option<Duration>,
-) -> Result<bool> {
-    let Orderings { sites, weakenings, unreached, in_tests } = Orderings::new(build, baseline);
-    let verdicts = with_progress(&weakenings, build.jobs, |weakening, progress| {
-        let verdict = progress.during(weakening.to_string(), || weakening.verdict(timeout))?;
-        let (word, found) = match &verdict {
-            Verdict::Caught(test, failed) if page.is_wanted() => {
-                let (changes, time_limit) =
-                    (&weakening.of.changes(weakening.weaker), Some(failed.time_for_another()));
-                (
-                    "caught",
-                    simplest(test, Request { changes, time_limit, ..Request::default() }, failed)?,
-                )
-            }
-            Verdict::Caught(..) => ("caught", None),
-            Verdict::TimedOut(_) => ("TIMED OUT", None),
-            Verdict::Survived => ("SURVIVED", None),
-        };
-        progress.count(word, &weakening.to_string());
-        Ok((verdict, found))
-    })?;
-
-    let mut report = Report::default();
-    for (weakening, (verdict, found)) in weakenings.iter().zip(verdicts) {
-        let one = &weakening.of;
-        let line = one.site.map_or(one.place.line as usize, |site| sites[site].word.line);
-        let (group, remark) = match verdict {
-            Verdict::Caught(test, _) => ("caught/", format!(", by `{}`", test.title)),
-            Verdict::TimedOut(test) => ("timed-out/", format!(", in `{}`", test.title)),
-            Verdict::Survived => ("survived/", String::new()),
-        };
-        report.add(group, &format!("{weakening}{remark}"), (one.place.file, line), found);
-    }
-    for (index, is_indirect) in unreached {
-        let site = &sites[index];
-        let (file, line) = (site.file.display().to_string(), site.word.line);
-        let when = if site.position > 0 { " on failure" } else { "" };
-        let summary = format!("{file}:{line}: {:?}{when}", site.written);
-        let group = if is_indirect { "indirect/" } else { "unreached/" };
-        report.add(group, &summary, (&file, line), None);
-    }
-    let bounds: BTreeSet<_> = baseline.0.iter().flat_map(|(_, run)| &run.models).collect();
-    let bounds: Vec<_> = bounds.into_iter().map(|&most| bound(most)).collect();
-    let mut closing = format!("The models ran with {}.", bounds.join(", or "));
-    if in_tests > 0 {
-        closing += &format!(" Orderings in the tests' own code were left alone: {in_tests}.");
-    }
-    report.finish(weakenings.len(), &closing, page)
+pub struct Audit<'a> {
+    /// Canonical paths. With none, all the user's own code is audited.
+    pub paths: &'a [PathBuf],
+    /// The user's limit for one run of a test.
+    pub timeout: Option<Duration>,
+    pub wants_traces: bool,
 }
 
-/// Each group's lines for the terminal, and its cases for the page.
-#[derive(Default)]
-struct Report {
-    groups: BTreeMap<&'static str, (String, Vec<Value>)>,
-    sources: Sources,
+struct Tried<'a> {
+    weakening: Weakening<'a>,
+    verdict: Verdict<'a>,
+    recording: Option<Recording>,
 }
 
-impl Report {
-    fn add(
-        &mut self,
-        group: &'static str,
-        summary: &str,
-        (file, line): (&str, usize),
-        found: Option<Recording>,
-    ) {
-        let (lines, cases) = self.groups.entry(group).or_default();
-        let source = self.sources.around(file, line);
-        let code = source.iter().filter_map(|source| source.text.lines().nth(source.line));
-        *lines += &format!("  {summary}\n");
-        lines.extend(
-            code.filter(|_| group != "caught/").map(|code| format!("      {}\n", code.trim())),
-        );
-        let mut case = report::case(summary, "", found);
-        case["source"] = source.map(|source| source.to_json()).into();
-        cases.push(case);
+/// An ordering with a weakening that no test notices.
+struct Survivor<'a> {
+    /// Its weakenings by one step, and the weaker ones that were tried after them.
+    first: &'a [Tried<'a>],
+    further: Vec<Tried<'a>>,
+}
+
+impl Audit<'_> {
+    pub fn run(&self, build: &Build, baseline: &Baseline<'_>) -> Result<Report> {
+        let orderings = Orderings::new(build, baseline, self.paths)?;
+        if orderings.weakenings.is_empty() && !self.paths.is_empty() {
+            return Err("--audit: no test ran an ordering above Relaxed in these paths".into());
+        }
+        let tried = with_progress(&orderings.weakenings, build.jobs, |weakening, progress| {
+            let tried = self.try_one(weakening.clone(), progress)?;
+            let word = match tried.verdict {
+                Verdict::Caught(..) => "caught",
+                Verdict::TimedOut(_) => "TIMED OUT",
+                Verdict::Survived => "SURVIVED",
+            };
+            progress.count(word, &weakening.to_string());
+            Ok(tried)
+        })?;
+        let by_origin = tried.chunk_by(|a, b| a.weakening.origin == b.weakening.origin);
+        let open: Vec<_> = by_origin.filter(|all| all.iter().any(Tried::has_survived)).collect();
+        let survivors = with_progress(&open, build.jobs, |first, progress| {
+            let survivor = self.go_on(first, progress)?;
+            let place = first[0].weakening.origin.place;
+            progress.count("weakest", &format!("{place}: {}", survivor.need()));
+            Ok(survivor)
+        })?;
+        Ok(Report::new(&orderings, baseline, &tried, &survivors))
     }
 
-    fn finish(mut self, weakenings: usize, closing: &str, page: &Page) -> Result<bool> {
-        let count = |group| self.groups.get(group).map_or(0, |(_, cases)| cases.len());
-        let [caught, survived, timed_out] = ["caught/", "survived/", "timed-out/"].map(count);
-        let total = counted(weakenings, "weakening", "weakenings");
-        let score = format!(
-            "Of {total}, {caught} caught, {survived} survived and {timed_out} timed out. {closing}"
-        );
-        let mut parts =
-            vec![(json!({ "title": "The audit", "text": score, "group": "none/" }), vec![])];
-        for (group, title, text) in [
-            ("caught/", "Caught", "With each of these, a test fails."),
-            (
-                "timed-out/",
-                "Timed out",
-                "With each of these, a test took over ten times as long, plus 10 s.",
-            ),
-            ("survived/", "Survivors", SURVIVOR),
-            ("unreached/", "Not reached", "No test ran these orderings."),
-            ("indirect/", "Not reached directly", INDIRECT),
-        ] {
-            if let Some((lines, cases)) = self.groups.remove(group) {
-                print(format!("\n{}{lines}", paragraph(&format!("{title}. {text}"))))?;
-                parts.push((json!({ "title": title, "text": text, "group": group }), cases));
+    fn try_one<'a>(&self, weakening: Weakening<'a>, progress: &Progress) -> Result<Tried<'a>> {
+        progress.during(weakening.to_string(), || {
+            let verdict = weakening.verdict(self.timeout)?;
+            let found = match &verdict {
+                Verdict::Caught(test, failed) if self.wants_traces => {
+                    simplest(test, &[weakening.edit()], failed, self.timeout)?
+                }
+                _ => None,
+            };
+            Ok(Tried { weakening, verdict, recording: found.map(|found| found.recording) })
+        })
+    }
+
+    /// Tries each weaker ordering, if the tests pass with all that are stronger.
+    fn go_on<'a>(&self, first: &'a [Tried<'a>], progress: &Progress) -> Result<Survivor<'a>> {
+        let mut survivor = Survivor { first, further: Vec::new() };
+        let order = first[0].weakening.origin.order;
+        for &weaker in order.access.choices().iter().rev() {
+            let is_settled = |tried: &Tried<'_>| match tried.verdict {
+                Verdict::Survived => tried.weakening.weaker == weaker,
+                _ => includes(tried.weakening.weaker, weaker),
+            };
+            if !includes(weaker, order.written)
+                && includes(order.written, weaker)
+                && !survivor.all().any(is_settled)
+            {
+                survivor.further.push(self.try_one(first[0].weakening.to(weaker), progress)?);
             }
         }
-        print(format!("\n{}", paragraph(&score)))?;
-        page.write(parts)?;
-        Ok(caught == weakenings)
+        Ok(survivor)
+    }
+}
+
+impl Tried<'_> {
+    fn has_survived(&self) -> bool {
+        matches!(self.verdict, Verdict::Survived)
+    }
+}
+
+impl<'a> Survivor<'a> {
+    fn all(&self) -> impl Iterator<Item = &Tried<'a>> {
+        self.first.iter().chain(&self.further)
+    }
+
+    /// The weakest orderings with which the tests pass.
+    fn enough(&self) -> Vec<Ordering> {
+        let passing =
+            || self.all().filter(|one| one.has_survived()).map(|one| one.weakening.weaker);
+        passing().filter(|&a| !passing().any(|b| a != b && includes(a, b))).collect()
+    }
+
+    /// What the tests need, as a sentence.
+    fn need(&self) -> String {
+        let order = self.first[0].weakening.origin.order;
+        let name = |ordering| match (order.access, ordering) {
+            (Access::Fence, Relaxed) => "no fence".into(),
+            _ => format!("{ordering:?}"),
+        };
+        let with = |is_it: fn(&Verdict<'_>) -> bool| -> Vec<_> {
+            self.all().filter(|one| is_it(&one.verdict)).map(|one| one.weakening.weaker).collect()
+        };
+        let clauses = [
+            ("pass", self.enough()),
+            ("fail", with(|verdict| matches!(verdict, Verdict::Caught(..)))),
+            ("time out", with(|verdict| matches!(verdict, Verdict::TimedOut(_)))),
+        ];
+        let clauses =
+            clauses.into_iter().filter(|clause| !clause.1.is_empty()).map(|(verb, all)| {
+                format!("{verb} with {}", Vec::from_iter(all.into_iter().map(name)).join(" or "))
+            });
+        format!("{:?} here; the tests {}.", order.written, Vec::from_iter(clauses).join(", and "))
     }
 }

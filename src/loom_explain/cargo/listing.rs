@@ -15,6 +15,7 @@ use cargo_metadata::Artifact;
 use toml::{Table, Value};
 
 use super::arguments::take_values;
+use crate::loom_explain::code::Frames;
 use crate::loom_explain::output::Result;
 use crate::loom_explain::run::process::output;
 
@@ -40,6 +41,7 @@ pub struct Program {
     pub path: PathBuf,
     /// Whether it has Rust's own test harness. If not, the whole program is one test.
     pub has_harness: bool,
+    pub frames: Frames,
     /// That of its target.
     name: String,
     runner: Vec<String>,
@@ -56,7 +58,17 @@ impl Program {
             |artifact: &&Artifact| artifact.executable.as_ref().is_some_and(|e| *e == path);
         let artifact = artifacts.iter().find(is_its).ok_or("doc tests can't be checked")?;
         let (name, has_harness) = (artifact.target.name.replace('-', "_"), has_harness(artifact)?);
-        Ok(Self { path, has_harness, name, runner: runner.into(), arguments, folder, variables })
+        let frames = Frames::new(&path);
+        Ok(Self {
+            frames,
+            path,
+            has_harness,
+            name,
+            runner: runner.into(),
+            arguments,
+            folder,
+            variables,
+        })
     }
 
     pub fn has_a_runner(&self) -> bool {

@@ -16,6 +16,7 @@ use std::{env, io, iter};
 use cargo_metadata::{Artifact, Message, Metadata, MetadataCommand, Package, PackageId};
 use rustix::fs::{FlockOperation, flock};
 
+use super::code::files;
 use super::output::{Result, note};
 use super::run::process::output;
 use arguments::Arguments;
@@ -33,8 +34,6 @@ const RUNNER: &str = "loom-explain-runner";
 
 pub struct Build {
     pub root: PathBuf,
-    /// Where this program writes.
-    pub scratch: PathBuf,
     /// Of each package that was built, and of the files that its build script has made.
     pub folders: Vec<Folder>,
     pub tests: Vec<Test>,
@@ -52,7 +51,7 @@ pub struct Folder {
 }
 
 impl Build {
-    /// The tests will run with `variables` set.
+    /// The tests will run with `variables` set. The workspace's folder becomes the current one.
     pub fn new(cfg: &str, arguments: Vec<String>, variables: &[(&str, &str)]) -> Result<Self> {
         let mut arguments = Arguments::new(arguments);
         let mut cargo = Cargo::new(&mut arguments);
@@ -92,7 +91,8 @@ impl Build {
         let programs = calls.map(|call| Program::new(call, &artifacts, &runner));
         let programs = programs.collect::<Result<Vec<_>>>()?;
         let (jobs, tests) = (listing::jobs(&programs), listing::tests(programs)?);
-        Ok(Self { root, scratch, folders, tests, jobs, _mirror: mirror, _lock: lock })
+        files::enter(&root)?;
+        Ok(Self { root, folders, tests, jobs, _mirror: mirror, _lock: lock })
     }
 }
 
@@ -186,6 +186,11 @@ fn environment(
         format!("--remap-path-prefix={}=/", mirror.0.display()),
         // Cargo caps the lints of loom from a registry, but not from a path.
         "--cap-lints=allow".into(),
+        // These let `code::frames` find each call, even one that a macro makes.
+        "-Cforce-frame-pointers=yes".into(),
+        "-Cdebuginfo=line-tables-only".into(),
+        "-Ccollapse-macro-debuginfo=no".into(),
+        "-Cstrip=none".into(),
     ]);
     // Workspaces that share a target folder would otherwise reuse each other's crates of one name.
     // Cargo tells them apart by this wrapper's path.

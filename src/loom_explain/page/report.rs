@@ -31,17 +31,15 @@ impl Page {
         self.0.as_ref().is_some_and(|file| file.is_file() || !file.exists())
     }
 
-    /// Each section comes with its cases, which are named after its `group`.
-    pub fn write(&self, parts: Vec<(Value, Vec<Value>)>) -> Result<()> {
+    pub fn write(&self, all: Vec<Section>) -> Result<()> {
         let Some(file) = &self.0 else { return Ok(()) };
         let (mut sections, mut cases) = (Vec::new(), Vec::new());
-        for (section, its_cases) in parts {
-            let group = section["group"].as_str().unwrap_or_default();
+        for Section { group, title, text, cases: its_cases } in all {
+            sections.push(json!({ "title": title, "text": text, "group": group }));
             for (number, mut case) in (1..).zip(its_cases) {
                 case["name"] = format!("{group}{number}").into();
                 cases.push(case);
             }
-            sections.push(section);
         }
         let front = [include_str!("report.html"), "", include_str!("report.js")];
         let text = super::text(front, &[("sections", sections), ("cases", cases)]);
@@ -49,8 +47,22 @@ impl Page {
     }
 }
 
+pub struct Section {
+    /// It begins the address of each case.
+    group: &'static str,
+    title: &'static str,
+    text: String,
+    cases: Vec<Value>,
+}
+
+impl Section {
+    pub fn new(group: &'static str, title: &'static str, text: &str, cases: Vec<Value>) -> Self {
+        Self { group, title, text: text.into(), cases }
+    }
+}
+
 /// It shows `text` where there is no recording.
-pub fn case(summary: &str, text: &str, recording: Option<Recording>) -> Value {
+pub fn case(summary: &str, text: &str, recording: Option<&Recording>) -> Value {
     let text = recording.is_none().then_some(text);
     let runs: Vec<_> =
         recording.map(|found| json!({ "recording": found.data })).into_iter().collect();

@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 
 use super::cargo::Test;
 use super::output::Result;
-use super::protocol::{AS_WRITTEN, Line, SEARCH, SIMPLEST, WEAKEN, Weakening};
-use super::steps::{Ended, Searched, Step};
+use super::protocol::{AS_WRITTEN, CALLERS, CHANGES, Change, Line, Reached, SEARCH, SIMPLEST};
+use super::steps::{Ended, Searched};
 pub use outcome::{Outcome, bound};
 use process::Process;
 
@@ -21,7 +21,9 @@ use process::Process;
 pub struct Request<'a> {
     /// Search with rising bounds, so that the first failure is the simplest.
     pub wants_the_simplest: bool,
-    pub changes: &'a [Weakening],
+    /// Report the callers of each step, and the orderings that run. That takes longer.
+    pub wants_callers: bool,
+    pub changes: &'a [Change],
     pub time_limit: Option<Duration>,
 }
 
@@ -41,8 +43,7 @@ pub struct Run {
     pub searched: Vec<Searched>,
     /// An execution of each model that failed. The test may have expected that.
     pub ended: Vec<Ended>,
-    /// The first step with each ordering above Relaxed.
-    pub reached: Vec<Step>,
+    pub reached: Vec<Reached>,
     /// Whether it used loom's types while no model had begun.
     is_outside: bool,
     /// All else that it printed.
@@ -52,7 +53,8 @@ pub struct Run {
 pub fn run(test: &Test, request: Request<'_>) -> Result<Run> {
     let (mut command, _only_run) = test.command();
     command.env(SEARCH, if request.wants_the_simplest { SIMPLEST } else { AS_WRITTEN });
-    command.envs(request.changes.iter().map(|change| (WEAKEN, change.to_variable())));
+    command.env(CHANGES, Change::to_variable(request.changes));
+    command.envs(request.wants_callers.then_some((CALLERS, "1")));
     // A backtrace is slow.
     command.env("RUST_BACKTRACE", "0");
     let (mut file, start) = (tempfile::tempfile()?, Instant::now());

@@ -1,0 +1,9 @@
+//! Ties what a test did to its source.
+
+pub mod files;
+mod frames;
+pub mod orderings;
+pub mod origins;
+pub mod sites;
+
+pub use frames::Frames;
