@@ -6,12 +6,12 @@ use std::fs;
 use crate::cases::{self, Case, Kind};
 use crate::keys::{self, Keyed};
 use crate::layouts::KNOWN;
+use crate::loom_explain::audit::weakenings::{Orderings, Verdict};
 use crate::loom_explain::baseline::Baseline;
 use crate::loom_explain::cargo::Build;
 use crate::loom_explain::output::{Result, print};
 use crate::loom_explain::run::Request;
 use crate::loom_explain::run::progress::{in_parallel, with_progress};
-use crate::loom_explain::weakenings::{Orderings, Verdict};
 use crate::story::Story;
 use crate::{explorer, models, tour, traces};
 
@@ -38,16 +38,16 @@ pub fn find(filter: &str) -> Result<()> {
         return Err(format!("no model's name contains {filter:?}").into());
     }
     let baseline = passing(&build, |_| true)?;
-    let orderings = Orderings::new(&build, &baseline);
+    let orderings = Orderings::new(&build, &baseline, &[])?;
     let sites = keys::all(&orderings);
     let open: Vec<_> = sites.iter().filter(|site| !has_a_case(&site.key)).collect();
     let survivors = with_progress(&open, build.jobs, |Keyed { key, weakening, .. }, progress| {
         let survivor = match progress.during(key.clone(), || weakening.verdict(None))? {
             Verdict::Caught(test, _) => {
-                progress.print(format!("{key}\n    caught by {}\n", test.title))?;
+                progress.print(format!("{key}\n    caught by {}\n", test.test.title))?;
                 None
             }
-            Verdict::TimedOut(test) => Some(format!("{key}, but {} timed out", test.title)),
+            Verdict::TimedOut(test) => Some(format!("{key}, but {} timed out", test.test.title)),
             Verdict::Survived => Some(key.clone()),
         };
         progress.count(if survivor.is_some() { "open" } else { "caught" }, key);
@@ -73,13 +73,14 @@ pub fn with_orderings<R>(
     let build = models::build(|name| cases.iter().any(|case| has(case, name)))?;
     let is_weakened = |name: &str| cases.iter().any(|c| c.site().is_some() && has(c, name));
     let baseline = passing(&build, is_weakened)?;
-    work(&build, &Orderings::new(&build, &baseline))
+    work(&build, &Orderings::new(&build, &baseline, &[])?)
 }
 
 /// Runs the wanted models with no ordering weakened.
 fn passing(build: &Build, is_wanted: impl Fn(&str) -> bool) -> Result<Baseline<'_>> {
     let tests: Vec<_> = build.tests.iter().filter(|test| is_wanted(&test.title)).collect();
-    let baseline = Baseline::run(&tests, build.jobs, Request::default(), |_, _, _| Ok(()))?;
+    let request = Request { wants_callers: true, ..Request::default() };
+    let baseline = Baseline::run(&tests, build.jobs, request, |_, _, _| Ok(()))?;
     match baseline.0.iter().find(|(_, run)| !run.outcome().is_fine()) {
         Some((test, _)) => {
             Err(format!("a model fails: cargo explain --trace {}", test.title).into())

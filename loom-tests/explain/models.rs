@@ -5,10 +5,10 @@ use std::env;
 use std::sync::Mutex;
 
 use crate::layouts;
-use crate::loom_explain::cargo::{Build, Test};
+use crate::loom_explain::cargo::Build;
+use crate::loom_explain::code::origins::{Edit, Surveyed};
 use crate::loom_explain::output::Result;
-use crate::loom_explain::run::{self, Outcome, Request, process};
-use crate::loom_explain::steps::protocol::Weakening;
+use crate::loom_explain::run::{Outcome, Request, process};
 use crate::loom_explain::steps::{Action, Cause, Ended, Step, Unusual, Verb};
 use crate::loom_explain::trace::{self, Recording, Row, Style};
 
@@ -30,21 +30,29 @@ pub fn build(is_wanted: impl Fn(&str) -> bool) -> Result<Build> {
     Ok(build)
 }
 
-pub fn named<'a>(build: &'a Build, name: &str) -> Result<&'a Test> {
+pub fn named<'a>(build: &'a Build, name: &str) -> Result<Surveyed<'a>> {
     let test = build.tests.iter().find(|test| test.title == name);
-    test.ok_or(format!("there is no model {name}").into())
+    Surveyed::new(test.ok_or(format!("there is no model {name}"))?, &[])
 }
 
 /// The simplest execution in which the model fails, or `None` if it passes. No clock limits the search, so
 /// the result is always the same. Any other end of the process, such as a crash, proves nothing.
-pub fn failure(model: &Test, changes: &[Weakening]) -> Result<Option<Ended>> {
-    let request = Request { changes, ..Request::default() };
-    if run::run(model, request)?.outcome() == Outcome::Passed {
+pub fn failure(model: &Surveyed<'_>, edits: &[Edit]) -> Result<Option<Ended>> {
+    if model.run(edits, Request::default())?.outcome() == Outcome::Passed {
         return Ok(None);
     }
-    let mut run = run::run(model, Request { wants_the_simplest: true, ..request })?;
-    let error = || format!("a model failed outside an execution:\n{}", run.output).into();
-    run.ended.pop().map(Some).ok_or_else(error)
+    let mut run = model.run(edits, Request { wants_the_simplest: true, ..Request::default() })?;
+    let error = || format!("a model failed outside an execution:\n{}", run.output);
+    let mut ended = run.ended.pop().ok_or_else(error)?;
+    // Any other step keeps its `Location`, which is in the structure and not in the stand-ins.
+    for (step, callers) in &ended.trace.callers {
+        let step = &mut ended.trace.steps[*step];
+        if step.action == Action::Free {
+            step.place =
+                model.test.program.frames.places(callers)?.first().copied().unwrap_or(step.place);
+        }
+    }
+    Ok(Some(ended))
 }
 
 /// Whether a check of progress has panicked only to hand over this execution.
@@ -67,18 +75,17 @@ pub fn describe(mut ended: Ended, threads: &str, cites_lines: bool) -> Recording
     let layout = |word: trace::Word<'_>| {
         let (layout, entry) = layouts::of(word);
         USED_LAYOUTS.lock().unwrap().extend(entry);
-        Some(layout)
+        layout
     };
     let style = Style {
         roles: threads,
-        layout: &layout,
+        layout: Some(&layout),
         cite: (!cites_lines).then_some(function_of),
         is_dull,
         whole_up_to: 0,
         most_rows: if is_out_of_order { 2 * MOST_ROWS } else { MOST_ROWS },
-        ..Style::default()
     };
-    trace::describe(ended, style)
+    trace::describe(ended, &[], style)
 }
 
 fn is_dull(step: &Step) -> bool {

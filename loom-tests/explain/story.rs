@@ -1,12 +1,13 @@
 //! Runs a case, and puts its recordings together with its text.
 
-use std::sync::atomic::Ordering::{self, AcqRel, Relaxed, SeqCst};
+use std::sync::atomic::Ordering::{self, Relaxed};
 
 use crate::cases::{Case, Kind, Model};
 use crate::keys::Keyed;
 use crate::loom_explain::cargo::Build;
+use crate::loom_explain::code::orderings::includes;
 use crate::loom_explain::output::{Result, paragraph};
-use crate::loom_explain::sites::Access;
+use crate::loom_explain::steps::Access;
 use crate::loom_explain::trace::Recording;
 use crate::loom_explain::trace::source::{Excerpt, Sources};
 use crate::models;
@@ -46,8 +47,10 @@ impl<'a> Story<'a> {
         else {
             return Ok(());
         };
-        for &ordering in weakening.of.access.choices().iter().filter(|&&o| o != weakening.weaker) {
-            let is_stronger = ordering == SeqCst || (ordering == AcqRel && site.written != SeqCst);
+        for &ordering in
+            weakening.origin.order.access.choices().iter().filter(|&&o| o != weakening.weaker)
+        {
+            let is_stronger = includes(ordering, site.written);
             if ordering == site.written {
                 self.runs.push(Run { model, ordering: Some(ordering), recording: None });
             } else if self.fails(build, model, Some(ordering))? && is_stronger {
@@ -64,10 +67,14 @@ impl<'a> Story<'a> {
         model: &'static Model,
         ordering: Option<Ordering>,
     ) -> Result<bool> {
-        let test = models::named(build, model.name)?;
-        let changed = self.site.as_ref().zip(ordering);
-        let changes = changed.map(|((site, _), ordering)| site.weakening.of.changes(ordering));
-        let failure = models::failure(test, &changes.unwrap_or_default());
+        let failure = match self.site.as_ref().zip(ordering) {
+            Some(((Keyed { weakening, .. }, _), ordering)) => {
+                let test = weakening.tests.iter().find(|test| test.0.test.title == model.name);
+                let test = test.ok_or(format!("{} doesn't run {weakening}", model.name))?;
+                models::failure(&test.0, &[weakening.to(ordering).edit()])
+            }
+            None => models::failure(&models::named(build, model.name)?, &[]),
+        };
         let failure = failure.map_err(|error| format!("{}: {error}", self.case.name))?;
         let is_progress = matches!(self.case.kind, Kind::Progress(..));
         if failure.as_ref().is_some_and(|ended| models::is_only_shown(ended) != is_progress) {
@@ -108,8 +115,7 @@ impl<'a> Story<'a> {
 fn find<'a>(case: &Case, key: &str, sites: &'a [Keyed<'a>]) -> Result<(&'a Keyed<'a>, Excerpt)> {
     let found = sites.iter().find(|site| site.key == key);
     let found = found.ok_or(format!("{} weakens `{key}`, which no model has run", case.name))?;
-    let function =
-        Sources::default().around(&found.site.file.to_string_lossy(), found.site.word.line);
+    let function = Sources::default().around(found.site.file, found.site.word.line);
     Ok((found, function.ok_or(format!("`{key}` is in no function"))?))
 }
 
@@ -119,7 +125,7 @@ fn weakening(Keyed { site, weakening, .. }: &Keyed<'_>, function: &Excerpt) -> S
         [site.written, weakening.weaker].map(|ordering| format!("{ordering:?}"));
     let real = function.text.lines().nth(function.line).unwrap_or_default();
     let (before, rest) = real.split_at(site.word.column - function.indent);
-    let (change, added) = match (weakening.of.access, weakening.weaker) {
+    let (change, added) = match (weakening.origin.order.access, weakening.weaker) {
         (Access::Fence, Relaxed) => ("the fence is removed".into(), String::new()),
         _ => (
             format!("{written} becomes {weaker}"),

@@ -3,8 +3,8 @@
 import { DATA, byId, element, fill, headed, paragraph, prose } from "./elements.js";
 import { COURSE, caseNamed, idOf, isDone, linkTo, markDone, nextLinks, score } from "./progress.js";
 import { captioned, onwards, showCase } from "./question.js";
+import { choiceName } from "./source.js";
 import { terms } from "./terms.js";
-import { choiceName } from "./words.js";
 
 function item(name) {
   const entry = caseNamed(name);
@@ -44,7 +44,7 @@ export const front = {
   id: idOf,
   choices: ({ site, runs }) => runs.map((run, index) => (site ? run.ordering : `${index + 1}`)),
   run: ({ site, runs }, choice) => (site && choice ? runs.find((run) => run.ordering === choice) : runs[(choice ?? 1) - 1]),
-  skipsToSteps: () => false,
+  firstStep: () => undefined,
   showIndex,
   showCase,
   subtitle({ site }, { ordering, title }) {
@@ -53,5 +53,5 @@ export const front = {
   },
   neighbours: (entry, screen) => [screen === "stepper" && linkTo(entry, "The question"), nextLinks(entry)[0]],
   outcome,
-  extra: terms,
+  extra: (text) => terms(text),
 };

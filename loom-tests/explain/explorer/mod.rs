@@ -8,7 +8,7 @@ use crate::cases::{self, COURSE, Guess, Kind, Lesson, Listing};
 use crate::keys::Keyed;
 use crate::loom_explain::output::Result;
 use crate::loom_explain::page;
-use crate::loom_explain::sites::Access;
+use crate::loom_explain::steps::Access;
 use crate::loom_explain::trace::source::{Excerpt, Sources};
 use crate::story::{Run, Story};
 use crate::tour::Stop;
@@ -50,11 +50,12 @@ fn case(story: &Story<'_>, sources: &mut Sources) -> Result<Value> {
         Kind::Progress(_, taught) => ("progress", Some(lesson(taught, sources)?)),
     };
     let site = story.site.as_ref().map(|(Keyed { weakening, site, .. }, function)| {
-        let choices = weakening.of.access.choices().iter().map(|ordering| format!("{ordering:?}"));
+        let access = weakening.origin.order.access;
+        let choices = access.choices().iter().map(|ordering| format!("{ordering:?}"));
         json!({
             "source": function.to_json(),
-            "column": site.word.column - function.indent,
-            "isFence": weakening.of.access == Access::Fence,
+            "column": function.offset_of(site.word.column),
+            "isFence": access == Access::Fence,
             "written": format!("{:?}", site.written),
             "choices": choices.collect::<Vec<_>>(),
         })

@@ -2,9 +2,8 @@
 
 import { DATA, address, byId, element, fill, headed, paragraph, prose } from "./elements.js";
 import { idOf, linkTo, markDone, nextLinks } from "./progress.js";
-import { listing } from "./source.js";
+import { choiceName, listing } from "./source.js";
 import { terms } from "./terms.js";
-import { choiceName } from "./words.js";
 
 const MEANINGS = {
   Relaxed: "atomic, but orders nothing else",

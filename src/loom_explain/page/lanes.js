@@ -55,6 +55,8 @@ export class Lanes {
       element("span", {}, withCode(step.effect)), " ",
       step.written && tag("changed", "changed"),
       step.missed && tag("alarm", `misses ${stepsNamed(step.missed)}`),
+      step.unordered && tag("alarm", "no order"),
+      step.usesFreedMemory && tag("alarm", "use after free"),
       step.racesWith && tag("alarm", `data race with step ${step.racesWith}`),
       step.outOfDateBy && tag("alarm", `out of date from step ${step.outOfDateBy}`),
       step.neverWoken && tag("alarm", "never woken"),

@@ -42,7 +42,7 @@ function read(entry, query, notices) {
     notices.push(`This case has no choice "${wanted}".${guess.join("")}`);
     return {};
   }
-  if (number === null) return { choice, step: front.skipsToSteps(entry) ? 0 : undefined };
+  if (number === null) return { choice, step: front.firstStep(entry) };
   const steps = front.run(entry, choice)?.recording?.steps.length;
   if (steps === undefined) {
     notices.push("No execution has failed here, so there are no steps.");

@@ -1,7 +1,7 @@
 // The front of loom-explain's page: the findings, each with its source or its execution.
 
 import { DATA, address, byId, element, fill, paragraph, withCode } from "./elements.js";
-import { listing } from "./source.js";
+import { changedOrdering, listing } from "./source.js";
 
 const link = (entry) => element("a", { href: address(entry.name) }, withCode(entry.summary));
 const after = (entry) => DATA.cases[DATA.cases.indexOf(entry) + 1];
@@ -16,8 +16,8 @@ export const front = {
   /** With no `choice`, it is the run that a bare link to a step means. */
   run: (entry, choice) => entry.runs[(choice ?? 1) - 1],
 
-  /** Whether a bare link to the case opens its execution at once. */
-  skipsToSteps: (entry) => entry.runs.length > 0,
+  /** The step that a bare link to the case opens. Without one, it opens `#case`. */
+  firstStep: ({ runs: [run] }) => run && (run.recording.fault ?? run.recording.steps.length + 1),
 
   /** Fills `#index`. Each link to a case needs its `address`. */
   showIndex() {
@@ -32,7 +32,9 @@ export const front = {
   showCase(entry) {
     const section = DATA.sections.find(({ group }) => entry.name.startsWith(group));
     fill(byId("summary"), withCode(entry.summary));
-    fill(byId("details"), paragraph(section.text), entry.source && listing(entry.source),
+    const { source, site, weaker } = entry;
+    fill(byId("details"), paragraph(section.text),
+      source && listing(source, { site, replacement: site && changedOrdering(site, weaker) }),
       entry.output && element("pre", { class: "output" }, entry.output));
   },
 
@@ -45,6 +47,10 @@ export const front = {
   /** What follows the outcome. */
   outcome: (entry) => after(entry) && element("p", { class: "onwards" }, "Next: ", link(after(entry))),
 
-  /** What follows the text and the source of any step. */
-  extra: () => null,
+  /** What follows the text and the source of any step. The first argument is that text. */
+  extra: (_, { site, repair }, run) => [
+    site && !byId("source").querySelector("del") &&
+      listing(site.source, { site, replacement: changedOrdering(site, run.ordering), context: 0 }),
+    repair && element("p", { class: "repair" }, withCode(repair)),
+  ],
 };

@@ -2,6 +2,13 @@
 
 import { DATA, breakable, element } from "./elements.js";
 
+export const choiceName = (site, ordering) =>
+  site.isFence && ordering === "Relaxed" ? "no fence" : ordering;
+
+/** The ordering at `site`, struck out, and the one that takes its place. */
+export const changedOrdering = (site, ordering) =>
+  [element("del", {}, site.written), element("ins", {}, choiceName(site, ordering))];
+
 const isComment = (line) => line.trimStart().startsWith("//");
 
 /** A comment of several lines becomes one, which wraps to fit. Null keeps the others' places. */

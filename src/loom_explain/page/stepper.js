@@ -3,8 +3,8 @@
 import { address, byId, element, fill, paragraph, withCode } from "./elements.js";
 import { front } from "./front.js";
 import { Lanes } from "./lanes.js";
-import { listing } from "./source.js";
-import { choiceName, narrateEnd, narrateStep } from "./words.js";
+import { changedOrdering, listing } from "./source.js";
+import { narrateEnd, narrateStep } from "./words.js";
 
 /** The panel shows this many lines of source on each side of a step's own. */
 const CONTEXT = 4;
@@ -49,7 +49,7 @@ Press Next, or use the keys ← and →. Before each read, guess which write it 
       fill(byId("narration"), narrateStep(entry, recording, this.step));
     }
     fill(byId("source"), this.source(recording.steps[this.step - 1], atEnd));
-    fill(byId("extra"), front.extra(byId("narration").textContent));
+    fill(byId("extra"), front.extra(byId("narration").textContent, entry, this.run));
     byId("panel").scrollTop = 0;
     this.lanes.show(this.step);
     this.fit();
@@ -59,9 +59,7 @@ Press Next, or use the keys ← and →. Before each read, guess which write it 
   source(step, atEnd) {
     const { entry: { site }, run: { recording, ordering } } = this;
     const source = atEnd ? site?.source ?? recording.source : step?.source;
-    const replacement = site && [
-      element("del", {}, site.written), element("ins", {}, choiceName(site, ordering)),
-    ];
+    const replacement = site && changedOrdering(site, ordering);
     if (source) return listing(source, { site, replacement, context: CONTEXT, place: step?.place });
     return step && paragraph("This step has no source to show. It is inside the standard library, or \
 inside a stand-in for code that a model can't run.", "note");

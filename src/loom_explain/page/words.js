@@ -2,9 +2,6 @@
 
 import { capitalised, element, headed, paragraph, withCode } from "./elements.js";
 
-export const choiceName = (site, ordering) =>
-  site.isFence && ordering === "Relaxed" ? "no fence" : ordering;
-
 const list = (items) => new Intl.ListFormat("en-GB").format(items.map(String));
 
 export const stepsNamed = (numbers) => `step${numbers.length > 1 ? "s" : ""} ${list(numbers)}`;
@@ -27,6 +24,10 @@ export function narrateStep(entry, recording, number) {
     step.missed && headed("Old value", whatItMissed(recording, step), "alarm"),
     step.outOfDateBy && headed("Soon out of date", `That is true now. But step ${step.outOfDateBy} \
 changes the word, and this thread goes on as if it hadn't.`, "alarm"),
+    step.unordered && headed("No order", `${step.unordered}. So this read doesn't make what came before \
+that write visible here.`, "alarm"),
+    step.usesFreedMemory && headed("Use after free", `${step.freedBy ? `Step ${step.freedBy}` : "A thread"} \
+has freed this object. The behaviour is undefined.`, "alarm"),
     step.racesWith && headed("Data race", `Step ${step.racesWith} used the same plain memory, and \
 nothing makes that step happen before this one. The behaviour is undefined.`, "alarm"),
     step.neverWoken && paragraph("In this execution, nobody will wake it."),

@@ -1,15 +1,16 @@
-//! Finds the edge that a weakening took out of an execution.
+//! Finds the order that an execution lacks: that which would have ruled out an old read or a data race.
 //!
-//! Each step has the ordering that it ran with and the one in the source. An edge is missing if
-//! only the second gives it. It matters if it would have ruled out an old read or a data race.
+//! If an ordering has been weakened, this is the edge that the written one gives. If not, it is the
+//! pairs of a write and a read that would give it with stronger orderings.
 
-use std::collections::BTreeMap;
 use std::iter;
-use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Release, SeqCst};
+use std::sync::atomic::Ordering::{self, Acquire, Release, SeqCst};
 
+use super::chain::{self, Link};
 use super::failure::{Ending, Mark};
-use super::shorten::{is_weakened, missed_writes};
-use crate::loom_explain::steps::{Action, Effective, Step, Verb};
+use super::history::{History, is_weakened};
+use crate::loom_explain::code::orderings::join;
+use crate::loom_explain::steps::{Action, Step};
 
 #[derive(Clone, Copy)]
 pub enum Kind {
@@ -29,79 +30,57 @@ pub struct Edge {
     pub later: usize,
 }
 
-/// Which of a step's two orderings counts.
-type View = fn(Effective) -> Ordering;
-const AS_RUN: View = |order| order.ordering;
-const AS_WRITTEN: View = |order| order.written;
-
-/// The edge for the last fault that has one. One that matters only together with an `Arc`, a channel or
-/// a wake-up is not found.
-pub fn missing(steps: &[Step], ending: &Ending) -> Option<Edge> {
-    steps.iter().find(|step| is_weakened(step))?;
-    let (written, run) = (synchronisations(steps, AS_WRITTEN), synchronisations(steps, AS_RUN));
-    let by_release = |earlier, later| {
-        let &(from, to) = written.iter().rfind(|&&(from, to)| {
-            !run.contains(&(from, to))
-                && happens_before(steps, &written, earlier, from)
-                && happens_before(steps, &written, to, later)
-        })?;
-        Some(Edge { kind: Kind::ReleaseAcquire, from, to, earlier, later })
-    };
-    (0..steps.len()).rev().find_map(|later| match ending.marks.get(&later) {
-        Some(&Mark::RacesWith(earlier)) => by_release(earlier, later),
-        _ => missed_writes(steps, later).into_iter().rev().find_map(|earlier| {
-            by_seq_cst(steps, earlier, later).or_else(|| by_release(earlier, later))
-        }),
+/// Two steps of which the first doesn't happen before the second, though it should. The last comes first.
+fn faults(history: &History<'_>, ending: &Ending) -> impl Iterator<Item = (usize, usize)> {
+    (0..history.steps.len()).rev().flat_map(|later| {
+        let earlier = match ending.marks.get(&later) {
+            Some(&Mark::RacesWith(earlier)) => vec![earlier],
+            _ => history.missed_writes(later).to_vec(),
+        };
+        earlier.into_iter().rev().map(move |earlier| (earlier, later))
     })
+}
+
+/// The edge that a weakening has taken out, for the last fault that has one.
+pub fn missing(history: &History<'_>, ending: &Ending) -> Option<Edge> {
+    let steps = history.steps;
+    faults(history, ending).take_while(|_| history.has_a_weakening).find_map(|(earlier, later)| {
+        let is_a_race = matches!(ending.marks.get(&later), Some(Mark::RacesWith(_)));
+        by_seq_cst(steps, earlier, later).filter(|_| !is_a_race).or_else(|| {
+            let links =
+                chain::between(steps, (earlier, later), |step| Some(step.ordering?.written))?;
+            let &Link { from, to, .. } = links.last()?;
+            Some(Edge { kind: Kind::ReleaseAcquire, from, to, earlier, later })
+        })
+    })
+}
+
+/// With no weakening, the pairs of a write and a read that fail to rule out the last fault.
+pub fn unordered_pairs(history: &History<'_>, ending: &Ending) -> Vec<Link> {
+    let potential = |step: &Step| (step.action != Action::Fence).then_some(SeqCst);
+    let faults = faults(history, ending).take_while(|_| !history.has_a_weakening);
+    let mut chains = faults.filter_map(|fault| chain::between(history.steps, fault, potential));
+    chains.find(|links| !links.is_empty()).unwrap_or_default()
+}
+
+/// Each step of these pairs that lacks an ordering, with the one that it needs.
+pub fn needs(steps: &[Step], pairs: &[Link]) -> Vec<(usize, Ordering)> {
+    let ends = |pair: &Link| {
+        [(pair.from, pair.lacks_release, Release), (pair.to, pair.lacks_acquire, Acquire)]
+    };
+    let need = |(step, lacks, needed): (usize, bool, _)| {
+        Some((step, join(steps[step].ordering.filter(|_| lacks)?.ordering, needed)))
+    };
+    pairs.iter().flat_map(ends).filter_map(need).collect()
 }
 
 /// A SeqCst write, or one before a SeqCst fence, is seen by a later SeqCst load, or by one after a fence.
 fn by_seq_cst(steps: &[Step], write: usize, read: usize) -> Option<Edge> {
-    let is_seq_cst = |&index: &usize| has(&steps[index], AS_WRITTEN, &[SeqCst]);
+    let is_seq_cst = |&index: &usize| steps[index].ordering.is_some_and(|o| o.written == SeqCst);
     let from = with_fences(steps, write, write..read).find(is_seq_cst)?;
     let to = with_fences(steps, read, (from..read).rev()).find(is_seq_cst)?;
     let edge = Edge { kind: Kind::SeqCst, from, to, earlier: write, later: read };
     (is_weakened(&steps[from]) || is_weakened(&steps[to])).then_some(edge)
-}
-
-/// Each release and the acquire in another thread that it synchronises with, by the acquire's index.
-fn synchronisations(steps: &[Step], view: View) -> Vec<(usize, usize)> {
-    let acquires = |&index: &usize| has(&steps[index], view, &[Acquire, AcqRel, SeqCst]);
-    let releases = |&index: &usize| has(&steps[index], view, &[Release, AcqRel, SeqCst]);
-    let mut edges = Vec::new();
-    for (read, step) in steps.iter().enumerate() {
-        let last = |is_it: &dyn Fn(&Step) -> bool| steps[..read].iter().rposition(is_it);
-        let from = match step.action {
-            Action::Call(Verb::Join(thread)) => last(&|other| other.thread == thread),
-            Action::Call(Verb::Lock | Verb::ReadLock) => last(&|other| {
-                (other.object, other.action) == (step.object, Action::Call(Verb::Unlock))
-            }),
-            _ => None,
-        };
-        let is_first = || last(&|other| other.thread == step.thread).is_none();
-        let spawn = last(&|other| other.action == Action::Call(Verb::Spawn(step.thread)));
-        edges.extend(from.into_iter().chain(spawn.filter(|_| is_first())).map(|from| (from, read)));
-        // A release sequence goes on through read-modify-writes.
-        let writes = iter::successors(step.action.source(), |&write| steps[write].action.source());
-        for write in writes.filter(|&write| steps[write].thread != step.thread) {
-            let from = with_fences(steps, write, (0..write).rev()).find(releases);
-            edges.extend(from.zip(with_fences(steps, read, read..steps.len()).find(acquires)));
-        }
-    }
-    edges.sort_unstable_by_key(|&(from, to)| (to, from));
-    edges.dedup();
-    edges
-}
-
-fn happens_before(steps: &[Step], edges: &[(usize, usize)], first: usize, second: usize) -> bool {
-    // For each thread, its first step that is known to come after `first`.
-    let mut after = BTreeMap::from([(steps[first].thread, first)]);
-    for &(from, to) in edges {
-        if after.get(&steps[from].thread).is_some_and(|&known| known <= from) {
-            after.entry(steps[to].thread).or_insert(to);
-        }
-    }
-    after.get(&steps[second].thread).is_some_and(|&known| known <= second)
 }
 
 /// `access` itself, and then its thread's fences among `others`.
@@ -114,8 +93,4 @@ fn with_fences(
     let fences =
         others.filter(move |&i| steps[i].thread == thread && steps[i].action == Action::Fence);
     iter::once(access).chain(fences)
-}
-
-fn has(step: &Step, view: View, orderings: &[Ordering]) -> bool {
-    step.ordering.is_some_and(|order| orderings.contains(&view(order)))
 }

@@ -2,12 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::history::{History, next};
 use super::names::Names;
-use super::shorten::{is_weakened, missed_writes};
 use crate::loom_explain::steps::{Action, Cause, Place, Step, Trace, Verb};
-
-/// No loop that is worth showing has more steps in one round.
-const LONGEST_ROUND: usize = 64;
 
 pub struct Ending {
     /// A remark for some of the steps, by their index.
@@ -24,7 +21,28 @@ pub enum Mark {
     OutOfDateBy(usize),
     NeverWoken,
     Repeats,
-    UsesFreedMemory,
+    /// With the step that freed it, if that is known.
+    UsesFreedMemory(Option<usize>),
+}
+
+impl Mark {
+    /// The step that it refers to.
+    pub fn other(self) -> Option<usize> {
+        match self {
+            Self::RacesWith(other) | Self::OutOfDateBy(other) => Some(other),
+            Self::UsesFreedMemory(free) => free,
+            Self::NeverWoken | Self::Repeats => None,
+        }
+    }
+
+    pub fn renumbered(self, number: impl Fn(usize) -> usize) -> Self {
+        match self {
+            Self::RacesWith(other) => Self::RacesWith(number(other)),
+            Self::OutOfDateBy(other) => Self::OutOfDateBy(number(other)),
+            Self::UsesFreedMemory(free) => Self::UsesFreedMemory(free.map(number)),
+            Self::NeverWoken | Self::Repeats => self,
+        }
+    }
 }
 
 impl Ending {
@@ -39,7 +57,7 @@ impl Ending {
             Cause::DataRace(first) => Self::race(&trace.steps, names, first),
             Cause::Deadlock => Self::deadlock(trace, names),
             Cause::UseAfterFree => Self::use_after_free(&trace.steps),
-            Cause::TooManySteps => Self::endless(&mut trace.steps),
+            Cause::TooManySteps { round } => Self::too_long(&trace.steps, round),
             Cause::Described => Self::unmarked(words),
         }
     }
@@ -48,14 +66,14 @@ impl Ending {
         let check = words.strip_prefix("assertion failed: ").map(|c| format!("`{c}` is false"));
         let check = check
             .unwrap_or(words.replace(" left: ", ", with left ").replace(" right: ", " and right "));
-        let marks = out_of_date(steps).into_iter().collect();
+        let marks = out_of_date(&History::new(steps)).into_iter().collect();
         Self { marks, conclusion: format!("A check fails: {check}"), check: place }
     }
 
     fn use_after_free(steps: &[Step]) -> Self {
-        let marks = steps.len().checked_sub(1).map(|last| (last, Mark::UsesFreedMemory));
-        let conclusion = "A thread uses an object that has been freed.";
-        Self { marks: marks.into_iter().collect(), conclusion: conclusion.into(), check: None }
+        let free = steps.iter().position(|step| step.action == Action::Free);
+        let marks = [(steps.len() - 1, Mark::UsesFreedMemory(free))].into();
+        Self { marks, ..Self::unmarked("A thread uses an object that has been freed.".into()) }
     }
 
     fn deadlock(trace: &mut Trace, names: &Names) -> Self {
@@ -94,41 +112,51 @@ impl Ending {
         Self { marks: [(second, Mark::RacesWith(first))].into(), conclusion, check: None }
     }
 
-    /// Cuts the steps off after the first round of the loop that they end in.
-    fn endless(steps: &mut Vec<Step>) -> Self {
-        let repeats = |index: usize, round: usize| {
-            let [a, b] = [steps[index], steps[index - round]];
-            (a.thread, a.place, a.object) == (b.thread, b.place, b.object)
+    /// No trace tells a loop that never ends from one that is only long.
+    fn too_long(steps: &[Step], round: Option<usize>) -> Self {
+        let advice = "raise the limit by `max_branches` or LOOM_MAX_BRANCHES";
+        let Some(round) = round else {
+            return Self::unmarked(format!(
+                "The execution reaches the limit on steps. Either a loop never ends, or you have to {advice}."
+            ));
         };
-        let run = |round| (round..steps.len()).rev().take_while(|&i| repeats(i, round)).count();
-        let Some(round) = (1..=LONGEST_ROUND).find(|&round| run(round) > 2 * LONGEST_ROUND) else {
-            return Self::unmarked(
-                "The execution has more steps than `max_branches` allows.".into(),
-            );
+        let round = steps.len() - round..steps.len();
+        let otherwise = match steps[round.clone()]
+            .iter()
+            .all(|step| step.action == Action::ReadCell)
+        {
+            true => {
+                "If it waits, it needs an atomic: it reads only plain memory, which no other thread may \
+                     write meanwhile."
+            }
+            false => "If it waits, no thread ends the wait in this execution.",
         };
-        steps.truncate(steps.len() - run(round));
-        let conclusion = "The last steps repeat for ever. Either nothing ends this loop, or it waits \
-                          without loom's `yield_now` or `spin_loop`, so no other thread can end it.";
-        let marks =
-            (steps.len() - round..steps.len()).map(|index| (index, Mark::Repeats)).collect();
-        Self { marks, conclusion: conclusion.into(), check: None }
+        let conclusion = format!(
+            "The last steps repeat until the execution reaches the limit on steps. If this loop is only \
+             long, {advice}. {otherwise}"
+        );
+        Self { marks: round.map(|index| (index, Mark::Repeats)).collect(), conclusion, check: None }
     }
 }
 
 /// The first load that its thread went on to rely on, though another thread had written the word. It is
 /// looked for only if no ordering can be to blame.
-fn out_of_date(steps: &[Step]) -> Option<(usize, Mark)> {
-    if (0..steps.len()).any(|i| is_weakened(&steps[i]) || !missed_writes(steps, i).is_empty()) {
+fn out_of_date(history: &History<'_>) -> Option<(usize, Mark)> {
+    let steps = history.steps;
+    if history.has_a_weakening || (0..steps.len()).any(|i| !history.missed_writes(i).is_empty()) {
         return None;
     }
+    let writes = steps.iter().enumerate().filter(|(_, step)| step.action.writes());
+    let last_writes: BTreeMap<_, _> =
+        writes.map(|(i, step)| ((step.object, step.thread), i)).collect();
     let mut loads = steps.iter().enumerate().filter(|s| matches!(s.1.action, Action::Load { .. }));
     loads.find_map(|(index, load)| {
-        let later = || (index + 1..steps.len()).filter(|&i| steps[i].object == load.object);
-        let own = || later().filter(|&i| steps[i].thread == load.thread);
-        let is_checked = matches!(steps[own().next()?].action, Action::FailedExchange { .. });
-        let own_write = own().find(|&i| steps[i].action.writes())?;
-        let write = later().find(|&i| steps[i].action.writes())?;
-        (write < own_write && !is_checked).then_some((index, Mark::OutOfDateBy(write)))
+        let accesses = history.accesses(index);
+        let own = next(&accesses.by_thread[&load.thread], index)?;
+        let is_checked = matches!(steps[own].action, Action::FailedExchange { .. });
+        let write = next(&accesses.writes, index).filter(|&i| steps[i].thread != load.thread)?;
+        let writes_later = *last_writes.get(&(load.object, load.thread))? > write;
+        (writes_later && !is_checked).then_some((index, Mark::OutOfDateBy(write)))
     })
 }
 

@@ -6,7 +6,7 @@ use super::Style;
 use super::edge::{Edge, Kind};
 use super::execution::{Execution, Row, Write};
 use super::failure::Mark;
-use super::shorten::is_weakened;
+use super::history::is_weakened;
 use super::source::{Excerpt, Sources, cite};
 use super::unusual;
 use crate::loom_explain::steps::{Action, Ended};
@@ -38,6 +38,7 @@ fn step(row: &Row, style: Style<'_>) -> Value {
         Some(Mark::OutOfDateBy(other)) => (None, Some(other)),
         _ => (None, None),
     };
+    let is_freed = matches!(row.mark, Some(Mark::UsesFreedMemory(_)));
     let remark = row.unusual.map(|one| format!(". {}", unusual::remark(one)));
     let effect = row.effect.clone() + &remark.unwrap_or_default();
     let mut step = json!({
@@ -51,6 +52,9 @@ fn step(row: &Row, style: Style<'_>) -> Value {
         "missed": (!row.missed.is_empty()).then_some(&row.missed),
         "racesWith": races_with,
         "outOfDateBy": out_of_date_by,
+        "unordered": row.unordered,
+        "usesFreedMemory": is_freed,
+        "freedBy": row.mark.and_then(Mark::other).filter(|_| is_freed),
         "place": style.cite.is_none().then(|| cite(row.step.place)),
         "neverWoken": matches!(row.mark, Some(Mark::NeverWoken)),
         "spins": row.spins,
@@ -68,7 +72,7 @@ fn kind(action: Action) -> &'static str {
         Action::Update { .. } => "update",
         Action::FailedExchange { .. } => "failed-cas",
         Action::Fence => "fence",
-        Action::Create(_) | Action::ReadCell | Action::WriteCell => "plain",
+        Action::Create(_) | Action::ReadCell | Action::WriteCell | Action::Free => "plain",
         Action::Sleep | Action::TimeOut | Action::StayAwake | Action::WakeUp => "wait",
         Action::Blocked(_) => "wait",
         Action::Call(_) | Action::Note(_) => "call",

@@ -1,18 +1,24 @@
 //! Turns a recorded execution into a table for a terminal, and into data for the page.
 
+mod chain;
 mod edge;
 mod execution;
+mod expressions;
 mod failure;
+mod history;
 mod json;
 mod names;
 mod shorten;
 pub mod source;
 mod table;
 mod unusual;
+mod words;
+
+use std::sync::atomic::Ordering;
 
 use serde_json::Value;
 
-use crate::loom_explain::steps::{Action, Ended, Step, Trace};
+use crate::loom_explain::steps::{Ended, Place, Step};
 use execution::Execution;
 pub use execution::Row;
 use failure::Ending;
@@ -23,12 +29,10 @@ pub use names::{Layout, Word};
 pub struct Style<'a> {
     /// The threads' roles in the order of spawning, separated by commas. It may be too short.
     pub roles: &'a str,
-    /// A word's name and format, where the source doesn't tell them.
-    pub layout: &'a dyn Fn(Word<'_>) -> Option<Layout>,
+    /// Gives each word its name and its format, in place of those that the source tells.
+    pub layout: Option<&'a dyn Fn(Word<'_>) -> Layout>,
     /// What stands before a step in place of `file:line`, for a text that must outlast edits.
     pub cite: Option<fn(&Row) -> String>,
-    /// The source of a file whose path contains this would not help a reader.
-    pub hidden: &'a str,
     /// Such a step gets a row only if it is essential.
     pub is_dull: fn(&Step) -> bool,
     /// An execution with no more steps than this is shown whole.
@@ -41,9 +45,8 @@ impl Default for Style<'_> {
     fn default() -> Self {
         Self {
             roles: "",
-            layout: &|_| None,
+            layout: None,
             cite: None,
-            hidden: "/loom-explain/crates/",
             is_dull: |_| false,
             whole_up_to: 20,
             most_rows: 40,
@@ -55,14 +58,18 @@ pub struct Recording {
     /// The bound under which it was found.
     pub preemptions: Option<usize>,
     pub table: String,
+    /// A broken rule may have no execution to show.
+    pub has_steps: bool,
+    /// `None` if stronger orderings can't rule the execution out. Otherwise, the index of each step that
+    /// is known to lack an ordering, and that ordering.
+    pub suspects: Option<Vec<(usize, Ordering)>>,
     /// Only the page's script reads it.
     pub data: Value,
 }
 
-/// The source files are read from the current folder.
-pub fn describe(mut ended: Ended, style: Style<'_>) -> Recording {
-    forget_freed_objects(&mut ended.trace);
-    let names = names::Names::new(&ended.trace, style);
+/// `frames` has the callers of each step, or is empty. The source files are read from the current folder.
+pub fn describe(mut ended: Ended, frames: &[Vec<Place>], style: Style<'_>) -> Recording {
+    let names = names::Names::new(&ended.trace, frames, style);
     let ending = match ended.cause {
         Some(cause) => Ending::new(&mut ended.trace, &names, cause, &ended.message),
         None => Ending::unmarked(ended.message.clone()),
@@ -70,14 +77,6 @@ pub fn describe(mut ended: Ended, style: Style<'_>) -> Recording {
     let execution = Execution::new(&ended.trace, &names, ending, style);
     let (table, data) =
         (table::draw(&execution, style), json::recording(&execution, &ended, style));
-    Recording { preemptions: ended.bound, table, data }
-}
-
-/// The allocator may have overwritten the number of an object that was used after it had been freed.
-fn forget_freed_objects(Trace { steps, begun, .. }: &mut Trace) {
-    let creates: Vec<_> =
-        steps.iter().map(|step| matches!(step.action, Action::Create(_))).collect();
-    for step in steps.iter_mut().chain(begun) {
-        step.object.take_if(|object| creates.get(object.0) != Some(&true));
-    }
+    let (has_steps, suspects) = (!execution.rows.is_empty(), execution.suspects);
+    Recording { preemptions: ended.bound, table, has_steps, suspects, data }
 }

@@ -1,18 +1,21 @@
 //! Finds the function around a line, so that a trace can cite it with no line number of the file.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use serde_json::{Value, json};
 
+use crate::loom_explain::code::files;
 use crate::loom_explain::steps::Place;
 
 /// `file:line`. Of a path into cargo's caches, only what follows the cache is kept.
 pub fn cite(Place { file, line, .. }: Place) -> String {
-    let caches = ["/registry/src/", "/git/checkouts/", "/library/"];
+    if files::is_internal(file) {
+        return "(no source)".into();
+    }
+    let caches = ["/registry/src/", "/git/checkouts/"];
     let inside = caches.iter().find_map(|cache| file.split_once(cache)?.1.split_once('/'));
     format!("{}:{line}", inside.map_or(file, |(_, rest)| rest))
 }
@@ -30,6 +33,12 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
+    /// Where a column of the file's line is in the excerpt's, as JavaScript counts it.
+    pub fn offset_of(&self, column: usize) -> usize {
+        let line = self.text.lines().nth(self.line).unwrap_or_default();
+        line.chars().take(column.saturating_sub(self.indent)).map(char::len_utf16).sum()
+    }
+
     pub fn to_json(&self) -> Value {
         let Self { file, function, text, line, .. } = self;
         json!({ "file": file, "function": function, "text": text, "line": line })
@@ -56,7 +65,7 @@ impl Sources {
     }
 
     fn file(&mut self, path: &str) -> &File {
-        let read = || File::new(fs::read_to_string(path).unwrap_or_default());
+        let read = || File::new(files::file(path).text.clone());
         self.0.entry(path.into()).or_insert_with(read)
     }
 }

@@ -6,7 +6,7 @@ use textwrap::Options;
 
 use super::execution::{Execution, Row, Write};
 use super::failure::Mark;
-use super::shorten::is_weakened;
+use super::history::is_weakened;
 use super::source::cite;
 use super::{Style, unusual};
 use crate::loom_explain::output::{WIDTH, paragraph};
@@ -39,7 +39,9 @@ pub fn draw(execution: &Execution, style: Style<'_>) -> String {
         };
         let link = link(row, rows).unwrap_or_default();
         lines.push(cell(&format!("{} {}{link}", row.call, row.effect), &first));
-        let remarks = remark(row).into_iter().chain(row.unusual.map(|u| unusual::remark(u).into()));
+        let unordered = row.unordered.iter().map(|why| format!("NO ORDER: {why}"));
+        let remarks =
+            unordered.chain(remark(row)).chain(row.unusual.map(|u| unusual::remark(u).into()));
         lines.extend(remarks.map(|text| cell(&format!("^ {text}"), &rest)));
     }
     let notes = [
@@ -81,7 +83,10 @@ fn remark(row: &Row) -> Option<String> {
         (_, Some(Mark::OutOfDateBy(other))) => format!("OUT OF DATE from step {other} on"),
         (_, Some(Mark::NeverWoken)) if row.step.action != Action::Sleep => "WAITS FOR EVER".into(),
         (_, Some(Mark::NeverWoken)) => "NEVER WOKEN".into(),
-        (_, Some(Mark::UsesFreedMemory)) => "USE AFTER FREE".into(),
+        (_, Some(Mark::UsesFreedMemory(Some(free)))) => {
+            format!("USE AFTER FREE: step {free} freed it")
+        }
+        (_, Some(Mark::UsesFreedMemory(None))) => "USE AFTER FREE".into(),
         _ if row.spins => "REPEATED again and again".into(),
         _ => return None,
     })

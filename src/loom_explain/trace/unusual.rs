@@ -16,6 +16,12 @@ pub fn remark(unusual: Unusual) -> &'static str {
     }
 }
 
+/// Whether a choice is one that stronger orderings could rule out.
+pub fn has_a_weak_choice(trace: &Trace) -> bool {
+    use Unusual::{EarlyWrite, OldExchange, SeqCstOrder};
+    trace.unusual.iter().any(|one| matches!(one.1, EarlyWrite | OldExchange | SeqCstOrder))
+}
+
 /// They follow the conclusion.
 pub fn caveats(trace: &Trace) -> Vec<&'static str> {
     let mut caveats: Vec<_> = trace.unusual.iter().map(|&(_, unusual)| caveat(unusual)).collect();
