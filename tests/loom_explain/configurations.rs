@@ -2,22 +2,12 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
 
 use crate::{Folder, LOOM, MODEL, manifest};
 
 const PASSES: [&str; 1] = ["1 loom test passed"];
 
 impl Folder {
-    /// Returns its stdout.
-    fn run(&self, folder: &str, command: &str) -> String {
-        let mut words = command.split(' ');
-        let mut program = Command::new(words.next().unwrap());
-        let output = program.args(words).current_dir(self.0.path().join(folder)).output().unwrap();
-        assert!(output.status.success(), "{command}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
-    }
-
     fn commit(&self, folder: &str) {
         self.run(folder, "git init --quiet");
         self.run(folder, "git add --all");

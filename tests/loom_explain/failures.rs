@@ -45,7 +45,7 @@ fn each_kind_of_failure_is_shown_and_none_stops_the_others() {
         "---- pointer",
         "head.store(SeqCst) writes address 1",
         "---- use_after_free",
-        "reads (freed) ^ USE AFTER FREE",
+        "uses an object ^ USE AFTER FREE",
         "0 loom tests passed, and 13 failed. Left out, for using loom's types outside a model: 1.",
     ];
     let data = page(|file| {

@@ -3,6 +3,7 @@
 #![cfg(all(unix, not(loom), feature = "loom-explain"))]
 
 mod audit;
+mod causes;
 mod configurations;
 mod failures;
 mod manual;
@@ -49,6 +50,15 @@ impl Folder {
         let path = self.0.path().join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
+    }
+
+    /// Returns its stdout.
+    fn run(&self, folder: &str, command: &str) -> String {
+        let mut words = command.split(' ');
+        let mut program = Command::new(words.next().unwrap());
+        let output = program.args(words).current_dir(self.0.path().join(folder)).output().unwrap();
+        assert!(output.status.success(), "{command}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
     }
 
     fn explain(&self, arguments: &[&str]) -> Outcome {

@@ -16,14 +16,16 @@ fn a_trace_names_each_choice_that_loom_never_makes() {
         "head.store(Relaxed)",
         "node.load(Relaxed) reads 1",
         "DATA RACE with step 2",
-        "published through std's types",
+        "passes with these changes",
         "---- spurious_failure",
         "fails, reads 0 ^ SPURIOUS FAILURE",
         "needs a weak CAS that fails spuriously. `--no-spurious`",
         "---- spurious_wake_up",
         "wakes up ^ SPURIOUS WAKE-UP",
         "needs a spurious wake-up. `--no-spurious`",
-        "0 loom tests passed, and 4 failed.",
+        "---- unseen_publication",
+        "published through std's types",
+        "0 loom tests passed, and 5 failed.",
     ];
     folder.explain(&["--", "--", "--test-threads=1", "--skip", "extent"]).is(1, &expected);
     folder.explain(&["--no-spurious", "--", "spurious"]).is(0, &["2 loom tests passed"]);

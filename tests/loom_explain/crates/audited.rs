@@ -18,11 +18,11 @@ impl Mailbox {
 
     pub fn take(&self) -> Option<u8> {
         self.looks.fetch_add(1, Ordering::AcqRel); // <b>needless</b>
-        self.has_a_letter(Ordering::Acquire).then(|| self.letter.get())
+        self.has_a_letter(&[Some(Ordering::Acquire)]).then(|| self.letter.get())
     }
 
-    fn has_a_letter(&self, ordering: Ordering) -> bool {
-        self.is_full.load(ordering)
+    fn has_a_letter(&self, orderings: &[Option<Ordering>]) -> bool {
+        self.is_full.load(orderings[0].unwrap())
     }
 
     pub fn clear(&self) {

@@ -90,6 +90,16 @@ fn relaxed_publication() {
     });
 }
 
+#[test]
+fn unseen_publication() {
+    model(|| {
+        let slot = std::rc::Rc::new(std::sync::OnceLock::new());
+        let theirs = slot.clone();
+        thread::spawn(move || theirs.get().map(|word: &AtomicUsize| word.load(Relaxed)));
+        slot.get_or_init(|| AtomicUsize::new(1));
+    });
+}
+
 /// It acts as an allocator that reuses an address in only some executions.
 #[test]
 fn extent_with_reused_addresses() {
