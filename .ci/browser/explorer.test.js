@@ -2,4 +2,5 @@
 // the page, so a new case needs nothing here. All share one browser.
 
 import "./course.js";
+import "./report.js";
 import "./stepper.js";

@@ -13,7 +13,7 @@ use crate::loom_explain::code::origins::Origin;
 use crate::loom_explain::code::sites::Site;
 use crate::loom_explain::output::{counted, paragraph};
 use crate::loom_explain::page::report::{Section, case};
-use crate::loom_explain::run::bound;
+use crate::loom_explain::run::{Outcome, bound};
 use crate::loom_explain::steps::Access;
 use crate::loom_explain::trace::source::Sources;
 
@@ -99,6 +99,9 @@ fn score(
         all - caught - timed_out,
         bounds.join(", or ")
     );
+    if baseline.count(Outcome::TimedOut) > 0 {
+        score += " A test that had timed out with no weakening counts as not run.";
+    }
     if orderings.in_tests > 0 {
         score +=
             &format!(" Orderings in the tests' own code were left alone: {}.", orderings.in_tests);
