@@ -1,5 +1,6 @@
 //! Looks for a stronger ordering with which a failing test passes.
 
+use std::collections::HashSet;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
@@ -69,11 +70,24 @@ impl Search<'_> {
         Ok(Some(strongest))
     }
 
+    /// A wrapper may give one ordering to both a load and a store. Returns an edit that all its accesses
+    /// allow, and that edit for each of them.
+    fn as_written(&self, Edit(origin, wanted): Edit) -> (Edit, Vec<Edit>) {
+        let others =
+            self.found.test.origins().filter(|o| o.site.is_some() && o.site == origin.site);
+        let all: HashSet<_> = others.chain([origin]).collect();
+        let is_allowed = all.iter().all(|origin| origin.order.access.choices().contains(&wanted));
+        let ordering = if is_allowed { wanted } else { SeqCst };
+        (Edit(origin, ordering), all.into_iter().map(|origin| Edit(origin, ordering)).collect())
+    }
+
     /// `None` if the test still fails.
     fn attempt(&self, edits: &[Edit]) -> Result<Option<String>> {
+        let (shown, edits): (Vec<_>, Vec<_>) = edits.iter().map(|&e| self.as_written(e)).unzip();
         let request = Request { time_limit: Some(self.time_limit), ..Request::default() };
-        let (run, title) = (self.found.test.run(edits, request)?, &self.found.test.test.title);
-        let changes = if edits.len() == 1 { "this change" } else { "these changes" };
+        let (run, title) =
+            (self.found.test.run(&edits.concat(), request)?, &self.found.test.test.title);
+        let changes = if shown.len() == 1 { "this change" } else { "these changes" };
         let heading = match run.outcome() {
             Outcome::Passed => format!("`{title}` passes with {changes}:"),
             Outcome::TimedOut | Outcome::CutShort => format!(
@@ -82,6 +96,6 @@ impl Search<'_> {
             ),
             _ => return Ok(None),
         };
-        Ok(Some(edits.iter().fold(paragraph(&heading), |text, edit| format!("{text}  {edit}\n"))))
+        Ok(Some(shown.iter().fold(paragraph(&heading), |text, edit| format!("{text}  {edit}\n"))))
     }
 }

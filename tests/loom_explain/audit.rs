@@ -32,8 +32,10 @@ fn each_ordering_gets_its_verdict() {
 fn orderings_that_share_a_location_are_weakened_one_at_a_time() {
     let source = include_str!("crates/shared_places.rs");
     let folder = Folder::with_library(source);
-    for profile in ["dev", "release"] {
-        let outcome = folder.explain(&["--audit", "--", "--profile", profile]);
+    // The second build also has fixed addresses.
+    let optimised = ["--release", "--config", "build.rustflags='-Crelocation-model=static'"];
+    for arguments in [&[][..], &optimised] {
+        let outcome = folder.explain(&[&["--audit", "--"], arguments].concat());
         let (caught, survivors) = outcome.stdout.split_once("Survivors.").unwrap();
         for (number, line) in (1..).zip(source.lines()) {
             let is_in = |section: &str| section.contains(&format!("  src/lib.rs:{number}:"));
@@ -51,7 +53,7 @@ fn orderings_that_share_a_location_are_weakened_one_at_a_time() {
             "SeqCst here; the tests pass with Relaxed.",
             "SeqCst to Release",
             "SeqCst here; the tests pass with Release, and fail with Relaxed.",
-            "Of 11 weakenings, 5 caught, 6 survived",
+            "Of 15 weakenings, 7 caught, 8 survived",
         ];
         outcome.is(1, &expected);
     }
@@ -92,6 +94,12 @@ fn all_the_users_code_is_audited_wherever_it_lies() {
 
     let some = folder.explain_in("user/src", &["--audit", "included.rs", "../../tests"]);
     some.is(1, &["/far/src/lib.rs:1:", "src/included.rs:1:", "Of 2 weakenings"]);
+    let elsewhere = tempfile::tempdir().unwrap();
+    let link = elsewhere.path().join("link");
+    std::os::unix::fs::symlink(folder.0.path().join("user"), &link).unwrap();
+    let manifest = format!("--manifest-path={}/Cargo.toml", link.display());
+    let by_a_link = folder.explain(&["--audit", "user/src", "--", &manifest]);
+    assert!(!by_a_link.is(1, &["Of 1 weakening"]).stdout.contains("Not reached"));
     folder.explain_in("user", &["--audit", "src/lib.rs"]).is(2, &["no test ran an ordering"]);
     folder.explain_in("user", &["--audit", "src/lob.rs"]).is(2, &["src/lob.rs", "No such file"]);
 }

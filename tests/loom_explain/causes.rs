@@ -32,9 +32,11 @@ fn the_pair_that_fails_to_order_is_marked_and_a_stronger_ordering_is_tried() {
             at("theirs.is_full.store")
         ),
         "Release to SeqCst",
+        &format!("`order_through_a_wrapper` passes with this change: {}:", at("toggle(&mailbox")),
+        "Relaxed to SeqCst",
     ];
     let outcome = explain("order_");
-    assert_eq!(outcome.is(1, &expected).stdout.matches("NO ORDER").count(), 3);
+    assert_eq!(outcome.is(1, &expected).stdout.matches("NO ORDER").count(), 4);
 }
 
 #[test]

@@ -107,6 +107,22 @@ fn a_patched_loom_is_replaced_too() {
 }
 
 #[test]
+fn a_member_may_be_named_by_an_absolute_path_or_by_a_patch() {
+    let folder = Folder::with(&[
+        ("Cargo.toml", "[workspace]\nmembers = ['user', 'first', 'second']\nresolver = '3'"),
+        (".cargo/config.toml", "patch.crates-io.fastrand.path = 'second'"),
+        ("first/Cargo.toml", &manifest("first", "")),
+        ("first/src/lib.rs", ""),
+        ("second/Cargo.toml", &manifest("fastrand", "version = '2.99.0'")),
+        ("second/src/lib.rs", ""),
+        ("user/src/lib.rs", MODEL),
+    ]);
+    let both = format!("{LOOM}first.path = {:?}\nfastrand = '2'", folder.0.path().join("first"));
+    folder.write("user/Cargo.toml", &manifest("example", &both));
+    folder.explain(&[]).is(0, &PASSES);
+}
+
+#[test]
 fn a_build_script_can_read_the_repository() {
     let script = "fn main() {
         assert!(std::fs::read_to_string(\".git/HEAD\").unwrap().starts_with(\"ref:\"));

@@ -40,7 +40,9 @@ fn a_loom_test_that_begins_too_early_is_told_from_a_test_for_real_threads() {
         &["---- early_arc", too_early, "src/lib.rs:48:"][..],
         &["---- early_store", too_early, "src/lib.rs:54:"],
         &["---- early_atomic", "OUT OF DATE"],
-        &["and 3 failed. Left out, for using loom's types outside a model: 3."],
+        &["---- early_cell_and_lock", too_early],
+        &["---- early_failure", "before the model"],
+        &["and 5 failed. Left out, for using loom's types outside a model: 3."],
         &["left out real_threads_of_std"],
     ] {
         outcome.is(1, parts);
@@ -55,7 +57,7 @@ fn a_model_that_uses_none_of_looms_types_is_told_so() {
     }
     outcome.is(
         1,
-        &["1 loom test passed, and 0 failed. Unchecked, for using none of loom's types: 2."],
+        &["1 loom test passed, and 0 failed. Unchecked, for using none of loom's types: 3."],
     );
 }
 

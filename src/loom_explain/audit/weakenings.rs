@@ -157,8 +157,11 @@ impl Scope<'_> {
             ([], _) => files().map(around).collect(),
             (paths, _) => paths.iter().map(PathBuf::as_path).collect(),
         };
-        let all: BTreeSet<_> = near.into_iter().flat_map(sites::files_in).chain(files()).collect();
-        let all = all.into_iter().flat_map(sites::in_file);
+        // A link may give a file a second path. The one by which it ran comes last, and is kept.
+        let all = near.into_iter().flat_map(sites::files_in).chain(files());
+        let all: BTreeMap<_, _> =
+            all.map(|file| (Path::new(file).canonicalize().ok(), file)).collect();
+        let all = all.into_values().flat_map(sites::in_file);
         all.filter(|site| site.call.is_some() && site.written != Relaxed)
     }
 }

@@ -31,6 +31,14 @@ pub struct Target {
     cfgs: Vec<Cfg>,
 }
 
+impl Target {
+    /// Whether its C library is linked statically, with these flags.
+    pub fn is_static(&self, flags: &[String]) -> bool {
+        let cfgs = self.cfgs.iter().map(ToString::to_string);
+        cfgs.chain(flags.iter().cloned()).any(|text| text.contains("crt-static"))
+    }
+}
+
 impl Config {
     /// `arguments` are the values of `--config`. Cargo must have accepted all of this already.
     pub fn load(arguments: &[String]) -> Result<Self> {
@@ -71,6 +79,24 @@ impl Config {
 
     pub fn patches(&self) -> impl Iterator<Item = &Value> {
         self.layers().filter_map(|layer| layer.get(&["patch"]))
+    }
+
+    /// The key of each patch that is given by a path, and that path.
+    pub fn patch_paths(&self) -> Vec<(String, PathBuf)> {
+        let mut paths = Vec::new();
+        for layer in self.layers() {
+            for (source, patches) in
+                layer.get(&["patch"]).and_then(Value::as_table).into_iter().flatten()
+            {
+                paths.extend(patches.as_table().into_iter().flatten().filter_map(
+                    |(name, patch)| {
+                        let path = layer.base.join(patch.get("path")?.as_str()?);
+                        Some((format!("patch.'{source}'.'{name}'.path"), path))
+                    },
+                ));
+            }
+        }
+        paths
     }
 
     pub fn lock_file(&self) -> Option<PathBuf> {

@@ -65,7 +65,9 @@ impl Build {
         let lock = lock(&scratch)
             .map_err(|error| format!("{}: {error}. Set CARGO_TARGET_DIR.", scratch.display()))?;
 
-        let mirror = Mirror::new(&scratch, &root)?;
+        let members = metadata.packages.iter().map(|package| package.manifest_path.clone().into());
+        let manifests: Vec<_> = members.chain([root.join("Cargo.toml")]).collect();
+        let mirror = Mirror::new(&scratch, &root, &manifests)?;
         cargo.manifest = Some(mirror.of(&manifest));
         cargo.replace_loom(&config, &root, &mirror, &scratch.join("crates"))?;
         cargo.configs.push(config.with_runner(&target, &format!("{RUNNER} {AS_RUNNER}")));
@@ -149,6 +151,11 @@ impl Cargo {
             let path = toml::Value::from(lock.display().to_string());
             self.configs.push(format!("resolver.lockfile-path={path}"));
         }
+        // A member of the workspace would otherwise be found twice.
+        for (key, path) in config.patch_paths() {
+            let path = toml::Value::from(mirror.of(&path).display().to_string());
+            self.configs.push(format!("{key}={path}"));
+        }
         self.resolve("the crate's dependencies can't be resolved")?;
         let settings = crates::write(crates, &lock, &root.join("Cargo.toml"), config)?;
         self.configs.push(settings.display().to_string());
@@ -180,12 +187,14 @@ fn environment(
     root: &Path,
 ) -> Result<[(&'static str, OsString); 3]> {
     let mut flags = config.rustflags(target);
+    // Cargo caps the lints of loom from a registry, but not from a path. For a static target it needs one
+    // of rustc's warnings, which says that there can be no dynamic library.
+    let lints = if target.is_static(&flags) { "warn" } else { "allow" };
     flags.extend([
         format!("--cfg={cfg}"),
         "--cfg=loom_explain".into(),
         format!("--remap-path-prefix={}=/", mirror.0.display()),
-        // Cargo caps the lints of loom from a registry, but not from a path.
-        "--cap-lints=allow".into(),
+        format!("--cap-lints={lints}"),
         // These let `code::frames` find each call, even one that a macro makes.
         "-Cforce-frame-pointers=yes".into(),
         "-Cdebuginfo=line-tables-only".into(),

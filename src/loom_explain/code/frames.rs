@@ -1,13 +1,16 @@
 //! Looks up return addresses in a test program's debug information.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use addr2line::Loader;
+use object::{Object, ObjectSymbol, ReadCache};
 
 use super::files;
 use crate::loom_explain::output::Result;
+use crate::loom_explain::protocol::ANCHOR;
 use crate::loom_explain::steps::Place;
 
 pub struct Frames {
@@ -18,7 +21,22 @@ pub struct Frames {
 
 struct State {
     loader: Loader,
-    known: BTreeMap<u32, Vec<Place>>,
+    /// The address that the callers are offsets from.
+    anchor: u64,
+    known: BTreeMap<i32, Vec<Place>>,
+}
+
+impl State {
+    fn new(program: &Path) -> Result<Self> {
+        let bytes = ReadCache::new(File::open(program)?);
+        let file = object::File::parse(&bytes)?;
+        // Apple's linker puts an underscore before each name.
+        let symbol =
+            file.symbol_by_name(ANCHOR).or_else(|| file.symbol_by_name(&format!("_{ANCHOR}")));
+        let anchor = symbol.ok_or("it has no symbols")?.address();
+        let loader = Loader::new(program).map_err(|error| error.to_string())?;
+        Ok(Self { loader, anchor, known: BTreeMap::new() })
+    }
 }
 
 impl Frames {
@@ -27,27 +45,25 @@ impl Frames {
     }
 
     /// The place of each call that is not internal, from the innermost outwards.
-    pub fn places(&self, callers: &[u32]) -> Result<Vec<Place>> {
+    pub fn places(&self, callers: &[i32]) -> Result<Vec<Place>> {
         let (mut state, mut places) = (self.state.lock().unwrap(), Vec::new());
-        let State { loader, known } = match &mut *state {
-            Some(state) => state,
-            none => {
-                let loader = Loader::new(&self.program).map_err(|error| {
-                    format!("{}: its debug information: {error}", self.program.display())
-                })?;
-                none.insert(State { loader, known: BTreeMap::new() })
-            }
-        };
-        for &address in callers {
-            places.extend(&*known.entry(address).or_insert_with(|| look_up(loader, address)));
+        for &offset in callers {
+            let State { loader, anchor, known } = match &mut *state {
+                Some(state) => state,
+                none => none.insert(State::new(&self.program).map_err(|error| {
+                    format!("the debug information of {}: {error}", self.program.display())
+                })?),
+            };
+            // A return address is that of the instruction after the call.
+            let in_the_call = anchor.wrapping_add_signed(i64::from(offset) - 1);
+            places.extend(&*known.entry(offset).or_insert_with(|| look_up(loader, in_the_call)));
         }
         Ok(places)
     }
 }
 
 /// One address stands for several calls if functions have been inlined.
-fn look_up(loader: &Loader, return_address: u32) -> Vec<Place> {
-    let in_the_call = loader.relative_address_base() + u64::from(return_address.saturating_sub(1));
+fn look_up(loader: &Loader, in_the_call: u64) -> Vec<Place> {
     let mut places = Vec::new();
     let Ok(mut frames) = loader.find_frames(in_the_call) else { return places };
     while let Ok(Some(frame)) = frames.next() {

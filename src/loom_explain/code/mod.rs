@@ -1,5 +1,6 @@
 //! Ties what a test did to its source.
 
+pub mod expressions;
 pub mod files;
 mod frames;
 pub mod orderings;

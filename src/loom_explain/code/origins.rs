@@ -8,13 +8,14 @@ use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 use std::sync::atomic::Ordering::{self, Relaxed};
 
+use super::expressions::{self, Argument, Name};
 use super::files;
 use super::sites::{self, Site};
 use crate::loom_explain::cargo::Test;
 use crate::loom_explain::output::Result;
 use crate::loom_explain::protocol::{Change, Reached};
 use crate::loom_explain::run::{self, Request, Run};
-use crate::loom_explain::steps::{Access, Cause, Effective, Ended, Place};
+use crate::loom_explain::steps::{Access, Callers, Cause, Effective, Ended, Place};
 
 /// One ordering of the source, and one kind of access that it is given to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,8 +32,12 @@ impl Origin {
     /// `frames` are the callers, from the innermost outwards.
     fn new(location: Place, order: Effective, frames: &[Place]) -> Self {
         let (location, order) = (files::of_location(location), order.as_written());
-        let mut calls = frames.iter().copied().chain([location]);
-        match calls.find_map(|place| Some((place, sites::at(place, order)?))) {
+        let named = match trace_back(order, frames) {
+            Source::Named(place, site) => Some((place, site)),
+            Source::Computed => None,
+            Source::Unknown => sites::at(location, order).map(|site| (location, site)),
+        };
+        match named {
             Some((place, site)) => Self { place, order, site: Some(site), inner: None },
             None => {
                 let inner = frames.first().copied().filter(|&inner| inner != location);
@@ -51,6 +56,49 @@ impl Origin {
         let Effective { position, access, written, .. } = self.order;
         (self.place.file, self.place, self.inner, position, access, written as u8)
     }
+}
+
+enum Source {
+    Named(Place, &'static Site),
+    /// A constant, a variable or another expression.
+    Computed,
+    /// The way back has been lost, for example in a function whose name a macro gives.
+    Unknown,
+}
+
+/// Follows the argument of the call on the atomic back through the parameters of wrappers.
+fn trace_back(order: Effective, frames: &[Place]) -> Source {
+    let Some((&first, callers)) = frames.split_first() else { return Source::Unknown };
+    let Some(mut argument) = ordering_argument(first, order) else { return Source::Unknown };
+    let (mut call, mut callers) = (first, callers.iter());
+    loop {
+        let sites = || sites::in_file(call.file).iter().filter(|s| s.written == order.written);
+        if let Some(site) = sites().find(|site| site.word == argument.last_word()) {
+            // The output must tell two equal arguments of a wrapper apart.
+            if call != first && sites().filter(|other| other.call == site.call).count() > 1 {
+                (call.line, call.column) = (site.word.line as u32, site.word.column as u32 + 1);
+            }
+            return Source::Named(call, site);
+        }
+        let Some((function, position)) = argument.variable().and_then(Name::parameter) else {
+            return Source::Computed;
+        };
+        let passed = |&caller| Some((caller, expressions::argument(caller, function, position)?));
+        let Some(next) = callers.find_map(passed) else { return Source::Unknown };
+        (call, argument) = next;
+    }
+}
+
+/// The argument that gives `order` to the call on an atomic at `place`.
+fn ordering_argument(place: Place, order: Effective) -> Option<Argument> {
+    let (method, arguments) = expressions::call(place)?;
+    let after_it = match method {
+        "fetch_update" | "try_update" | "update" => 2 - order.position,
+        // A CAS has these, with the atomic.
+        _ if arguments.len() == 5 => 1 - order.position,
+        _ => 0,
+    };
+    arguments.into_iter().nth_back(after_it)
 }
 
 /// An origin, and the ordering that it is to run with.
@@ -134,7 +182,7 @@ impl<'a> Surveyed<'a> {
     }
 
     /// For each other origin that shares this `Location`, as few of its callers as tell it from `origin`.
-    fn others_at(&self, place: Place, origin: Origin) -> Vec<Vec<u32>> {
+    fn others_at(&self, place: Place, origin: Origin) -> Vec<Callers> {
         let here =
             self.reached.iter().filter(|one| (one.0.place, one.0.order) == (place, origin.order));
         let (own, others): (Vec<_>, Vec<_>) = here.partition(|one| one.1 == origin);

@@ -174,10 +174,23 @@ fn is_in_a_path(token: &TokenTree) -> bool {
 
 /// Such as `test`, `cfg(test)` or `cfg(all(test, loom))`.
 fn is_a_test_attribute(attribute: TokenStream) -> bool {
-    let text = attribute.to_string().replace(' ', "");
-    let needs_tests =
-        text.starts_with("cfg(all(") && (text.contains("all(test") || text.contains(",test)"));
-    needs_tests || matches!(&*text, "test" | "cfg(test)")
+    needs_tests(&Vec::from_iter(attribute))
+}
+
+fn needs_tests(predicate: &[TokenTree]) -> bool {
+    match predicate {
+        [TokenTree::Ident(name)] => name == "test",
+        [TokenTree::Ident(name), TokenTree::Group(list)] => {
+            let list = Vec::from_iter(list.stream());
+            let mut items = list.split(|token| token.to_string() == ",").filter(|i| !i.is_empty());
+            match &*name.to_string() {
+                "cfg" | "all" => items.any(needs_tests),
+                "any" => items.all(needs_tests),
+                _ => false,
+            }
+        }
+        _ => false,
+    }
 }
 
 #[test]
@@ -188,7 +201,8 @@ fn f() -> Acquire<'a> { fence(SeqCst); // Release
 const HIDDEN: Ordering = Acquire;
 #[test] #[ignore] fn g() { a.store(1, Release) }
 #[cfg(all(test, loom))] mod models { fn h() { fence(Acquire) } }
-#[cfg(not(test))] fn i() { atomic::fence(Release); a.compare_exchange(0, 1, x, Acquire,) }";
+#[cfg(all(any(loom, test), not(test)))]
+fn i() { atomic::fence(Release); a.compare_exchange(0, 1, x, Acquire,) }";
     let describe = |site: &Site| {
         let call = site.call.as_ref().map(|c| format!("{} {}:{:?}", c.name, c.line, c.columns));
         let test = if site.is_in_a_test { " test" } else { "" };
@@ -203,8 +217,8 @@ const HIDDEN: Ordering = Acquire;
         " 0 Acquire",
         "store 5:29..=29 0 Release test",
         "fence 6:46..=46 0 Acquire test",
-        "fence 7:27..=35 0 Release",
-        "compare_exchange 7:53..=53 1 Acquire",
+        "fence 8:9..=17 0 Release",
+        "compare_exchange 8:35..=35 1 Acquire",
     ];
     assert_eq!(found, expected);
 }

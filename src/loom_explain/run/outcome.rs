@@ -46,8 +46,8 @@ impl Run {
         let has_succeeded = matches!(self.end, End::Exited(status) if status.success());
         match self.models.len() {
             _ if matches!(self.end, End::TimedOut) => Outcome::TimedOut,
-            0 if self.is_outside => Outcome::LeftOut,
             _ if !has_succeeded => Outcome::Failed,
+            0 if self.is_outside => Outcome::LeftOut,
             0 if self.output.contains(" 0 failed; 1 ignored;") => Outcome::Ignored,
             0 => Outcome::NoModel,
             _ if self.has_left_a_model() || self.least_coverage() == Some(Coverage::CutShort) => {

@@ -3,7 +3,6 @@
 mod chain;
 mod edge;
 mod execution;
-mod expressions;
 mod failure;
 mod history;
 mod json;

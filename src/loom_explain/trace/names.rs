@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::Style;
 use super::words::{self, Use};
-use super::{Style, expressions};
+use crate::loom_explain::code::expressions;
 use crate::loom_explain::steps::{Action, Holds, Object, Place, Step, Trace, Verb};
 
 /// The low bits of a pointer, which may hold a tag.

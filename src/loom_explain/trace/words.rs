@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::expressions::{self, Name};
+use crate::loom_explain::code::expressions::{self, Name};
 use crate::loom_explain::steps::{Object, Place, Step};
 
 /// A call on a word.
@@ -81,8 +81,9 @@ fn follow(mut name: Name, mut callers: &[Place]) -> Option<(Name, bool, &[Place]
     while !name.is_a_field() {
         let passed = || {
             let (function, position) = name.parameter()?;
-            let argument =
-                |(depth, &call)| Some((expressions::argument(call, function, position)?, depth));
+            let argument = |(depth, &call)| {
+                Some((expressions::argument(call, function, position)?.name()?, depth))
+            };
             callers.iter().enumerate().find_map(argument)
         };
         if let Some(original) = name.original() {

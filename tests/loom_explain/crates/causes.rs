@@ -83,6 +83,18 @@ fn order_cannot_help() {
     deliver(|mailbox| mailbox.is_full.store(true, Relaxed), |mailbox| _ = mailbox.letter.get());
 }
 
+/// Release would do for the store, but the load gets the same ordering.
+#[test]
+fn order_through_a_wrapper() {
+    fn toggle(flag: &AtomicBool, ordering: Ordering) {
+        flag.store(!flag.load(ordering), ordering);
+    }
+    deliver(
+        |mailbox| toggle(&mailbox.is_full, Relaxed),
+        |mailbox| _ = mailbox.is_full.load(Acquire).then(|| mailbox.letter.get()),
+    );
+}
+
 struct Node {
     key: AtomicUsize,
 }

@@ -70,6 +70,19 @@ fn early_atomic() {
 }
 
 #[test]
+fn early_cell_and_lock() {
+    loom::cell::Cell::new(0).set(1);
+    drop(loom::sync::Mutex::new(0).lock());
+    model(count);
+}
+
+#[test]
+fn early_failure() {
+    assert_eq!(AtomicUsize::new(0).load(SeqCst), 1, "before the model");
+    model(count);
+}
+
+#[test]
 fn real_threads_of_std() {
     let count = Arc::new(AtomicUsize::new(0));
     let theirs = count.clone();
@@ -104,6 +117,18 @@ fn import_of_the_atomic_is_missing() {
 #[test]
 fn import_of_everything_is_missing() {
     model(|| std::thread::spawn(|| ()).join().unwrap());
+}
+
+#[test]
+fn import_is_missing_in_a_task() {
+    model(|| {
+        let mut polls = 0;
+        loom::future::block_on(std::future::poll_fn(|context| {
+            context.waker().wake_by_ref();
+            polls += 1;
+            if polls < 2 { std::task::Poll::Pending } else { std::task::Poll::Ready(()) }
+        }));
+    });
 }
 
 #[test]

@@ -63,6 +63,30 @@ impl Mailbox {
         self.state.store(2, SeqCst);
     }
 
+    pub fn put_with_a_constant(&self) {
+        self.put_after_a_constant(Release); // needed
+    }
+
+    fn put_after_a_constant(&self, last: Ordering) {
+        const FIRST: Ordering = Release;
+        self.state.store(1, FIRST); // needless
+        self.letter.set(7);
+        self.state.store(2, last);
+    }
+
+    pub fn put_with_two_arguments(&self) {
+        self.put_as(
+            Release, // needless
+            Release, // needed
+        );
+    }
+
+    fn put_as(&self, first: Ordering, last: Ordering) {
+        self.set(1, first);
+        self.letter.set(7);
+        Self::set(self, 2, last);
+    }
+
     pub fn take(&self) -> Option<u8> {
         (self.state.load(Acquire) == 2).then(|| self.letter.get())
     }
@@ -93,5 +117,7 @@ mod tests {
         check(|mailbox| mailbox.put_with_the_callers_place());
         check(|mailbox| mailbox.put_in_one_order());
         check(Mailbox::put_by_a_wrapper);
+        check(Mailbox::put_with_a_constant);
+        check(Mailbox::put_with_two_arguments);
     }
 }

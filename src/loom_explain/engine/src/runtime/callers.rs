@@ -7,9 +7,7 @@
 
 #![allow(unsafe_code)]
 
-use std::mem::MaybeUninit;
 use std::ptr;
-use std::sync::LazyLock;
 
 use super::{coroutine, driver};
 use crate::steps::Callers;
@@ -19,16 +17,6 @@ pub const OF_A_STEP: usize = 16;
 /// Each type around a value adds a call to its drop.
 pub const OF_A_DROP: usize = 48;
 
-/// Where the program has been loaded.
-static BASE: LazyLock<usize> = LazyLock::new(|| {
-    let mut info = MaybeUninit::<libc::Dl_info>::zeroed();
-    // SAFETY: `dladdr` only compares the address, and writes to `info`, which is valid as zeros.
-    unsafe {
-        libc::dladdr((&raw const BASE).cast(), info.as_mut_ptr());
-        info.assume_init().dli_fbase.addr()
-    }
-});
-
 /// At most `depth` of them, and none unless the driver wants them.
 #[inline]
 pub fn here(depth: usize) -> Callers {
@@ -37,6 +25,8 @@ pub fn here(depth: usize) -> Callers {
 
 /// A frame pointer points to two words: the caller's frame pointer, and the return address.
 #[inline(never)]
+// SAFETY: a program has one engine, and nothing else has this name.
+#[unsafe(export_name = "loom_explain_anchor")]
 fn walk(depth: usize) -> Callers {
     let mut callers = Callers::with_capacity(depth);
     let (mut lowest, mut frame) = ((&raw const callers).addr(), frame_pointer());
@@ -50,7 +40,9 @@ fn walk(depth: usize) -> Callers {
         let words = ptr::with_exposed_provenance::<[usize; 2]>(frame);
         // SAFETY: it is aligned, and in the part of the running thread's stack that is in use.
         let [outer, return_address] = unsafe { words.read_volatile() };
-        callers.push(return_address.wrapping_sub(*BASE).try_into().unwrap_or(0));
+        let offset = return_address.wrapping_sub((walk as *const ()).addr()).cast_signed();
+        // A shared library is further away.
+        callers.extend(i32::try_from(offset));
         (lowest, frame) = (frame, outer);
     }
     callers

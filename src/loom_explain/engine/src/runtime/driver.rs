@@ -31,7 +31,7 @@ pub fn send(line: impl FnOnce() -> Line) {
 }
 
 /// What an ordering of the call at `site` is to run as.
-pub fn effective(site: Site, callers: &[u32], as_written: Effective) -> Effective {
+pub fn effective(site: Site, callers: &[i32], as_written: Effective) -> Effective {
     let found = CHANGES.iter().find(|change| change.applies(Place::of(site), as_written, callers));
     found.map_or(as_written, |change| change.order)
 }

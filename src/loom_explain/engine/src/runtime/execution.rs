@@ -78,7 +78,7 @@ pub struct Execution {
     pub has_addresses: bool,
     /// Whether the model has called `skip_branch`.
     pub is_skipping: bool,
-    /// Whether any execution has used loom's types, apart from starting threads and sharing by an `Arc`.
+    /// As in [`Searched`](crate::steps::Searched), for all the executions so far.
     pub has_checked: bool,
     /// Whether it belongs to no model: see `outside`.
     pub is_outside: bool,

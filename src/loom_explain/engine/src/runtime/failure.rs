@@ -58,6 +58,10 @@ static HAS_STD_THREAD: AtomicBool = AtomicBool::new(false);
 
 #[cold]
 pub fn outside_a_model() -> ! {
+    // The thread is ending, and its execution has gone.
+    if outside::is_in_use() {
+        outside::give_up();
+    }
     // Without a driver, other tests share this process. The test harness names their threads.
     if runner::is_running() && (driver::is_present() || thread::current().name().is_none()) {
         HAS_STD_THREAD.store(true, Relaxed);

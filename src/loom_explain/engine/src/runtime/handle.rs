@@ -114,9 +114,10 @@ impl Handle {
         self.birth.execution == AT_COMPILE_TIME
     }
 
-    /// Whether it was made at run time, but not in this execution.
+    /// Whether it was made at run time, but not in this execution of a model.
     pub fn is_from_outside(&self, execution: &Execution) -> bool {
-        ![ZEROED, AT_COMPILE_TIME, execution.serial].contains(&self.birth.execution)
+        let known = [ZEROED, AT_COMPILE_TIME, execution.serial];
+        !execution.is_outside && !known.contains(&self.birth.execution)
     }
 
     /// Whether its next use is its first in this execution.

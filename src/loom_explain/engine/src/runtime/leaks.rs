@@ -72,7 +72,7 @@ pub struct MustDrop {
 impl MustDrop {
     pub fn new(kind: Kind, site: Site) -> Self {
         with(|execution| {
-            execution.has_checked = true;
+            execution.has_checked |= matches!(kind, Kind::Allocation);
             let index = execution.allocations.add(kind, site, 0, None);
             Self { execution: execution.serial, index }
         })

@@ -43,8 +43,13 @@ pub fn begin() -> Option<Box<Execution>> {
     Some(Box::new(execution))
 }
 
+/// The test has not failed so far.
 pub fn give_up() -> ! {
-    process::exit(1)
+    process::exit(0)
+}
+
+pub fn is_in_use() -> bool {
+    SO_FAR.load(Relaxed) == A_USE_OUTSIDE
 }
 
 /// A model is about to begin.

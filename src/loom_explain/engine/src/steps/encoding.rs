@@ -163,7 +163,7 @@ macro_rules! enums {
     )*};
 }
 
-scalars!(bool, u32, u64, usize);
+scalars!(bool, i32, u32, u64, usize);
 structs!(Object(index): index;);
 structs! {
     Change { place, order, except }

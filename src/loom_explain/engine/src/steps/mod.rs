@@ -50,7 +50,7 @@ pub enum Cause {
 pub struct Searched {
     pub executions: usize,
     pub coverage: Coverage,
-    /// Whether it used any of loom's types, apart from starting threads and sharing by an `Arc`.
+    /// Whether it used any of loom's types, apart from running threads and tasks, and sharing by an `Arc`.
     pub has_checked: bool,
 }
 
@@ -114,8 +114,8 @@ pub struct Step {
 }
 
 /// The return addresses on a thread's stack, from the innermost call outwards. Each is an offset from the
-/// start of the program's image.
-pub type Callers = Vec<u32>;
+/// function that is named [`protocol::ANCHOR`].
+pub type Callers = Vec<i32>;
 
 /// A call in the source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -293,7 +293,9 @@ impl Action {
 
     /// A model that has no such step has probably been given std's types by mistake.
     pub fn is_checked(self) -> bool {
-        !matches!(self, Self::Call(Verb::Spawn(_) | Verb::Join(_)) | Self::Fence | Self::Note(_))
+        let only_runs_code =
+            matches!(self, Self::Call(Verb::Spawn(_) | Verb::Join(_) | Verb::WakeTask(_)));
+        !only_runs_code && !matches!(self, Self::Fence | Self::Sleep | Self::WakeUp | Self::Note(_))
     }
 
     pub fn writes(self) -> bool {

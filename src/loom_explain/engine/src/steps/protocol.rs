@@ -19,6 +19,9 @@ pub const CALLERS: &str = "LOOM_EXPLAIN_CALLERS";
 /// If it is set, no weak CAS fails and no wait ends without a reason.
 pub const NO_SPURIOUS: &str = "LOOM_EXPLAIN_NO_SPURIOUS";
 
+/// The symbol of a function in the engine. Unlike an address, an offset from it is the same in every run.
+pub const ANCHOR: &str = "loom_explain_anchor";
+
 /// Tells a [`Line`] from the test's own output.
 const PREFIX: &str = "@loom-explain";
 
@@ -62,7 +65,7 @@ pub struct Change {
 }
 
 impl Change {
-    pub fn applies(&self, place: Place, as_written: Effective, callers: &[u32]) -> bool {
+    pub fn applies(&self, place: Place, as_written: Effective, callers: &[i32]) -> bool {
         (self.place, self.order.as_written()) == (place, as_written)
             && !self.except.iter().any(|other| callers.starts_with(other))
     }

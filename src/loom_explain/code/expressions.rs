@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use proc_macro2::{Delimiter, LineColumn, TokenStream, TokenTree};
 
-use crate::loom_explain::code::files::{self, PerFile};
+use super::files::{self, PerFile};
 use crate::loom_explain::steps::Place;
 
 /// Their result stands for their receiver.
@@ -54,15 +54,51 @@ pub fn receiver(place: Place) -> Option<Name> {
     tokens.name_before(index.checked_sub(1).filter(|&dot| tokens.text(dot) == ".")?)
 }
 
-/// If `function` is called at `place`, the name in the argument for its parameter at `position`.
-pub fn argument(place: Place, function: &str, position: usize) -> Option<Name> {
+/// An argument of a call. The receiver of a method is one too.
+#[derive(Clone, Copy)]
+pub struct Argument {
+    tokens: &'static Tokens,
+    /// The index after its last token.
+    end: usize,
+}
+
+/// The name of what is called at `place`, and its arguments.
+pub fn call(place: Place) -> Option<(&'static str, Vec<Argument>)> {
     let (tokens, index) = token_at(place)?;
     let open = (index..tokens.0.len()).find(|&i| tokens.0[i].partner.is_some())?;
-    (index..open).find(|&i| tokens.text(i) == function).filter(|_| tokens.text(open) == "(")?;
-    let is_a_method = index > 0 && tokens.text(index - 1) == ".";
-    match position.checked_sub(usize::from(is_a_method)) {
-        Some(position) => tokens.name_before(tokens.items(open).get(position)?.end),
-        None => receiver(place),
+    let mut path =
+        (index..open).take_while(|&i| i == index || !matches!(tokens.text(i), "!" | ";" | "."));
+    if tokens.text(open) != "(" || path.clone().count() < open - index {
+        return None;
+    }
+    // A turbofish may follow the name.
+    let turbofish = path.find(|&i| tokens.text(i) == "<").filter(|_| tokens.text(open - 1) == ">");
+    let name = turbofish.map_or(open.checked_sub(1), |angle| angle.checked_sub(3))?;
+    let receiver = index.checked_sub(1).filter(|&dot| tokens.text(dot) == ".");
+    let ends = receiver.into_iter().chain(tokens.items(open).into_iter().map(|item| item.end));
+    Some((tokens.text(name), ends.map(|end| Argument { tokens, end }).collect()))
+}
+
+/// If `function` is called at `place`, the argument for its parameter at `position`.
+pub fn argument(place: Place, function: &str, position: usize) -> Option<Argument> {
+    call(place).filter(|call| call.0 == function)?.1.get(position).copied()
+}
+
+impl Argument {
+    /// The last name in it.
+    pub fn name(self) -> Option<Name> {
+        self.tokens.name_before(self.end)
+    }
+
+    /// Where its last token starts.
+    pub fn last_word(self) -> LineColumn {
+        self.tokens.0[self.end - 1].start
+    }
+
+    /// Its name, if it is only that.
+    pub fn variable(self) -> Option<Name> {
+        let is_alone = matches!(self.tokens.text(self.end.checked_sub(2)?), "(" | ",");
+        self.name().filter(|name| is_alone && name.index + 1 == self.end)
     }
 }
 
