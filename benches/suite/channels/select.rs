@@ -34,6 +34,25 @@ macro_rules! workloads {
                 Figures::per_operation(time, counts[0])
             }
 
+            /// One thread sends to whichever of three channels wins, and then receives from that one.
+            pub fn has_room(slice: Duration) -> Figures {
+                let ends = [(); 3].map(|()| bounded(1));
+                let job: Job<'_, _> = Box::new(|stop| {
+                    let mut value = 0_u64;
+                    stop.repeat(|| {
+                        value += 1;
+                        let winner = select! {
+                            send(ends[0].0, value) -> result => result.map(|()| 0),
+                            send(ends[1].0, value) -> result => result.map(|()| 1),
+                            send(ends[2].0, value) -> result => result.map(|()| 2),
+                        };
+                        assert_eq!(ends[winner.unwrap()].1.recv(), Ok(value));
+                    })
+                });
+                let (time, counts) = run_for(slice, [job]);
+                Figures::per_operation(time, counts[0])
+            }
+
             /// Each of three threads floods a channel of its own.
             pub fn merge(capacity: usize, slice: Duration) -> Figures {
                 let ends = [(); 3].map(|()| bounded(capacity));
@@ -135,6 +154,8 @@ pub fn group() -> Group {
     let mut group = Group::new("select", Kind::Throughput, 11, 50);
     group.add("bounded", "ready", ours::ready);
     group.add("crossbeam", "ready", crossbeam::ready);
+    group.add("bounded", "has-room", ours::has_room);
+    group.add("crossbeam", "has-room", crossbeam::has_room);
     for capacity in [16, 1024] {
         let shape = format!("merge-cap{capacity}");
         group.add("bounded", &shape, move |slice| ours::merge(capacity, slice));

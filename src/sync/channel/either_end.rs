@@ -25,13 +25,40 @@ macro_rules! either_end {
                 self.0.fifo().is_closed()
             }
 
+            /// A future that is ready once [`is_closed`](Self::is_closed) is true. The channel may still
+            /// hold items then.
+            ///
+            /// It borrows nothing, and doesn't keep the channel open. It takes no wake-up that is meant
+            /// for an item or for room.
+            ///
+            /// ```
+            /// let (tx, rx) = lockfree_games::sync::channel::bounded::<u8>(1);
+            /// std::thread::spawn(move || drop(rx));
+            /// futures::executor::block_on(tx.closed());
+            /// assert!(tx.is_closed());
+            /// ```
+            pub fn closed(&self) -> super::ClosedFuture<T, F> {
+                super::ClosedFuture::new(&self.0)
+            }
+
+            /// The number of senders. It counts each [`Permit`](super::Permit) and each sink, and no
+            /// [`WeakSender`](super::WeakSender). A timer counts as its own sender.
+            pub fn sender_count(&self) -> usize {
+                self.0.count(Role::Sender)
+            }
+
+            /// The number of receivers. It counts each stream.
+            pub fn receiver_count(&self) -> usize {
+                self.0.count(Role::Receiver)
+            }
+
             /// flume's name for [`is_closed`](Self::is_closed).
             pub fn is_disconnected(&self) -> bool {
                 self.is_closed()
             }
 
             /// The number of queued items. With a capacity of zero there are none, except for those that
-            /// a [`select!`](super::select!) has made for a task.
+            /// a [`select!`](super::select!) or a [`Permit`](super::Permit) has left for the next receiver.
             pub fn len(&self) -> usize {
                 self.0.fifo().len()
             }
@@ -52,7 +79,7 @@ macro_rules! either_end {
             }
 
             /// The most items that the channel holds: exactly the number that it was made with, or
-            /// `usize::MAX` if it has no limit.
+            /// `usize::MAX` if it has no limit. This is tokio's `max_capacity`, and not its `capacity`.
             pub fn capacity(&self) -> usize {
                 self.0.fifo().capacity()
             }

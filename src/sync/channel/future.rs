@@ -1,4 +1,4 @@
-//! `send_async`, `recv_async` and their futures.
+//! `send_async`, `recv_async`, `recv_many_async` and their futures.
 
 use std::fmt;
 use std::pin::Pin;
@@ -10,7 +10,8 @@ use super::receiver::Receiver;
 use super::sender::Sender;
 use super::shared::Handle;
 use super::transfer::TaskTransfer;
-use crate::sync::attempt::Role;
+use crate::sync::attempt::{Check, Role};
+use crate::sync::wait::WaitState;
 
 impl<T> Sender<T> {
     /// Sends `item` from a task, waiting for room. It works with any executor.
@@ -71,6 +72,30 @@ impl<T> Receiver<T> {
     pub fn recv_async(&self) -> RecvFuture<'_, T> {
         RecvFuture(TaskTransfer::new(&self.0, None))
     }
+
+    /// Like [`recv_many`](Self::recv_many), from a task. If the future is dropped before it is ready, it has
+    /// taken nothing.
+    ///
+    /// # Errors
+    /// As [`recv`](Self::recv).
+    ///
+    /// ```
+    /// # futures::executor::block_on(async {
+    /// let (tx, rx) = lockfree_games::sync::channel::bounded(8);
+    /// (1..=3).for_each(|n| tx.send(n).unwrap());
+    /// let mut batch = Vec::new();
+    /// assert_eq!(rx.recv_many_async(&mut batch, 8).await, Ok(3));
+    /// assert_eq!(batch, [1, 2, 3]);
+    /// # });
+    /// ```
+    #[inline]
+    pub fn recv_many_async<'a>(
+        &'a self,
+        items: &'a mut Vec<T>,
+        limit: usize,
+    ) -> RecvManyFuture<'a, T> {
+        RecvManyFuture(TaskTransfer::new(&self.0, None), items, limit)
+    }
 }
 
 impl<T> Receiver<T, LockFree> {
@@ -83,6 +108,19 @@ impl<T> Receiver<T, LockFree> {
     pub fn recv_async(&mut self) -> RecvFuture<'_, T, LockFree> {
         RecvFuture(TaskTransfer::new(&self.0, None))
     }
+
+    /// The same as on the other channels, with an exclusive borrow as for [`recv_async`](Self::recv_async).
+    ///
+    /// # Errors
+    /// As [`recv`](Self::recv).
+    #[inline]
+    pub fn recv_many_async<'a>(
+        &'a mut self,
+        items: &'a mut Vec<T>,
+        limit: usize,
+    ) -> RecvManyFuture<'a, T, LockFree> {
+        RecvManyFuture(TaskTransfer::new(&self.0, None), items, limit)
+    }
 }
 
 /// See [`Sender::send_async`].
@@ -92,6 +130,16 @@ pub struct SendFuture<'a, T, F: Flavor = Bounded>(TaskTransfer<T, F, &'a Handle<
 /// See [`Receiver::recv_async`].
 #[must_use = "a future does nothing until it is awaited"]
 pub struct RecvFuture<'a, T, F: Flavor = Bounded>(TaskTransfer<T, F, &'a Handle<T, F>>);
+
+/// See [`Receiver::recv_many_async`].
+#[must_use = "a future does nothing until it is awaited"]
+pub struct RecvManyFuture<'a, T, F: Flavor = Bounded>(
+    /// It receives the first item.
+    TaskTransfer<T, F, &'a Handle<T, F>>,
+    &'a mut Vec<T>,
+    /// The limit.
+    usize,
+);
 
 impl<T, F: Flavor> SendFuture<'_, T, F> {
     /// Gives up the send, and returns the item if it has not been sent.
@@ -134,6 +182,25 @@ impl<T, F: Flavor> Future for RecvFuture<'_, T, F> {
     }
 }
 
+impl<T, F: Flavor> Future for RecvManyFuture<'_, T, F> {
+    type Output = Result<usize, RecvError>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        let Self(first, items, limit) = &mut *self;
+        if *limit == 0 {
+            first.transfer.state = WaitState::ended();
+            return Poll::Ready(Ok(0));
+        }
+        // This may panic, so it comes before we can have taken an item.
+        items.reserve(1);
+        ready!(first.poll_as_future(Role::Receiver, context));
+        Poll::Ready(match &mut first.transfer.item {
+            None => Err(RecvError),
+            item => Ok(first.handle.finish_a_batch(item, items, *limit, Check::InTask)),
+        })
+    }
+}
+
 macro_rules! either_future {
     ($name:ident) => {
         // SAFETY: the handle is `Sync`, or else the future was made from an exclusive borrow of it.
@@ -157,3 +224,4 @@ macro_rules! either_future {
 
 either_future!(SendFuture);
 either_future!(RecvFuture);
+either_future!(RecvManyFuture);

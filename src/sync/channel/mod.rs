@@ -96,6 +96,7 @@
 //! process allocates once for each further 32 threads that are in timed waits at the same time.
 //! Where thread-locals are emulated, as on Android, a thread's first waiting call allocates too.
 
+mod closed;
 mod either_end;
 mod error;
 mod flavor;
@@ -103,6 +104,7 @@ mod future;
 mod macros;
 mod permit;
 mod receiver;
+mod reserve;
 mod select;
 mod sender;
 mod shared;
@@ -110,6 +112,7 @@ mod shared;
 mod stream;
 mod timers;
 mod transfer;
+mod weak;
 
 pub use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, TrySendError};
 
@@ -117,16 +120,20 @@ use super::fifo::Fifo;
 use super::fifo::Kind;
 #[doc(inline)]
 pub use crate::{__select as select, __select_biased as select_biased};
+pub use closed::ClosedFuture;
 pub use error::SendTimeoutError;
 pub use flavor::{Bounded, Flavor, LockFree};
-pub use future::{RecvFuture, SendFuture};
+pub use future::{RecvFuture, RecvManyFuture, SendFuture};
+pub use permit::Permit;
 pub use receiver::{IntoIter, Iter, Receiver, TryIter};
+pub use reserve::ReserveFuture;
 pub use select::Selector;
 pub use sender::Sender;
 use shared::Handle;
 #[cfg(feature = "futures")]
 pub use stream::{RecvStream, SendSink};
 pub use timers::{after, at, never, tick};
+pub use weak::WeakSender;
 
 /// What the macros call.
 #[doc(hidden)]

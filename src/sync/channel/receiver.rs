@@ -102,6 +102,8 @@ impl<T, F: Flavor> Receiver<T, F> {
     /// Waits for one item, and appends it and those that are ready behind it to `items`, at most
     /// `limit` in all. Returns how many it appended. A limit of zero returns `Ok(0)` at once.
     ///
+    /// It blocks the thread. In a task, use [`recv_many_async`](Self::recv_many_async).
+    ///
     /// It doesn't allocate if `items` has room for `limit` more.
     ///
     /// # Errors

@@ -16,6 +16,7 @@ use crate::sync::panics;
 use crate::sync::shim::AtomicU64;
 use crate::sync::wait::alarms::Alarm;
 use crate::sync::wait::thread::{Failure, Wait, block_on};
+use crate::sync::wait::wakers::Wakers;
 use crate::sync::wait::{Caller, End, Offer, Operation, Readiness, WaitLists, policy};
 
 pub struct Handle<T, F: Flavor> {
@@ -31,8 +32,10 @@ pub struct Handle<T, F: Flavor> {
 unsafe impl<T: Send, F: Flavor> Send for Handle<T, F> {}
 
 pub struct Shared<Q> {
-    fifo: Q,
+    pub fifo: Q,
     lists: WaitLists,
+    /// The futures that wait for the close.
+    pub closing: Wakers,
     /// The live handles of each [`Role`].
     handles: [AtomicU64; 2],
 }
@@ -40,7 +43,8 @@ pub struct Shared<Q> {
 impl<Q> Shared<Q> {
     /// It counts one sender and one receiver.
     pub fn new(fifo: Q, lists: WaitLists) -> Self {
-        Self { fifo, lists, handles: [AtomicU64::new(1), AtomicU64::new(1)] }
+        let handles = [AtomicU64::new(1), AtomicU64::new(1)];
+        Self { fifo, lists, closing: Wakers::default(), handles }
     }
 }
 
@@ -66,6 +70,29 @@ impl<T, F: Flavor> Handle<T, F> {
     /// The caller has counted the handle, or is about to.
     pub fn new(shared: Arc<Shared<F::Fifo<T>>>, role: Role) -> Self {
         Self { local: shared.fifo.attach(), shared, role }
+    }
+
+    /// `None` if the last sender has gone.
+    pub fn another_sender(shared: Arc<Shared<F::Fifo<T>>>) -> Option<Self> {
+        // This may panic, so it comes before the count.
+        let (local, role) = (shared.fifo.attach(), Role::Sender);
+        let add_one = |count| (count > 0).then_some(count + 1);
+        // Ordering: as in `clone`. The CAS makes sure that the count is still above zero.
+        if shared.handles[role as usize].fetch_update(Relaxed, Relaxed, add_one).is_err() {
+            // SAFETY: it has just been attached.
+            unsafe { shared.fifo.detach(&local) };
+            return None;
+        }
+        Some(Self { shared, local, role })
+    }
+
+    pub fn count(&self, role: Role) -> usize {
+        // Ordering: the number orders nothing, as with `Arc::strong_count`.
+        self.shared.handles[role as usize].load(Relaxed) as usize
+    }
+
+    pub fn shared(&self) -> &Arc<Shared<F::Fifo<T>>> {
+        &self.shared
     }
 
     #[inline(always)]
@@ -123,6 +150,7 @@ impl<T, F: Flavor> Handle<T, F> {
     ///
     /// # Safety
     /// The hold is from this channel, and has not been used up or released.
+    #[inline]
     pub unsafe fn push_held(&self, hold: &Hold, item: &mut Option<T>) -> Attempt {
         // SAFETY: see `local`.
         let has_freed_room = unsafe { self.fifo().push_held(&self.local, hold, item)? };
@@ -149,22 +177,36 @@ impl<T, F: Flavor> Handle<T, F> {
     pub fn receive_many(&self, items: &mut Vec<T>, limit: usize) -> Result<usize, Failure> {
         // This may panic, so it comes before we can have taken an item or a wake-up.
         items.reserve(1);
-        let take = |items: &mut Vec<T>, limit| {
-            let before = items.len();
-            // SAFETY: see `local`.
-            unsafe { self.fifo().pop_many(&self.local, items, limit, Check::Quick)? };
-            self.end(Role::Sender).notify(items.len() - before);
-            Ok(items.len() - before)
-        };
-        let count = take(items, limit).or_else(|refusal| {
+        let count = self.pop_many(items, limit, Check::Quick).or_else(|refusal| {
             let mut first = None;
             self.slow_path(&mut first, Wait::Forever, Some(refusal))?;
-            items.extend(first);
-            let has_room = limit > 1 && items.try_reserve(1).is_ok();
-            Ok(1 + if has_room { take(items, limit - 1).unwrap_or(0) } else { 0 })
+            Ok(self.finish_a_batch(&mut first, items, limit, Check::Quick))
         })?;
         policy::count_items(Role::Receiver, count);
         Ok(count)
+    }
+
+    /// Appends `first`, for which `items` has room, and the items that are ready behind it. Returns how many.
+    pub fn finish_a_batch(
+        &self,
+        first: &mut Option<T>,
+        items: &mut Vec<T>,
+        limit: usize,
+        check: Check,
+    ) -> usize {
+        items.extend(first.take());
+        let has_room = limit > 1 && items.try_reserve(1).is_ok();
+        1 + if has_room { self.pop_many(items, limit - 1, check).unwrap_or(0) } else { 0 }
+    }
+
+    /// One attempt, and its notify. Returns how many items it has appended.
+    #[inline]
+    fn pop_many(&self, items: &mut Vec<T>, limit: usize, check: Check) -> Result<usize, Refusal> {
+        let before = items.len();
+        // SAFETY: see `local`.
+        unsafe { self.fifo().pop_many(&self.local, items, limit, check)? };
+        self.end(Role::Sender).notify(items.len() - before);
+        Ok(items.len() - before)
     }
 
     /// A success leaves the displaced item in `item`, if there is one.
@@ -182,6 +224,7 @@ impl<T, F: Flavor> Handle<T, F> {
         let closed_now = self.fifo().close();
         // An earlier closer may be suspended before its wake calls, so we make them too.
         self.shared.lists.wake_everyone();
+        self.shared.closing.wake(usize::MAX, || true);
         closed_now
     }
 

@@ -8,9 +8,9 @@ use super::item_cell::by_address;
 use super::list::List;
 use super::rendezvous::Rendezvous;
 use super::ring::FastRing;
-use super::ring::ends::HELD;
 use super::{Fifo, Hold};
 use crate::sync::attempt::{Attempt, Check, Refusal, Role};
+use crate::sync::wait::wakers::Wakers;
 use crate::sync::wait::{Readiness, Timer};
 
 #[cfg_attr(loom_explain, expect(clippy::large_enum_variant, reason = "large atomics"))]
@@ -81,11 +81,12 @@ impl<T> Fifo<T> for Kind<T> {
         match self {
             Self::Ring(ring) => ring.pop_many(items, limit, check),
             Self::List(list) => list.pop_many(items, limit, check),
-            Self::Rendezvous(rendezvous) => rendezvous.meet_senders(items, limit),
+            Self::Rendezvous(rendezvous) => rendezvous.meet_senders(items, limit, check),
             Self::Timer(timer, make) => timer.take().map(|due| items.push(make(due))),
         }
     }
 
+    #[inline]
     fn hold(&self) -> Result<Hold, Refusal> {
         match self {
             Self::Ring(ring) => ring.hold().map(|()| Hold::Room),
@@ -95,6 +96,15 @@ impl<T> Fifo<T> for Kind<T> {
         }
     }
 
+    #[inline]
+    fn reserve(&self, receivers: &Wakers) -> Result<Hold, Refusal> {
+        match self {
+            Self::Rendezvous(rendezvous) => rendezvous.reserve(receivers).map(|()| Hold::Room),
+            _ => self.hold(),
+        }
+    }
+
+    #[inline]
     unsafe fn push_held(
         &self,
         (): &(),
@@ -105,6 +115,7 @@ impl<T> Fifo<T> for Kind<T> {
             // SAFETY: the caller says that the hold is from this ring.
             (Self::Ring(ring), _) => unsafe { ring.push_held(item) },
             (Self::Rendezvous(rendezvous), &Hold::Partner(key)) => rendezvous.deliver(key, item),
+            (Self::Rendezvous(rendezvous), Hold::Room) => rendezvous.end_permit(item),
             _ => self.attempt_out_of_line(Role::Sender, item, Check::Exact),
         }?;
         Ok(false)
@@ -116,6 +127,7 @@ impl<T> Fifo<T> for Kind<T> {
             (Self::Rendezvous(rendezvous), &Hold::Partner(key)) => {
                 rendezvous.deliver(key, &mut None)
             }
+            (Self::Rendezvous(rendezvous), Hold::Room) => rendezvous.end_permit(&mut None),
             _ => Ok(()),
         }
     }
@@ -173,8 +185,20 @@ impl<T> Readiness for Kind<T> {
         }
     }
 
+    #[inline]
+    fn lacks_room(&self, receivers: &Wakers) -> bool {
+        match self {
+            Self::Rendezvous(rendezvous) => rendezvous.lacks_room(receivers),
+            _ => self.would_block(Role::Sender),
+        }
+    }
+
     fn has_held_room(&self) -> bool {
-        matches!(self, Self::Ring(ring) if ring.ends.tail().1 & HELD != 0)
+        match self {
+            Self::Ring(ring) => ring.ends.has_held_room(),
+            Self::Rendezvous(rendezvous) => rendezvous.has_held_room(),
+            Self::List(_) | Self::Timer(..) => false,
+        }
     }
 
     #[inline]

@@ -23,16 +23,17 @@ pub use rendezvous::Rendezvous;
 
 use super::attempt::{Attempt, Check, OfferKey, Refusal};
 use super::wait::Readiness;
+use super::wait::wakers::Wakers;
 
 /// About how much a FIFO keeps for later use, of memory whose size depends on the type of its items.
 const SPARE_BYTES: usize = 64 * 1024;
 
-/// The right of a select to send one item, which it has yet to make. It must be used or released.
+/// The right of a permit to send one item, which is yet to be made. It must be used or released.
 #[must_use]
 pub enum Hold {
     /// No other sender can take this room.
     Room,
-    /// On a rendezvous, a receiver has come. The select shares this offer with it.
+    /// On a rendezvous, a receiver has come for a send arm, which shares this offer with it.
     Partner(OfferKey),
 }
 
@@ -85,6 +86,11 @@ pub trait Fifo<T>: Readiness {
 
     /// Like an exact [`push`](Self::push) whose item comes later.
     fn hold(&self) -> Result<Hold, Refusal>;
+
+    /// The same, for a hold that may last for any time. `receivers` is their table of wakers.
+    fn reserve(&self, _receivers: &Wakers) -> Result<Hold, Refusal> {
+        self.hold()
+    }
 
     /// Pushes by the right that `hold` gives, which is then used up. A refusal changes nothing, and is
     /// never `WouldBlock`. Returns whether it has also freed room, so that the senders must be notified.

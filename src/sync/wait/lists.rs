@@ -31,7 +31,12 @@ pub trait Readiness {
     /// no, but only while another thread is changing the FIFO.
     fn would_block(&self, role: Role) -> bool;
 
-    /// Whether a send arm holds room. It must say yes if that is why both ends would block.
+    /// The same for a sender, where `receivers` that wait may be room.
+    fn lacks_room(&self, _receivers: &Wakers) -> bool {
+        self.would_block(Role::Sender)
+    }
+
+    /// Whether a permit holds room. It must say yes if that is why both ends would block.
     fn has_held_room(&self) -> bool {
         false
     }
@@ -114,10 +119,13 @@ impl<'a> End<'a> {
 
     #[inline]
     pub fn would_block(self) -> bool {
-        self.fifo.would_block(self.role)
+        match self.role {
+            Role::Sender => self.fifo.lacks_room(&self.other().list().wakers),
+            Role::Receiver => self.fifo.would_block(Role::Receiver),
+        }
     }
 
-    /// Whether neither end has work, because send arms hold all the room.
+    /// Whether neither end has work, because permits hold all the room.
     pub fn is_stalled(self) -> bool {
         self.fifo.has_held_room() && self.would_block() && self.other().would_block()
     }

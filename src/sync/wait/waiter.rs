@@ -25,7 +25,7 @@
 //!
 //! **Invariant.** While a task holds the wake-up for some work, no two waiters sleep at opposite ends.
 //! Each registers, issues a fence and looks at the other end, so the later of two sees the earlier. It
-//! then *watches* that end, until no waiter is left there: see [`Waiter::watch`]. If send arms hold all
+//! then *watches* that end, until no waiter is left there: see [`Waiter::watch`]. If permits hold all
 //! the room, neither end has work, and it sleeps until a task is woken: see [`Waiter::join_the_stalled`].
 
 use std::mem;

@@ -18,12 +18,14 @@
 //! in the table of wakers, and takes a sender's offer inside its own `poll`. A sending task does
 //! leave an offer, so its item can be taken between two of its polls.
 //!
-//! A select's send arm has no item until it has a partner. [`send_arm`] has the steps that this adds.
+//! A select's send arm has no item until it has a partner. [`send_arm`] has the steps that this adds, and
+//! [`permits`] those of `reserve`.
 //!
 //! Checked by `loom-tests/channel/rendezvous.rs`.
 
 mod items;
 mod offers;
+mod permits;
 mod send_arm;
 
 use std::mem;
@@ -38,6 +40,7 @@ use crate::sync::wait::{Caller, Offer};
 use crate::sync::{EventCount, panics};
 use items::Items;
 use offers::{List, Offers, Stage};
+use permits::Permits;
 
 pub struct Rendezvous<T> {
     state: Mutex<State<T>>,
@@ -48,6 +51,7 @@ pub struct Rendezvous<T> {
 struct State<T> {
     offers: Offers,
     items: Items<T>,
+    permits: Permits,
     is_closed: bool,
 }
 
@@ -73,7 +77,8 @@ impl<T> State<T> {
 
 impl<T> Rendezvous<T> {
     pub fn new() -> Self {
-        let state = State { offers: Offers::default(), items: Items::new(), is_closed: false };
+        let (offers, permits) = (Offers::default(), Permits::default());
+        let state = State { offers, items: Items::new(), permits, is_closed: false };
         Self { state: Mutex::new(state), promise_has_ended: EventCount::new() }
     }
 
@@ -89,8 +94,11 @@ impl<T> Rendezvous<T> {
             return Ok(());
         } else if state.is_closed {
             return Err(Refusal::Closed);
-        } else if (role, check) == (Role::Receiver, Check::InTask) {
-            return Self::receive_in_task(state, item);
+        } else if role == Role::Receiver {
+            state.permits.note_a_receiver();
+            if check == Check::InTask {
+                return Self::receive_in_task(state, item);
+            }
         }
         let (key, partner) = state.offers.choose(role.other().into()).ok_or(Refusal::WouldBlock)?;
         let attempt = if state.offers.stage(key) == Stage::Empty {
@@ -122,9 +130,9 @@ impl<T> Rendezvous<T> {
     }
 
     /// As [`Fifo::pop_many`](super::Fifo::pop_many), for the senders that are waiting.
-    pub fn meet_senders(&self, items: &mut Vec<T>, limit: usize) -> Attempt {
+    pub fn meet_senders(&self, items: &mut Vec<T>, limit: usize, check: Check) -> Attempt {
         let (mut item, end) = (None, items.len().saturating_add(limit));
-        let meet = |item: &mut _| match self.meet(Role::Receiver, item, Check::Exact) {
+        let meet = |item: &mut _| match self.meet(Role::Receiver, item, check) {
             Err(Refusal::Promised(key)) => self.take_promised_item(key, item),
             other => other,
         };

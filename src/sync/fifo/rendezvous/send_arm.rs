@@ -82,14 +82,24 @@ impl<T> Rendezvous<T> {
             return Ok(());
         }
         let task = if stage == Stage::Asked { state.offers.unlist(key) } else { state.remove(key) };
+        self.hand_over_or_keep(state, item);
+        task.into_iter().for_each(Caller::wake);
+        Ok(())
+    }
+
+    /// Gives `item`, if there is one, to a waiting thread or else to the next receiver. It unlocks.
+    pub(super) fn hand_over_or_keep(
+        &self,
+        mut state: impl DerefMut<Target = State<T>>,
+        item: &mut Option<T>,
+    ) {
         let thread = item.is_some().then(|| state.offers.choose(List::Receivers)).flatten();
         match thread {
             Some((key, _)) => mem::swap(item, state.items.of(key)),
             None => state.items.keep(item),
         }
         self.wake_askers(state);
-        task.into_iter().chain(thread.map(|(_, thread)| thread)).for_each(Caller::wake);
-        Ok(())
+        thread.into_iter().for_each(|(_, thread)| thread.wake());
     }
 }
 

@@ -156,6 +156,10 @@ impl Ends {
         self.senders.tail.fetch_or(CLOSED, SeqCst) & CLOSED == 0
     }
 
+    pub fn has_held_room(&self) -> bool {
+        self.tail().1 & HELD != 0
+    }
+
     pub fn is_closed(&self) -> bool {
         self.tail().1 & CLOSED != 0
     }

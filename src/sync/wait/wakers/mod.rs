@@ -180,6 +180,16 @@ impl Wakers {
         }
     }
 
+    /// It looks at every slot that has ever been used, until it has found enough.
+    pub fn has_more_waiters_than(&self, count: usize) -> bool {
+        let Some(table) = self.0.get().filter(|table| table.may_have_waiters()) else {
+            return false;
+        };
+        // Ordering: if this misses a new slot, that slot's waiter sees the caller after its fence.
+        let numbers = FRONT..=table.used.load(Relaxed);
+        numbers.filter(|&number| table.slot(number).has_a_waiter()).nth(count).is_some()
+    }
+
     /// It may also be true for waiters that have left, until the next [`wake`](Self::wake).
     #[inline]
     pub fn may_have_waiters(&self) -> bool {
@@ -297,7 +307,7 @@ impl Table {
         }
     }
 
-    /// Only a waiter can be the first to ask for a number, so only a waiter allocates.
+    /// A number on a list has its slot already, so taking a waker doesn't allocate.
     #[inline]
     fn slot(&self, number: u32) -> &WakerSlot {
         let number = number as usize;

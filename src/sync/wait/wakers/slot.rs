@@ -106,6 +106,10 @@ impl WakerSlot {
         self.state().has(State::LISTED)
     }
 
+    pub fn has_a_waiter(&self) -> bool {
+        self.state().has(State::ARMED)
+    }
+
     /// A notifier may disarm it just after a yes.
     #[inline]
     pub fn is_armed(&self, generation: Generation) -> bool {
