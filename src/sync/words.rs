@@ -4,7 +4,7 @@
 use super::claims::{State, Word};
 use super::event_count::Waiters;
 use super::fifo::list::EndWord;
-use super::fifo::ring::ends::{CLOSED, HELD, LOCKED};
+use super::fifo::ring::ends::{CLOSED, LOCKED, STATE};
 use super::fifo::ring::fast::FULL;
 use super::fifo::ring::lock_free::Word as Slot;
 use super::fifo::ring::position::{INDEX_SHIFT, Laps, Position};
@@ -43,9 +43,13 @@ pub fn stamp(word: u64, first: u64) -> String {
 
 pub fn end(word: u64, first: u64) -> String {
     let (lap, index) = in_fast_ring(word, first);
-    let flags = [(HELD, ", room is held"), (LOCKED, ", locked"), (CLOSED, ", closed")];
-    let flags: String = flags.iter().filter(|flag| word & flag.0 != 0).map(|flag| flag.1).collect();
-    format!("lap {lap}, slot {index}{flags}")
+    let state = match word & STATE {
+        0 => "",
+        LOCKED => ", locked",
+        _ => ", room is held",
+    };
+    let closed = if word & CLOSED == 0 { "" } else { ", closed" };
+    format!("lap {lap}, slot {index}{state}{closed}")
 }
 
 pub fn slot(word: u64) -> String {

@@ -120,11 +120,12 @@ impl<T, F: Flavor> WinningSend<T, F> {
     }
 
     /// If the channel has been closed meanwhile, the item comes back.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn finish(&mut self) -> Result<(), SendError<T>> {
-        if let Some(mut permit) = self.permit.take() {
+        if let Some(permit) = &mut self.permit {
             permit.push(&mut self.item);
         }
+        self.permit = None;
         result_of_send(&mut self.item)
     }
 }

@@ -122,6 +122,7 @@ impl<T, F: Flavor> SendArm<T, F> {
 }
 
 /// Waits until one arm has ended, or the time has run out.
+#[inline]
 pub fn run(arms: &mut [&mut Waiter<'_>], order: Order, wait: Wait) {
     wait.count_items(Role::Receiver, 1);
     if order == Order::Any {
@@ -137,17 +138,17 @@ pub fn run(arms: &mut [&mut Waiter<'_>], order: Order, wait: Wait) {
 }
 
 /// The generator is our own, so that a program that seeds fastrand's gets its usual numbers.
+#[inline]
 fn shuffle(arms: &mut [&mut Waiter<'_>]) {
     per_thread!(static SEED: Cell<u64> = Cell::new(0));
-    SEED.with(|seed| {
-        // Each execution of a model must make the same choices.
-        if seed.get() == 0 && !cfg!(loom) {
-            seed.set(RandomState::new().hash_one(()));
-        }
-        let mut generator = fastrand::Rng::with_seed(seed.get());
-        generator.shuffle(arms);
-        seed.set(generator.get_seed());
-    });
+    let mut seed = SEED.with(Cell::get);
+    // Each execution of a model must make the same choices.
+    if seed == 0 && !cfg!(loom) {
+        seed = RandomState::new().hash_one(());
+    }
+    let mut generator = fastrand::Rng::with_seed(seed);
+    generator.shuffle(arms);
+    SEED.with(|seed| seed.set(generator.get_seed()));
 }
 
 /// An arm of a [`Selector`], whatever its item and its channel.

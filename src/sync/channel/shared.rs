@@ -3,11 +3,12 @@
 
 #![allow(unsafe_code)]
 
-use std::fmt;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::task::Waker;
 use std::time::Instant;
+use std::{fmt, ptr};
 
 use super::flavor::Flavor;
 use crate::sync::attempt::{Attempt, Check, OfferKey, Refusal, Role};
@@ -20,7 +21,9 @@ use crate::sync::wait::wakers::Wakers;
 use crate::sync::wait::{Caller, End, Offer, Operation, Readiness, WaitLists, policy};
 
 pub struct Handle<T, F: Flavor> {
-    shared: Arc<Shared<F::Fifo<T>>>,
+    /// A receiver owns one of the `Arc`'s counts. The senders own one together, which the last of them gives
+    /// up. So a sender, and with it each permit, costs one read-modify-write to clone and one to drop.
+    shared: ManuallyDrop<Arc<Shared<F::Fifo<T>>>>,
     /// It comes from this FIFO, and is detached only in `drop`. That is all that the FIFO's unsafe
     /// methods ask for.
     local: <F::Fifo<T> as Fifo<T>>::Local,
@@ -67,9 +70,9 @@ impl<T, F: Flavor> Handle<T, F> {
         (Self::new(shared, Role::Sender), receiver)
     }
 
-    /// The caller has counted the handle, or is about to.
+    /// A receiver, or the first sender. The caller has counted the handle, or is about to.
     pub fn new(shared: Arc<Shared<F::Fifo<T>>>, role: Role) -> Self {
-        Self { local: shared.fifo.attach(), shared, role }
+        Self { local: shared.fifo.attach(), shared: ManuallyDrop::new(shared), role }
     }
 
     /// `None` if the last sender has gone.
@@ -83,7 +86,8 @@ impl<T, F: Flavor> Handle<T, F> {
             unsafe { shared.fifo.detach(&local) };
             return None;
         }
-        Some(Self { shared, local, role })
+        // SAFETY: it is counted among the senders.
+        Some(Self { shared: unsafe { uncounted(&shared) }, local, role })
     }
 
     pub fn count(&self, role: Role) -> usize {
@@ -112,7 +116,7 @@ impl<T, F: Flavor> Handle<T, F> {
 
     pub fn same_channel(&self, other: &Self) -> bool {
         let is_never = |handle: &Self| handle.fifo().timer().is_some_and(|timer| timer.is_never);
-        Arc::ptr_eq(&self.shared, &other.shared) || is_never(self) && is_never(other)
+        Arc::ptr_eq(self.shared(), other.shared()) || is_never(self) && is_never(other)
     }
 
     /// Sends `item`, or receives into it. A failure leaves it as it was. The caller passes this
@@ -237,28 +241,68 @@ impl<T, F: Flavor> Handle<T, F> {
     }
 }
 
+/// A copy that adds no count.
+///
+/// # Safety
+/// It may be used only while some other count keeps the value alive.
+#[inline]
+unsafe fn uncounted<S>(shared: &Arc<S>) -> ManuallyDrop<Arc<S>> {
+    // SAFETY: the copy is not dropped.
+    ManuallyDrop::new(unsafe { ptr::read(shared) })
+}
+
 impl<T, F: Flavor> Clone for Handle<T, F> {
+    #[inline]
     fn clone(&self) -> Self {
-        let clone = Self::new(Arc::clone(&self.shared), self.role);
+        let (local, role) = (self.fifo().attach(), self.role);
+        let shared = match role {
+            // SAFETY: it is about to be counted among the senders.
+            Role::Sender => unsafe { uncounted(self.shared()) },
+            Role::Receiver => ManuallyDrop::new(Arc::clone(self.shared())),
+        };
         // Ordering: `self` keeps the count above zero, as in `Arc`.
-        self.shared.handles[self.role as usize].fetch_add(1, Relaxed);
-        clone
+        self.shared.handles[role as usize].fetch_add(1, Relaxed);
+        Self { shared, local, role }
     }
 }
 
 impl<T, F: Flavor> Drop for Handle<T, F> {
+    #[inline]
     fn drop(&mut self) {
+        // Once a sender is no longer counted, the channel may be freed at any moment.
+        if self.role == Role::Sender {
+            // SAFETY: see `local`.
+            unsafe { self.fifo().detach(&self.local) };
+        }
         // Ordering: each handle releases its work and the last one acquires it, so a thread that is
         // told "disconnected" sees all that the other side did.
-        if self.shared.handles[self.role as usize].fetch_sub(1, AcqRel) == 1 {
+        let is_the_last = self.shared.handles[self.role as usize].fetch_sub(1, AcqRel) == 1;
+        if is_the_last || self.role == Role::Receiver {
+            // SAFETY: see `shared`.
+            unsafe { self.give_up_its_count(is_the_last) };
+        }
+    }
+}
+
+impl<T, F: Flavor> Handle<T, F> {
+    /// The rest of a drop.
+    ///
+    /// # Safety
+    /// The handle owns a count of the `Arc`, and is not used again.
+    unsafe fn give_up_its_count(&self, is_the_last: bool) {
+        // SAFETY: the caller says so. It is dropped last, even if an item's destructor panics.
+        let _count = unsafe { ptr::read(self.shared()) };
+        if is_the_last {
             self.close();
-            if self.role == Role::Receiver {
+        }
+        if self.role == Role::Receiver {
+            if is_the_last {
                 let mut drop_an_item = || self.slow_path(&mut None, Wait::Never, None).is_ok();
                 panics::repeat_despite_panics(&mut drop_an_item);
             }
+            // SAFETY: see `local`.
+            unsafe { self.fifo().detach(&self.local) };
         }
-        // SAFETY: see `local`.
-        unsafe { self.fifo().detach(&self.local) };
     }
 }
 

@@ -1,13 +1,17 @@
-//! The head and the tail of the fast ring, and the count of the room that selects hold.
+//! The head and the tail of the fast ring, and the count of the room that permits hold.
 //!
-//! | Flag in the tail | Meaning |
+//! The tail has the flag [`CLOSED`], so a sender's CAS comes either before the close, or not at all. Two
+//! more of its bits are one of these states:
+//!
+//! | State | Meaning |
 //! |---|---|
-//! | [`CLOSED`] | A sender's CAS comes either before the close, or not at all. |
-//! | [`HELD`] | Some room is held, so an empty slot may not be free. |
+//! | 0 | No room is held. |
+//! | [`ONE_HELD`] | Room for one item is held. A lone permit begins and ends by one CAS each. |
+//! | [`MORE_HELD`] | Room for several is held, and `held` has their number. |
 //! | [`LOCKED`] | One thread is counting the room, or replacing the oldest item. Other senders stay out, and receivers don't answer "closed" while its item may still come. |
 //!
-//! A plain send expects no flag, so setting one makes its CAS fail. It then takes the lock too, and
-//! subtracts the held room. So holds cost it nothing while there are none.
+//! A plain send expects all three bits to be clear, so setting one makes its CAS fail. It then takes the
+//! lock, and subtracts the held room. So holds cost it nothing while there are none.
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
@@ -17,10 +21,12 @@ use super::position::{Laps, Position};
 use crate::sync::attempt::{Attempt, Check, Refusal, Role};
 use crate::sync::shim::AtomicU64;
 
-pub const HELD: u64 = 1;
-pub const CLOSED: u64 = 2;
-pub const LOCKED: u64 = 4;
-const FLAGS: u64 = HELD | CLOSED | LOCKED;
+pub const CLOSED: u64 = 0b010;
+pub const STATE: u64 = 0b101;
+pub const ONE_HELD: u64 = 0b001;
+pub const MORE_HELD: u64 = 0b101;
+pub const LOCKED: u64 = 0b100;
+const FLAGS: u64 = CLOSED | STATE;
 
 pub struct Ends {
     /// The position of the next pop.
@@ -31,7 +37,7 @@ pub struct Ends {
 struct Senders {
     /// The position of the next push, and the flags.
     tail: AtomicU64,
-    /// For how many items room is held. It changes only under the lock, so it is Relaxed.
+    /// For how many items room is held, in the state `MORE_HELD`. It changes only under the lock, so it is Relaxed.
     held: AtomicU64,
     /// A copy of the ring's, in space that would be padding.
     laps: Laps,
@@ -77,6 +83,18 @@ impl Ends {
         reserve(&self.senders.tail, from.0, to.0)
     }
 
+    /// Holds the room at `tail`. It fails if any flag is set.
+    #[inline]
+    pub fn begin_the_only_hold(&self, tail: Position) -> Attempt {
+        reserve(&self.senders.tail, tail.0, tail.0 | ONE_HELD)
+    }
+
+    /// Moves the tail, and uses the hold up. It fails unless the flags are `ONE_HELD` alone.
+    #[inline]
+    pub fn end_the_only_hold(&self, from: Position, to: Position) -> Attempt {
+        reserve(&self.senders.tail, from.0 | ONE_HELD, to.0)
+    }
+
     /// Why the slot at `tail`, which had no flag, isn't empty.
     #[cold]
     #[inline]
@@ -98,7 +116,7 @@ impl Ends {
             return Refusal::LostRace;
         }
         match (check != Check::Quick).then(|| self.tail()) {
-            Some((tail, flags)) if tail != head || flags & LOCKED != 0 => Refusal::HalfFinished,
+            Some((tail, flags)) if tail != head || flags & STATE == LOCKED => Refusal::HalfFinished,
             Some((_, flags)) if flags & CLOSED != 0 => Refusal::Closed,
             _ => Refusal::WouldBlock,
         }
@@ -109,16 +127,25 @@ impl Ends {
         if role == Role::Receiver {
             // The head never passes the tail, so the two were equal when the tail was read.
             let (head, (tail, flags)) = (self.head(), self.tail());
-            return head == tail && flags & (LOCKED | CLOSED) == 0;
+            return head == tail && flags & CLOSED == 0 && flags != LOCKED;
         }
         match self.tail() {
             (tail, 0) => self.senders.laps.lap_after(self.head()) == tail,
-            (tail, HELD) => {
+            (tail, flags @ (ONE_HELD | MORE_HELD)) => {
                 // The head only frees room, so there was no more when the count was read.
-                let (held, head) = (self.senders.held.load(Relaxed), self.head());
+                let (held, head) = (self.held(flags), self.head());
                 self.tail().0 == tail && self.free_room(head, tail, held) == 0
             }
             _ => false,
+        }
+    }
+
+    /// For how many items room is held, if the tail has these flags and is not locked.
+    #[inline]
+    fn held(&self, flags: u64) -> u64 {
+        match flags & STATE {
+            MORE_HELD => self.senders.held.load(Relaxed),
+            state => u64::from(state == ONE_HELD),
         }
     }
 
@@ -132,10 +159,10 @@ impl Ends {
     pub fn lock_tail(&self) -> Result<TailLock<'_>, Refusal> {
         match self.tail() {
             (_, flags) if flags & CLOSED != 0 => Err(Refusal::Closed),
-            (_, flags) if flags & LOCKED != 0 => Err(Refusal::HalfFinished),
+            (_, flags) if flags & STATE == LOCKED => Err(Refusal::HalfFinished),
             (tail, flags) => {
-                reserve(&self.senders.tail, tail.0 | flags, tail.0 | flags | LOCKED)?;
-                Ok(TailLock { ends: self, tail, held: self.senders.held.load(Relaxed) })
+                reserve(&self.senders.tail, tail.0 | flags, tail.0 | LOCKED)?;
+                Ok(TailLock { ends: self, tail, held: self.held(flags) })
             }
         }
     }
@@ -157,7 +184,7 @@ impl Ends {
     }
 
     pub fn has_held_room(&self) -> bool {
-        self.tail().1 & HELD != 0
+        matches!(self.tail().1 & STATE, ONE_HELD | MORE_HELD)
     }
 
     pub fn is_closed(&self) -> bool {
@@ -187,7 +214,7 @@ impl Drop for TailLock<'_> {
     fn drop(&mut self) {
         let Senders { tail, held, .. } = &*self.ends.senders;
         held.store(self.held, Relaxed);
-        let unlocked = self.tail.0 | if self.held > 0 { HELD } else { 0 };
+        let unlocked = self.tail.0 | [0, ONE_HELD, MORE_HELD][self.held.min(2) as usize];
         // A close may race this.
         let unlock = |(old, flags): (Position, u64)| {
             reserve(tail, old.0 | flags, unlocked | (flags & CLOSED))

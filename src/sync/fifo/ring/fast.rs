@@ -22,7 +22,7 @@
 //!
 //! Every stamp starts as zero, so a large ring can take zeroed pages, and touch none before it must.
 //!
-//! [`ends`](super::ends) has the head and the tail, and what closing and a select's hold do to them.
+//! [`ends`](super::ends) has the head and the tail, and what closing and a permit's hold do to them.
 //! While room for `n` items is held, the `n` slots from the tail on are empty.
 //!
 //! Checked by `loom-tests/channel`.
@@ -31,7 +31,7 @@
 
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use super::ends::{Ends, TailLock};
+use super::ends::{Ends, ONE_HELD, TailLock};
 use super::position::{Laps, Position};
 use super::prefetch::Prefetch;
 use crate::sync::attempt::{Attempt, Check, Refusal};
@@ -103,6 +103,23 @@ impl<T> FastRing<T> {
     fn push_beside_holds(&self, item: &mut Option<T>) -> Attempt {
         let lock = self.lock_beside_an_empty_slot()?;
         // SAFETY: the slots from the tail on are empty, as far as one past the held room.
+        unsafe { self.fill_tail(lock, item) };
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn hold_beside_holds(&self) -> Attempt {
+        self.lock_beside_an_empty_slot()?.held += 1;
+        Ok(())
+    }
+
+    /// # Safety
+    /// The caller holds room in this ring.
+    #[inline(never)]
+    unsafe fn push_held_beside_holds(&self, item: &mut Option<T>) -> Attempt {
+        let mut lock = self.ends.lock_tail()?;
+        lock.held -= 1;
+        // SAFETY: room was held, so the tail's slot is empty.
         unsafe { self.fill_tail(lock, item) };
         Ok(())
     }
@@ -190,18 +207,30 @@ impl<T> FastRing<T> {
         Ok(())
     }
 
+    #[inline]
     pub fn hold(&self) -> Attempt {
-        self.lock_beside_an_empty_slot()?.held += 1;
-        Ok(())
+        match self.ends.tail() {
+            (tail, 0) if self.slot(tail).stamp() == self.laps.stamp(tail) => {
+                self.ends.begin_the_only_hold(tail)
+            }
+            (tail, 0) => Err(self.ends.why_no_room(tail, Check::Exact)),
+            _ => self.hold_beside_holds(),
+        }
     }
 
     /// # Safety
     /// The caller holds room in this ring.
+    #[inline]
     pub unsafe fn push_held(&self, item: &mut Option<T>) -> Attempt {
-        let mut lock = self.ends.lock_tail()?;
-        lock.held -= 1;
-        // SAFETY: room was held, so the tail's slot is empty.
-        unsafe { self.fill_tail(lock, item) };
+        let (tail, ONE_HELD) = self.ends.tail() else {
+            // SAFETY: the caller's condition is the same.
+            return by_address(item, |item| unsafe { self.push_held_beside_holds(item) });
+        };
+        let value = item.as_ref().expect("an item to push");
+        self.ends.end_the_only_hold(tail, self.laps.next(tail))?;
+        // SAFETY: room was held, so the tail's slot is empty, and we alone reserved its position.
+        unsafe { self.slot(tail).fill_slot(value, self.laps.stamp(tail)) };
+        finish_move(item);
         Ok(())
     }
 
