@@ -14,8 +14,8 @@ const LOOKS: u32 = if cfg!(loom) { 1 } else { 8 };
 /// It is ready once the operation has ended. `first` is the refusal of an attempt that this poll has
 /// made already.
 ///
-/// It gives `Pending` in three places. In two, it has just seen that the operation can't go on. In
-/// the third, another thread is in mid-operation.
+/// It gives `Pending` if it has just seen that the operation can't go on, or if
+/// another thread is in mid-operation.
 #[inline(always)]
 pub fn poll(
     waiter: &mut Waiter<'_>,
@@ -34,6 +34,10 @@ pub fn poll(
             Ok(()) | Err(Closed) => return Poll::Ready(()),
             Err(WouldBlock) => {
                 if waiter.register(Caller::Task(waker.clone(), exclusivity)) {
+                    if waiter.put_off_watching() {
+                        waker.wake_by_ref();
+                        return Poll::Pending;
+                    }
                     return pending(waiter, waker);
                 }
             }

@@ -128,13 +128,20 @@ pub struct WaitState {
     registration: Option<Registration>,
     /// An offer for which a select is making an item.
     promise: Option<OfferKey>,
-    /// Its place in [`WaitLists::stalled`](super::WaitLists::stalled).
-    stalled: Option<Ticket>,
+    instead_of_watching: Option<NotWatching>,
     holds_a_wake_up: bool,
     /// How often it has been woken, only to find that another had taken the work.
     futile_wake_ups: u32,
     /// It has succeeded, or has found the FIFO closed.
     has_ended: bool,
+}
+
+/// Why a waiter doesn't watch the other end, though somebody waits there.
+enum NotWatching {
+    /// It has a place in [`WaitLists::stalled`](super::WaitLists::stalled).
+    Stalled(Ticket),
+    /// See [`Waiter::put_off_watching`].
+    PutOff,
 }
 
 /// Where an operation is registered.
@@ -166,7 +173,8 @@ impl WaitState {
     pub fn may_attempt(&mut self, wakers: &Wakers) -> bool {
         match &self.registration {
             Some(Registration::Table(ticket))
-                if self.stalled.is_none() && wakers.has_chosen(ticket) =>
+                if !matches!(self.instead_of_watching, Some(NotWatching::Stalled(_)))
+                    && wakers.has_chosen(ticket) =>
             {
                 (self.registration, self.holds_a_wake_up) = (None, true);
                 true
@@ -232,7 +240,25 @@ impl Waiter<'_> {
     #[inline]
     pub fn watch(&mut self) -> Watch {
         self.leave_the_stalled();
+        self.state.instead_of_watching = None;
         if self.other_end_has_waiters() { self.watch_waiters() } else { Watch::Done }
+    }
+
+    /// For a task that has just registered. If this says yes, it wakes itself in place of a
+    /// [`watch`](Self::watch), and watches at its next poll.
+    ///
+    /// Whoever was woken for the other end's work usually runs in between, so one more waiter would be
+    /// woken in vain. On a rendezvous nobody has been woken yet.
+    #[inline]
+    pub fn put_off_watching(&mut self) -> bool {
+        let is_worth_it = self.state.instead_of_watching.is_none()
+            && self.end.lists.capacity > 0
+            && self.other_end_has_waiters()
+            && !self.end.other().would_block();
+        if is_worth_it {
+            self.state.instead_of_watching = Some(NotWatching::PutOff);
+        }
+        is_worth_it
     }
 
     #[inline]
@@ -268,13 +294,16 @@ impl Waiter<'_> {
     #[cold]
     pub fn join_the_stalled(&mut self, waker: &Waker) -> bool {
         let ticket = self.end.lists.stalled.arm(waker.clone(), Exclusivity::NonExclusive, 0);
-        self.state.stalled = Some(ticket);
+        self.state.instead_of_watching = Some(NotWatching::Stalled(ticket));
         self.end.is_stalled()
     }
 
     #[inline]
     fn leave_the_stalled(&mut self) {
-        if let Some(ticket) = self.state.stalled.take() {
+        let is_stalled = |reason: &mut _| matches!(reason, NotWatching::Stalled(_));
+        if let Some(NotWatching::Stalled(ticket)) =
+            self.state.instead_of_watching.take_if(is_stalled)
+        {
             self.end.lists.stalled.disarm(ticket);
         }
     }
@@ -326,6 +355,9 @@ impl Waiter<'_> {
         let _ = self.unregister();
         if mem::take(&mut self.state.holds_a_wake_up) {
             self.end.pass_on();
+        }
+        if let Some(NotWatching::PutOff) = self.state.instead_of_watching.take() {
+            self.end.other().wake_one_more();
         }
     }
 }
