@@ -1,9 +1,9 @@
 //! A tokio service that hands jobs to a pool of threads, with backpressure, timeouts and a clean
 //! shutdown.
 //!
-//! Each client is a task. It waits for room in the pool's queue, and gives a job up if the pool
-//! stays busy. Each job has a channel for its reply. Then the pool is closed while the clients are
-//! still sending, and every job that was accepted is still answered.
+//! Each client is a task. It reserves room in the pool's queue, makes a job only once it has that, and
+//! gives the job up if the pool stays busy. Each job has a channel for its reply. Then the pool is closed
+//! while the clients are still sending, and every job that was accepted is still answered.
 //!
 //! A future that can go on is always ready. So the task that adds up the results could keep its thread
 //! for as long as results are queued, and it uses tokio's budget to take turns with the others.
@@ -22,12 +22,13 @@ mod service {
     use std::thread;
     use std::time::Duration;
 
-    use lockfree_games::sync::channel::{self, Receiver, SendError, Sender};
+    use lockfree_games::sync::channel::{self, Receiver, Sender, WeakSender};
     use tokio::task::JoinSet;
     use tokio::task::coop::cooperative;
     use tokio::time::{sleep, timeout};
 
     const CLIENT_PATIENCE: Duration = Duration::from_millis(5);
+    const BATCH: usize = 32;
 
     struct Job {
         number: u64,
@@ -38,27 +39,38 @@ mod service {
     async fn client(jobs: Sender<Job>, results: Sender<u64>) -> usize {
         let mut given_up = 0;
         for number in 50_000.. {
+            // The timeout drops the future, which holds no room yet.
+            let Ok(reserved) = timeout(CLIENT_PATIENCE, jobs.reserve_async()).await else {
+                given_up += 1;
+                continue;
+            };
+            let Ok(permit) = reserved else { break };
             let (reply, answer) = channel::bounded(1);
-            // The timeout drops the future, and then the job has not been sent.
-            match timeout(CLIENT_PATIENCE, jobs.send_async(Job { number, reply })).await {
-                Ok(Ok(())) => {
-                    let sum = answer.recv_async().await.expect("an accepted job was lost");
-                    results.send_async(sum).await.expect("the tally ends last");
-                }
-                Ok(Err(SendError(_job))) => break,
-                Err(_elapsed) => given_up += 1,
+            if permit.send(Job { number, reply }).is_err() {
+                break;
             }
+            let sum = answer.recv_async().await.expect("an accepted job was lost");
+            results.send_async(sum).await.expect("the tally ends last");
         }
         given_up
     }
 
     /// Returns the number of results, and the largest.
     async fn tally(results: Receiver<u64>) -> (usize, u64) {
-        let (mut count, mut largest) = (0, 0);
-        while let Ok(sum) = cooperative(results.recv_async()).await {
-            (count, largest) = (count + 1, largest.max(sum));
+        let (mut count, mut largest, mut batch) = (0, 0, Vec::new());
+        while let Ok(more) = cooperative(results.recv_many_async(&mut batch, BATCH)).await {
+            (count, largest) = (count + more, batch.drain(..).fold(largest, u64::max));
         }
         (count, largest)
+    }
+
+    /// Returns the longest queue that it saw. With a weak sender, it doesn't keep the pool open.
+    async fn monitor(jobs: WeakSender<Job>, closed: impl Future<Output = ()>) -> usize {
+        let (mut longest, mut closed) = (0, std::pin::pin!(closed));
+        while timeout(Duration::from_millis(10), &mut closed).await.is_err() {
+            longest = longest.max(jobs.upgrade().map_or(0, |jobs| jobs.len()));
+        }
+        longest
     }
 
     /// Sums each number's divisors, until the pool is closed and empty. Returns how many jobs it ran.
@@ -78,8 +90,10 @@ mod service {
         let workers = [queue.clone(), queue].map(|queue| thread::spawn(|| worker(queue)));
         let (results, to_tally) = channel::unbounded();
         let clients: JoinSet<_> = (0..50).map(|_| client(jobs.clone(), results.clone())).collect();
+        println!("{} clients and {} workers", results.sender_count() - 1, jobs.receiver_count());
         drop(results);
         let tally = tokio::spawn(tally(to_tally));
+        let monitor = tokio::spawn(monitor(jobs.downgrade(), jobs.closed()));
 
         sleep(Duration::from_millis(300)).await;
         jobs.close();
@@ -90,6 +104,7 @@ mod service {
         let run: usize = workers.map(|worker| worker.join().unwrap()).iter().sum();
         println!("{run} jobs run, {answered} answered and {given_up} given up");
         println!("the largest sum of divisors was {largest}");
-        assert_eq!(run, answered, "a job that was given up was run all the same");
+        println!("the longest queue had {} jobs", monitor.await.unwrap());
+        assert_eq!(run, answered, "a job was run, but its answer was lost");
     }
 }

@@ -13,7 +13,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::task::{Context, Poll, Wake, Waker};
 
 use lockfree_games::sync::channel::{
-    Bounded, Flavor, LockFree, Receiver, RecvFuture, SendFuture, Sender,
+    Bounded, Flavor, LockFree, Receiver, RecvFuture, RecvManyFuture, SendFuture, Sender,
 };
 use lockfree_games::sync::shim::{AtomicU32, futex, note, yield_now};
 #[cfg(feature = "futures")]
@@ -23,6 +23,10 @@ use {futures_core::Stream, futures_sink::Sink, std::future::poll_fn};
 pub trait Async: Flavor + Sized {
     fn recv(receiver: &mut Receiver<u8, Self>) -> RecvFuture<'_, u8, Self>;
     fn send(sender: &mut Sender<u8, Self>, item: u8) -> SendFuture<'_, u8, Self>;
+    fn recv_two<'a>(
+        receiver: &'a mut Receiver<u8, Self>,
+        items: &'a mut Vec<u8>,
+    ) -> RecvManyFuture<'a, u8, Self>;
 }
 
 macro_rules! impl_async {
@@ -34,6 +38,13 @@ macro_rules! impl_async {
 
             fn send(sender: &mut Sender<u8, Self>, item: u8) -> SendFuture<'_, u8, Self> {
                 sender.send_async(item)
+            }
+
+            fn recv_two<'a>(
+                receiver: &'a mut Receiver<u8, Self>,
+                items: &'a mut Vec<u8>,
+            ) -> RecvManyFuture<'a, u8, Self> {
+                receiver.recv_many_async(items, 2)
             }
         }
     )*};
@@ -78,6 +89,32 @@ impl Task {
         let handle = Rc::new(RefCell::new(sender.clone()));
         Self::new(handle.clone(), async move {
             F::send(&mut handle.borrow_mut(), item).await.ok().map(|()| item)
+        })
+    }
+
+    /// It gives the sum of a batch of at most two.
+    pub fn receiving_many<F: Async>(receiver: &Receiver<u8, F>) -> Self {
+        let (handle, mut items) = (Rc::new(RefCell::new(receiver.clone())), Vec::new());
+        Self::new(handle.clone(), async move {
+            F::recv_two(&mut handle.borrow_mut(), &mut items).await.ok()?;
+            Some(items.iter().sum())
+        })
+    }
+
+    /// It sends `item` as soon as it has a permit.
+    pub fn reserving<F: Flavor>(sender: &Sender<u8, F>, item: u8) -> Self {
+        let handle = Rc::new(sender.clone());
+        Self::new(handle.clone(), async move {
+            handle.reserve_async().await.ok()?.send(item).ok().map(|()| item)
+        })
+    }
+
+    /// It has no handle.
+    pub fn awaiting_the_close<F: Flavor>(sender: &Sender<u8, F>) -> Self {
+        let closed = sender.closed();
+        Self::new(Rc::new(()), async move {
+            closed.await;
+            None
         })
     }
 

@@ -23,11 +23,13 @@ mod force_send;
 mod futures;
 mod home_cells;
 mod one_order;
+mod permits;
 mod rendezvous;
 mod select;
 mod send_arms;
 mod timeouts;
 mod unbounded;
+mod watching;
 
 use lockfree_games::sync::channel::{Flavor, Receiver, Sender, without_polling};
 

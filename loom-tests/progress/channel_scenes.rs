@@ -185,9 +185,49 @@ pub fn lock_free_send_arm_beside_another() -> Scene {
     channel_scene(lock_free(2), &[], send_arm, send_arm)
 }
 
-/// Each locks the tail.
+/// The second to hold room locks the tail.
 pub fn fast_send_arm_beside_another() -> Scene {
-    channel_scene(bounded(2), &[], send_arm, send_arm)
+    beside_a_permit(bounded(3), send_arm)
+}
+
+fn beside_a_permit<F: Flavor>(channel: Channel<F>, work: fn(&Channel<F>)) -> Scene {
+    let (permit, theirs) = (channel.0.try_reserve().unwrap(), channel.clone());
+    Scene::suspending(move || work(&theirs)).running(move || {
+        let _held = &permit;
+        work(&channel);
+    })
+}
+
+fn send_by_a_permit<F: Flavor>((sender, _): &Channel<F>) {
+    let _ = sender.try_reserve().map(|permit| permit.send(1));
+}
+
+pub fn fast_permit_beside_others() -> Scene {
+    beside_a_permit(bounded(3), send_by_a_permit)
+}
+
+pub fn lock_free_permit_beside_another() -> Scene {
+    channel_scene(lock_free(2), &[], send_by_a_permit, send_by_a_permit)
+}
+
+pub fn rendezvous_permit_beside_another() -> Scene {
+    channel_scene(bounded(0), &[], send_by_a_permit, send_by_a_permit)
+}
+
+pub fn unbounded_permit_beside_another() -> Scene {
+    channel_scene(unbounded(), &[], send_by_a_permit, send_by_a_permit)
+}
+
+fn upgrade<F: Flavor>((sender, _): &Channel<F>) {
+    assert!(sender.downgrade().upgrade().is_some() && sender.sender_count() > 0);
+}
+
+pub fn upgrade_beside_another() -> Scene {
+    channel_scene(bounded(1), &[], upgrade, upgrade)
+}
+
+pub fn lock_free_upgrade_beside_another() -> Scene {
+    channel_scene(lock_free(1), &[], upgrade, upgrade)
 }
 
 /// The task comes, waits and leaves.
@@ -283,6 +323,22 @@ pub fn poll_beside_another() -> Scene {
     Scene::suspending(move || poll(&mut theirs)).running(move || {
         poll(&mut ours);
         assert!(!channel.0.is_closed());
+    })
+}
+
+pub fn batch_beside_a_send() -> Scene {
+    let channel = bounded(2);
+    channel.0.try_send(1).unwrap();
+    let mut task = Task::receiving_many(&channel.1);
+    Scene::suspending(move || try_send(&channel)).running(move || assert!(task.poll().is_ready()))
+}
+
+pub fn closed_beside_a_close() -> Scene {
+    let channel = bounded(1);
+    let mut task = Task::awaiting_the_close(&channel.0).waiting();
+    Scene::suspending(move || close(&channel)).running(move || {
+        poll(&mut task);
+        task.cancel();
     })
 }
 

@@ -63,11 +63,17 @@ rows! {
         [rendezvous_poll_beside_a_send, rendezvous_drop_beside_a_send];
     future_poll: "The other channels' futures", "one `poll`", [
         fast_poll_beside_a_send, lock_free_poll_beside_a_send, unbounded_poll_beside_a_send,
-        poll_beside_another
+        poll_beside_another, batch_beside_a_send, closed_beside_a_close
     ];
     future_drop: "The other channels' futures", "dropping one",
         [fast_drop_beside_a_send, lock_free_drop_beside_a_send, unbounded_drop_beside_a_send];
     future_await: "The other channels' futures", "awaiting one", [await_beside_a_send];
+    permits: "`Permit`", "reserving, sending and dropping", [
+        fast_permit_beside_others, lock_free_permit_beside_another, rendezvous_permit_beside_another
+    ];
+    unbounded_permits: "`Permit`", "the same on `unbounded`", [unbounded_permit_beside_another];
+    upgrade: "`WeakSender`", "`downgrade`, `upgrade`, and the counts", [upgrade_beside_another];
+    lock_free_upgrade: "`WeakSender`", "`upgrade` on `lock_free`", [lock_free_upgrade_beside_another];
     select: "`select!`, `Selector`", "with or without a `default`",
         [select_beside_a_send, select_with_a_default_beside_a_send];
     send_arm: "`select!`, `Selector`", "a send arm on `bounded(n)` or `lock_free`",

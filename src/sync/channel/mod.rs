@@ -7,9 +7,9 @@
 //! | [`unbounded()`](unbounded) | any number | Senders that must never wait for room. |
 //! | [`lock_free(n)`](lock_free) | exactly `n` items | Signal handlers and real-time threads: no suspended thread can stop a `try_send` or `try_recv`. |
 //!
-//! All have timeouts, batches, [futures](Receiver::recv_async) and [`select!`], and there are [timers](after). The names follow
+//! All have timeouts, batches, [permits](Sender::reserve), [futures](Receiver::recv_async) and [`select!`], and there are [timers](after). The names follow
 //! crossbeam-channel, and the errors are `std::sync::mpsc`'s. [The migration guide](crate::migration) lists what differs
-//! from crossbeam-channel and flume.
+//! from crossbeam-channel, flume, tokio's mpsc and async-channel.
 //!
 //! ```
 //! use lockfree_games::sync::channel;
@@ -39,11 +39,13 @@
 //!   that gives up wakes one more waiter too.
 //! - **An idle channel wakes nobody,** and any other step of a call wakes at most two futures. Streams
 //!   and sinks are not counted: any number may be woken. Neither are futures that began to wait while a
-//!   send arm was making its item.
+//!   permit was held, or a send arm was making its item.
 //! - **A send arm that has won never waits for a receiver to come,** and holds up no other pair. With a
 //!   capacity of zero, a task that makes an arm win may be cancelled, or may take another sender's item.
 //!   The arm's item is then kept for the next receiver, and the arm gets `Ok`. A receiver that waits
 //!   for one arm's item makes no second arm win.
+//! - **A [`Permit`] waits for no room and no receiver either.** A send arm has one. With a capacity of zero,
+//!   one from `reserve` differs in one way: no receiver has to wait for its item, not even a thread.
 //! - **A waiter keeps its place** when it is polled again, and later waiters can't keep its wake-up
 //!   from it for ever. Waiters are not served in order, and a wake-up reserves nothing: a caller that
 //!   never has to wait can overtake them all. With a capacity of zero, a send that finds a thread waiting
@@ -151,7 +153,7 @@ pub mod __private {
 /// receiver has the item, and an error means that none has. A receiving task takes its item only
 /// when it is polled, so `try_send` can meet a waiting thread, but not a waiting task. A sending
 /// task's item can be taken between two polls: see [`SendFuture::cancel`]. If a [`select!`] sends to a
-/// task, `Ok` means only that the channel has accepted the item.
+/// task, or a [`Permit`] sends, `Ok` means only that the channel has accepted the item.
 ///
 /// ```
 /// let (tx, rx) = lockfree_games::sync::channel::bounded(0);
@@ -194,7 +196,7 @@ pub fn unbounded<T>() -> (Sender<T>, Receiver<T>) {
 /// may lock or allocate: tokio's does. So let a handler send only to threads. They may wait in `recv`
 /// or in [`select!`].
 ///
-/// Room that a select's send arm holds counts as taken. The arm itself is not lock-free, because it
+/// Room that a [`Permit`] or a select's send arm holds counts as taken. Neither is lock-free, because each
 /// clones its handle.
 ///
 /// Each handle owns room for one more item, so it is `Send` but not `Sync`. Give each thread a

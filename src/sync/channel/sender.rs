@@ -103,8 +103,8 @@ impl<T, F: Flavor> Sender<T, F> {
     /// [`len`](Self::len) may be one less while it runs.
     ///
     /// Where no item can be displaced, the one that comes back is `item` itself. That is so if the
-    /// capacity is zero and no thread waits to receive, or if selects hold all the room while they make
-    /// their items. On a `lock_free` channel it is enough that they hold all the free room.
+    /// capacity is zero and no thread waits to receive, or if permits and send arms hold all the
+    /// room. On a `lock_free` channel it is enough that they hold all the free room.
     ///
     /// # Errors
     /// As [`send`](Self::send). The channel then keeps its items.

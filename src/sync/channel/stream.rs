@@ -41,9 +41,15 @@ impl<T, F: Flavor> Receiver<T, F> {
 impl<T, F: Flavor> Sender<T, F> {
     /// A sink that sends its items. It needs the feature `futures`.
     ///
-    /// It is ready only while the channel has room, so sinks don't add to the capacity. But it
-    /// reserves nothing. If another sender takes that room first, or the capacity is zero, the sink
-    /// holds one item until it is flushed. Closing it lets go of this one sender.
+    /// It is ready only while the channel has room. But it reserves nothing, because an idle sink would
+    /// then keep that room from other senders. So several sinks can be told "ready" for one free slot.
+    ///
+    /// If the room has gone by the time of `start_send`, or the capacity is zero, the sink keeps that one
+    /// item itself. It is neither ready nor flushed until the channel has taken the item. So the channel
+    /// never holds more than its capacity, but each sink may hold one item more. For a strict limit, use
+    /// [`reserve_async`](Self::reserve_async).
+    ///
+    /// Closing the sink lets go of this one sender.
     ///
     /// ```
     /// # use futures::SinkExt;

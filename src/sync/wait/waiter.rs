@@ -273,6 +273,11 @@ impl Waiter<'_> {
     fn watch_waiters(&self) -> Watch {
         let other = self.end.other();
         if other.would_block() {
+            // A rendezvous is often without work at both ends, so no notify comes to clear the places of
+            // waiters that have left.
+            if self.end.lists.capacity == 0 && !other.list().wakers.has_more_waiters_than(0) {
+                return Watch::Done;
+            }
             return if self.end.is_stalled() { Watch::Stalled } else { Watch::Again };
         }
         other.notify(1);

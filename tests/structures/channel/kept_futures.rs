@@ -115,7 +115,8 @@ fn a_blocked_task_wakes_one_more_at_each_poll_and_then_rests<K: Kind>() {
     let idle = Vec::from_iter((0..100).map(|_| Task::receiving::<K>(&rx).waiting()));
     (0..tx.capacity()).for_each(|_| tx.send(0).unwrap());
     let mut sending = Task::sending::<K>(&tx, 1);
-    for woken in tx.capacity() + 1..110 {
+    // Where one receiver has been woken already, the first poll wakes only its own task.
+    for woken in 1..110 {
         sending.flag.clear();
         assert!(sending.poll_once().is_pending());
         assert_eq!(idle.iter().filter(|task| task.is_woken()).count(), woken.min(100));

@@ -1,6 +1,8 @@
 //! The kinds of channel, for tests that are generic over them.
 
-use lockfree_games::sync::channel::{self, Flavor, Receiver, RecvFuture, SendFuture, Sender};
+use lockfree_games::sync::channel::{
+    self, Flavor, Receiver, RecvFuture, RecvManyFuture, SendFuture, Sender,
+};
 
 pub type Tx<T, K> = Sender<T, <K as Kind>::Flavor>;
 pub type Rx<T, K> = Receiver<T, <K as Kind>::Flavor>;
@@ -18,6 +20,12 @@ pub trait Kind: Clone + Send + Sync + 'static {
     fn send_async<T>(tx: &mut Tx<T, Self>, item: T) -> SendFuture<'_, T, Self::Flavor>;
 
     fn recv_async<T>(rx: &mut Rx<T, Self>) -> RecvFuture<'_, T, Self::Flavor>;
+
+    fn recv_many_async<'a, T>(
+        rx: &'a mut Rx<T, Self>,
+        items: &'a mut Vec<T>,
+        limit: usize,
+    ) -> RecvManyFuture<'a, T, Self::Flavor>;
 
     /// A channel with no room left. Its items are zeroes.
     fn full(capacity: usize) -> (Tx<u32, Self>, Rx<u32, Self>) {
@@ -49,6 +57,14 @@ macro_rules! kind {
 
             fn recv_async<T>(rx: &mut Rx<T, Self>) -> RecvFuture<'_, T, Self::Flavor> {
                 rx.recv_async()
+            }
+
+            fn recv_many_async<'a, T>(
+                rx: &'a mut Rx<T, Self>,
+                items: &'a mut Vec<T>,
+                limit: usize,
+            ) -> RecvManyFuture<'a, T, Self::Flavor> {
+                rx.recv_many_async(items, limit)
             }
         }
     };

@@ -25,6 +25,7 @@ macro_rules! on {
 }
 
 mod basics;
+mod batches;
 mod cancelling;
 #[cfg(feature = "futures")]
 mod contract;
@@ -38,8 +39,10 @@ mod linearizable;
 mod linearizable_rendezvous;
 #[cfg(feature = "futures")]
 mod peers;
+mod permits;
 mod rendezvous;
 mod rendezvous_arms;
+mod rendezvous_permits;
 mod runtimes;
 mod select;
 mod select_syntax;
@@ -55,3 +58,4 @@ mod traits;
 mod waiters;
 mod wake_ups;
 mod waker_code;
+mod watching;

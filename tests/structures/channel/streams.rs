@@ -23,6 +23,7 @@ on!(all:
 );
 on!(rings:
     the_capacity_binds_however_many_sinks_there_are,
+    sinks_that_were_ready_together_are_flushed_one_at_a_time,
     a_sink_that_loses_its_room_holds_the_item_until_it_is_flushed,
     a_ready_sink_that_is_dropped_wakes_the_next_task,
 );
@@ -88,6 +89,21 @@ fn the_capacity_binds_however_many_sinks_there_are<K: Kind>() {
     let accepted = sinks.iter_mut().zip(0..).filter_map(|(sink, n)| sink.feed(n).now_or_never());
     assert_eq!(accepted.count(), 3);
     assert!(rx.try_iter().eq(0..3));
+}
+
+/// None of them holds room, so each must accept its item. The channel takes no more than it has room for.
+fn sinks_that_were_ready_together_are_flushed_one_at_a_time<K: Kind>() {
+    let ((tx, rx), flag) = (K::channel(1), Arc::<Flag>::default());
+    let mut sinks = [(); 100].map(|()| tx.clone().into_sink());
+    for sink in &mut sinks {
+        assert_eq!(flag.run(|context| sink.poll_ready_unpin(context)), Ready(Ok(())));
+    }
+    assert!(tx.try_reserve().is_ok(), "an idle sink has kept the room");
+    sinks.iter_mut().zip(0..).for_each(|(sink, n)| sink.start_send_unpin(n).unwrap());
+    for received in 0..100 {
+        let flushed = sinks.iter_mut().filter_map(|sink| sink.flush().now_or_never()).count();
+        assert_eq!((flushed, rx.len(), rx.try_recv()), (received + 1, 1, Ok(received)));
+    }
 }
 
 fn a_sink_that_loses_its_room_holds_the_item_until_it_is_flushed<K: Kind>() {

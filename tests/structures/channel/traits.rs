@@ -6,7 +6,8 @@ use std::marker::PhantomPinned;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use lockfree_games::sync::channel::{
-    Bounded, Flavor, IntoIter, Iter, LockFree, Receiver, RecvFuture, SendFuture, Sender, TryIter,
+    Bounded, ClosedFuture, Flavor, IntoIter, Iter, LockFree, Permit, Receiver, RecvFuture,
+    RecvManyFuture, ReserveFuture, SendFuture, Sender, TryIter, WeakSender,
 };
 use lockfree_games::sync::{EventCount, Queue};
 
@@ -21,7 +22,13 @@ fn cloneable<T: Clone>() {}
 
 #[test]
 fn handles_have_the_promised_traits() {
-    type Owners<F> = (Sender<SendOnly, F>, Receiver<SendOnly, F>, IntoIter<SendOnly, F>);
+    type Owners<F> = (
+        Sender<SendOnly, F>,
+        Receiver<SendOnly, F>,
+        IntoIter<SendOnly, F>,
+        Permit<SendOnly, F>,
+        WeakSender<SendOnly, F>,
+    );
     type Borrowers<F> = (Iter<'static, SendOnly, F>, TryIter<'static, SendOnly, F>);
     handle::<(Owners<Bounded>, Owners<LockFree>)>();
     unwind_safe::<(Borrowers<Bounded>, Borrowers<LockFree>)>();
@@ -40,6 +47,9 @@ fn the_queue_and_the_event_count_have_the_promised_traits() {
 fn futures_are_send_and_unpin_on_every_flavor() {
     fn check<F: Flavor>() {
         sendable::<(SendFuture<'_, SendOnly, F>, RecvFuture<'_, SendOnly, F>)>();
+        sendable::<(RecvManyFuture<'_, SendOnly, F>, ReserveFuture<'_, SendOnly, F>)>();
+        sendable::<ClosedFuture<SendOnly, F>>();
+        shared::<WeakSender<SendOnly, F>>();
         #[cfg(feature = "futures")]
         {
             use lockfree_games::sync::channel::{RecvStream, SendSink};

@@ -8,7 +8,7 @@ use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use lockfree_games::sync::channel::{RecvError, SendError};
+use lockfree_games::sync::channel::{Flavor, Permit, RecvError, SendError, Sender};
 
 use super::kinds::{Kind, Rx, Tx};
 
@@ -116,6 +116,13 @@ impl Task<Result<(), SendError<u32>>> {
     pub fn sending<K: Kind>(tx: &Tx<u32, K>, item: u32) -> Self {
         let mut tx = tx.clone();
         Self::new(async move { K::send_async(&mut tx, item).await })
+    }
+}
+
+impl<F: Flavor> Task<Result<Permit<u32, F>, SendError<()>>> {
+    pub fn reserving(tx: &Sender<u32, F>) -> Self {
+        let tx = tx.clone();
+        Self::new(async move { tx.reserve_async().await })
     }
 }
 

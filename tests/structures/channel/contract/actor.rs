@@ -1,23 +1,30 @@
 //! A future, a stream or a sink that is polled by hand, beside the model.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
 use futures::future::LocalBoxFuture;
 use futures::{FutureExt, SinkExt, StreamExt};
-use lockfree_games::sync::channel::{RecvStream, SendSink};
+use lockfree_games::sync::channel::{Permit, RecvStream, SendSink};
 
-use super::model::{Answer, Model};
+use super::model::{Answer, BATCH, Model};
 use crate::channel::kinds::{Kind, Rx, Tx};
 use crate::channel::waiters::Flag;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Species {
     Receive,
+    ReceiveMany,
     Send,
+    Reserve,
     Stream,
     Sink,
 }
+
+/// The permits that are held.
+pub type Permits<K> = Rc<RefCell<Vec<Permit<u32, <K as Kind>::Flavor>>>>;
 
 enum Body<K: Kind> {
     Future(LocalBoxFuture<'static, Answer>),
@@ -37,28 +44,48 @@ pub struct Actor<K: Kind> {
     pub is_ready: bool,
     /// It is never polled again.
     pub is_kept: bool,
-    /// Whether arms held all the room at its last poll.
+    /// Whether arms and permits held all the room at its last poll.
     pub began_in_a_stall: bool,
     /// It says whether another has woken the actor since its last poll.
     pub flag: Arc<Flag>,
-    has_woken_itself: bool,
+    pub has_woken_itself: bool,
+    /// Whether its last poll left the other end to its next one.
+    pub owes_a_wake_up: bool,
     body: Body<K>,
 }
 
 impl<K: Kind> Actor<K> {
-    pub fn new(species: Species, id: u32, tx: &Tx<u32, K>, rx: &Rx<u32, K>) -> Self {
-        let (mut tx, mut rx) = (tx.clone(), rx.clone());
-        let body =
-            match species {
-                Species::Receive => Body::Future(Box::pin(async move {
-                    K::recv_async(&mut rx).await.map_or(Answer::Closed, Answer::Item)
-                })),
-                Species::Send => Body::Future(Box::pin(async move {
-                    Answer::of_send(K::send_async(&mut tx, id).await)
-                })),
-                Species::Stream => Body::Stream(rx.into_stream()),
-                Species::Sink => Body::Sink(tx.into_sink()),
-            };
+    pub fn new(
+        species: Species,
+        id: u32,
+        tx: &Tx<u32, K>,
+        rx: &Rx<u32, K>,
+        permits: &Permits<K>,
+    ) -> Self {
+        let (mut tx, mut rx, permits) = (tx.clone(), rx.clone(), Rc::clone(permits));
+        let body = match species {
+            Species::Receive => Body::Future(Box::pin(async move {
+                K::recv_async(&mut rx).await.map_or(Answer::Closed, Answer::Item)
+            })),
+            Species::Send => {
+                Body::Future(Box::pin(
+                    async move { Answer::of_send(K::send_async(&mut tx, id).await) },
+                ))
+            }
+            Species::ReceiveMany => Body::Future(Box::pin(async move {
+                let mut items = Vec::new();
+                let count = K::recv_many_async(&mut rx, &mut items, BATCH).await;
+                assert_eq!(count.unwrap_or(0), items.len());
+                count.map_or(Answer::Closed, |_| {
+                    Answer::Batch(std::array::from_fn(|i| items.get(i).copied()))
+                })
+            })),
+            Species::Reserve => Body::Future(Box::pin(async move {
+                Answer::of_send(tx.reserve_async().await.map(|new| permits.borrow_mut().push(new)))
+            })),
+            Species::Stream => Body::Stream(rx.into_stream()),
+            Species::Sink => Body::Sink(tx.into_sink()),
+        };
         let item = (species == Species::Send).then_some(id);
         Self {
             species,
@@ -70,12 +97,13 @@ impl<K: Kind> Actor<K> {
             began_in_a_stall: false,
             flag: Arc::default(),
             has_woken_itself: false,
+            owes_a_wake_up: false,
             body,
         }
     }
 
     pub fn sends(&self) -> bool {
-        matches!(self.species, Species::Send | Species::Sink)
+        matches!(self.species, Species::Send | Species::Reserve | Species::Sink)
     }
 
     pub fn is_future(&self) -> bool {
@@ -103,7 +131,14 @@ impl<K: Kind> Actor<K> {
         let waker = Waker::from(Arc::clone(&self.flag));
         let context = &mut Context::from_waker(&waker);
         let (polled, expected) = match (&mut self.body, self.item) {
-            (Body::Future(future), None) => (future.poll_unpin(context), model.poll_recv(self.id)),
+            (Body::Future(future), None) => {
+                let expected = match self.species {
+                    Species::Reserve => model.try_reserve(),
+                    Species::ReceiveMany => model.poll_recv_many(self.id),
+                    _ => model.poll_recv(self.id),
+                };
+                (future.poll_unpin(context), expected)
+            }
             (Body::Future(future), Some(item)) => {
                 (future.poll_unpin(context), model.poll_send(item))
             }
@@ -124,6 +159,7 @@ impl<K: Kind> Actor<K> {
             }
         };
         self.is_waiting = polled.is_pending();
+        self.owes_a_wake_up &= self.is_waiting;
         (self.has_woken_itself, self.began_in_a_stall) = (self.flag.is_woken(), model.is_stalled());
         self.flag.clear();
         self.item.take_if(|_| polled.is_ready());

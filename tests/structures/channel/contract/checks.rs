@@ -1,7 +1,7 @@
 //! Whom a step must wake, and whom it may.
 
-use super::actor::Actor;
-use super::model::Answer;
+use super::actor::{Actor, Species};
+use super::model::{Answer, BATCH};
 use super::world::{Step, World};
 use crate::channel::kinds::Kind;
 
@@ -17,36 +17,57 @@ impl<K: Kind> World<K> {
         // The end of an operation that may have to wait: whether it sends.
         let caller = match step {
             Step::Poll { index, .. } => Some(self.actors[index].sends()),
-            Step::TrySend | Step::TryRecv => Some(matches!(step, Step::TrySend)),
+            Step::TrySend | Step::TryReserve => Some(true),
+            Step::TryRecv => Some(false),
+            Step::Drop(index) if self.actors[index].owes_a_wake_up => {
+                Some(self.actors[index].sends())
+            }
             _ => None,
         };
+        let most_woken = self.most_woken_by(step);
 
         let answer = self.apply(step, id);
 
         let woken = self.actors.iter().filter(|a| asleep.contains(&a.id) && a.flag.is_woken());
         let counted = Vec::from_iter(woken.clone().filter(|a| !beside_an_arm.contains(&a.id)));
-        self.check_that_few_were_woken(step, &counted);
+        self.check_that_few_were_woken(most_woken, &counted);
         self.check_that_nobody_sleeps_beside_work();
-        if let Some(sends) = caller.filter(|_| answer == Answer::NotReady) {
+        let mut relies_on_another = false;
+        if let Some(sends) =
+            caller.filter(|_| answer == Answer::NotReady || matches!(step, Step::Drop(_)))
+        {
             let woke_one = woken.clone().any(|actor| actor.sends() != sends && actor.is_future());
             let had_to = self.work_at(!sends) > 0 && self.sleepers_at(!sends).next().is_some();
             // One that the end of a stall has woken is still in its own end's table too.
             let was_stalled = |actor: &Actor<K>| actor.sends() != sends && actor.began_in_a_stall;
             let woke_one = woke_one || self.actors.iter().any(was_stalled);
-            self.check(woke_one || !had_to, "it relies on a future that was woken before");
+            relies_on_another = had_to && !woke_one;
         }
-        woken.map(|actor| actor.id).collect()
+        let woken = woken.map(|actor| actor.id).collect();
+        // A task may leave that to its next poll, or to its drop, but only once.
+        if let (Step::Poll { index, .. }, Answer::NotReady) = (step, answer) {
+            let actor = &mut self.actors[index];
+            actor.owes_a_wake_up =
+                relies_on_another && actor.has_woken_itself && !actor.owes_a_wake_up;
+            relies_on_another &= !actor.owes_a_wake_up;
+        }
+        self.check(!relies_on_another, "it relies on a future that was woken before");
+        woken
     }
 
-    fn check_that_few_were_woken(&self, step: Step, woken: &[&Actor<K>]) {
-        let have_work = woken.iter().all(|actor| actor.can_go_on(&self.model));
-        self.check(have_work, "it woke a waiter that can't go on");
-        let most = match step {
+    fn most_woken_by(&self, step: Step) -> usize {
+        match step {
             Step::Close => usize::MAX,
             Step::StartArm if self.model.capacity == 0 => usize::MAX,
             Step::RecvMany(limit) => limit,
+            Step::Poll { index, .. } if self.actors[index].species == Species::ReceiveMany => BATCH,
             _ => 2,
-        };
+        }
+    }
+
+    fn check_that_few_were_woken(&self, most: usize, woken: &[&Actor<K>]) {
+        let have_work = woken.iter().all(|actor| actor.can_go_on(&self.model));
+        self.check(have_work, "it woke a waiter that can't go on");
         let futures = woken.iter().filter(|actor| actor.is_future()).count();
         self.check(futures <= most, "it woke too many futures");
     }

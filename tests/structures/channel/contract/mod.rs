@@ -23,6 +23,7 @@ const MOST_ARMS: usize = 3;
 
 on!(all:
     random_histories_keep_the_contract,
+    random_histories_with_permits_keep_the_contract,
     random_histories_with_send_arms_keep_the_contract,
     a_needless_poll_changes_nobodys_turn,
 );
@@ -31,6 +32,8 @@ on!(all:
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Extra {
     Nothing,
+    Permits,
+    /// With permits too.
     SendArms,
     /// Each step is followed by a poll of one actor that is asleep and can't go on.
     Heartbeat,
@@ -43,6 +46,10 @@ fn run_every_seed<K: Kind>(extra: Extra) {
 
 fn random_histories_keep_the_contract<K: Kind>() {
     run_every_seed::<K>(Extra::Nothing);
+}
+
+fn random_histories_with_permits_keep_the_contract<K: Kind>() {
+    run_every_seed::<K>(Extra::Permits);
 }
 
 /// Another test's late wake call could make a waiting select renew its offer, and so lose its place.
@@ -65,6 +72,7 @@ fn run<K: Kind>(seed: u64, extra: Extra) -> Vec<(u32, u32)> {
     let plan = Plan {
         share_of_sends: random.random_range(0.2..0.8),
         most_actors: random.random_range(4..=30),
+        has_permits: matches!(extra, Extra::Permits | Extra::SendArms),
         has_arms: extra == Extra::SendArms,
     };
     let mut wake_ups = Vec::new();
@@ -88,6 +96,7 @@ struct Plan {
     /// Some histories keep the channel full, and some keep it empty.
     share_of_sends: f64,
     most_actors: usize,
+    has_permits: bool,
     has_arms: bool,
 }
 
@@ -100,8 +109,14 @@ impl Plan {
         let index = random.random_range(0..actors.len().max(1));
         let (actor, may_start) = (actors.get(index), actors.len() < self.most_actors);
         let live = actor.filter(|actor| !actor.is_kept);
+        let has_permits = self.has_permits && model.capacity > 0;
         Some(match random.random_range(0..1000) {
             0..2 => Step::Close,
+            2..6 => Step::AwaitClose { as_a_sender: sends },
+            6..40 if may_start && has_permits => {
+                either(Step::Start(Species::Reserve), Step::Start(Species::ReceiveMany))
+            }
+            6..40 if may_start => Step::Start(Species::ReceiveMany),
             2..140 if may_start => {
                 either(Step::Start(Species::Send), Step::Start(Species::Receive))
             }
@@ -117,10 +132,12 @@ impl Plan {
                 index: random.random_range(0..arms.len()),
                 makes_its_item: random.random_bool(0.7),
             },
-            900..940 if sends && arms.is_empty() => Step::ForceSend,
+            900..940 if sends && arms.is_empty() && model.permits == 0 => Step::ForceSend,
             900..940 if model.items() > 0 && arms.iter().all(|arm| arm.has_won) => {
                 Step::RecvMany(random.random_range(1..=3))
             }
+            940..955 if has_permits => Step::TryReserve,
+            955.. if model.permits > 0 => Step::EndPermit { sends: random.random_bool(0.7) },
             ..800 if live.is_some() => Step::Poll { index, new_waker: random.random_bool(0.2) },
             _ => either(Step::TrySend, Step::TryRecv),
         })

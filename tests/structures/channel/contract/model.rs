@@ -8,10 +8,14 @@ pub enum Answer {
     /// `Pending`, full or empty.
     NotReady,
     Closed,
-    /// A send has succeeded, or a sink is ready.
+    /// A send or a reserve has succeeded, or a sink is ready.
     Done,
     Item(u32),
+    Batch([Option<u32>; BATCH]),
 }
+
+/// The limit of a task that receives many.
+pub const BATCH: usize = 3;
 
 impl Answer {
     pub fn of_send<E>(result: Result<(), E>) -> Self {
@@ -30,6 +34,8 @@ enum Offer {
 pub struct Model {
     pub capacity: usize,
     pub is_closed: bool,
+    /// How many are held. `rendezvous_permits.rs` has a model for those at capacity zero.
+    pub permits: usize,
     /// With a capacity of zero, these are the items that arms have made for tasks.
     items: VecDeque<u32>,
     /// Oldest first.
@@ -52,7 +58,7 @@ impl Model {
 
     /// How many new sends could end now.
     pub fn room(&self) -> usize {
-        let taken = self.items.len() + self.winners.len();
+        let taken = self.items.len() + self.winners.len() + self.permits;
         if self.is_closed { usize::MAX } else { self.capacity.saturating_sub(taken) }
     }
 
@@ -64,7 +70,7 @@ impl Model {
         self.is_closed || !self.items.is_empty() || self.first_offer_of_a_task().is_some()
     }
 
-    /// Whether arms hold all the room.
+    /// Whether arms and permits hold all the room.
     pub fn is_stalled(&self) -> bool {
         self.capacity > 0 && self.room() == 0 && self.items() == 0
     }
@@ -140,6 +146,32 @@ impl Model {
             self.offers.push_front(offer);
         }
         self.try_recv()
+    }
+
+    pub fn poll_recv_many(&mut self, task: u32) -> Answer {
+        let first = self.poll_recv(task);
+        let Answer::Item(first) = first else { return first };
+        let mut batch = [None; BATCH];
+        batch[0] = Some(first);
+        for place in &mut batch[1..] {
+            if let Some(Answer::Item(item)) =
+                self.can_receive_at_once().then(|| self.poll_recv(task))
+            {
+                *place = Some(item);
+            }
+        }
+        Answer::Batch(batch)
+    }
+
+    pub fn try_reserve(&mut self) -> Answer {
+        match self.room() {
+            _ if self.is_closed => Answer::Closed,
+            0 => Answer::NotReady,
+            _ => {
+                self.permits += 1;
+                Answer::Done
+            }
+        }
     }
 
     pub fn cancel_recv(&mut self, task: u32) {

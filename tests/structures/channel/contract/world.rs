@@ -3,13 +3,13 @@
 use std::mem;
 use std::sync::Arc;
 
-use lockfree_games::sync::channel::{TryRecvError, TrySendError};
+use lockfree_games::sync::channel::{TryRecvError, TrySendError, WeakSender};
 
-use super::actor::{Actor, Species};
+use super::actor::{Actor, Permits, Species};
 use super::arm::{Arm, Event};
 use super::model::{Answer, Model};
 use crate::channel::kinds::{Kind, Rx, Tx};
-use crate::channel::waiters::eventually;
+use crate::channel::waiters::{Task, eventually};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
@@ -28,6 +28,15 @@ pub enum Step {
         index: usize,
         makes_its_item: bool,
     },
+    TryReserve,
+    EndPermit {
+        sends: bool,
+    },
+    /// A task begins to wait for the close, at this end.
+    AwaitClose {
+        as_a_sender: bool,
+    },
+    /// By a weak sender.
     TrySend,
     ForceSend,
     TryRecv,
@@ -38,6 +47,11 @@ pub enum Step {
 pub struct World<K: Kind> {
     tx: Tx<u32, K>,
     rx: Rx<u32, K>,
+    weak: WeakSender<u32, K::Flavor>,
+    permits: Permits<K>,
+    closings: Vec<Task<()>>,
+    /// An arm's thread drops its sender at some time after it has ended.
+    has_had_an_arm: bool,
     pub model: Model,
     pub actors: Vec<Actor<K>>,
     pub arms: Vec<Arm>,
@@ -48,7 +62,9 @@ impl<K: Kind> World<K> {
     pub fn new(capacity: usize, history: String) -> Self {
         let (tx, rx) = K::channel(capacity);
         let model = Model::new(tx.capacity());
-        Self { tx, rx, model, actors: Vec::new(), arms: Vec::new(), history }
+        let (weak, (permits, closings, has_had_an_arm, actors, arms)) =
+            (tx.downgrade(), Default::default());
+        Self { tx, rx, weak, permits, closings, has_had_an_arm, model, actors, arms, history }
     }
 
     /// Takes a step, and checks its results. `id` is the new item, or the new actor's name. Returns
@@ -63,14 +79,20 @@ impl<K: Kind> World<K> {
             }
         }
         self.check(self.rx.len() == self.model.len(), "the length is wrong");
+        let is_right = |closing: &Task<()>| closing.is_woken() == self.model.is_closed;
+        self.check(self.closings.iter().all(is_right), "only a close must wake those who await it");
+        let handles = |sends| 1 + self.actors.iter().filter(|actor| actor.sends() == sends).count();
+        let has_the_senders = self.rx.sender_count() == handles(true) + self.model.permits;
+        self.check(has_the_senders || self.has_had_an_arm, "the count of senders is wrong");
+        self.check(self.tx.receiver_count() == handles(false), "the count of receivers is wrong");
         answer
     }
 
     /// The channel's answer, and the model's.
     fn answers(&mut self, step: Step, id: u32) -> [Answer; 2] {
-        let Self { tx, rx, model, actors, .. } = self;
+        let Self { tx, rx, weak, permits, model, actors, .. } = self;
         match step {
-            Step::Start(species) => actors.push(Actor::new(species, id, tx, rx)),
+            Step::Start(species) => actors.push(Actor::new(species, id, tx, rx, permits)),
             Step::Poll { index, new_waker } => {
                 if new_waker {
                     actors[index].flag = Arc::default();
@@ -90,13 +112,24 @@ impl<K: Kind> World<K> {
             }
             Step::StartArm => self.start_arm(id),
             Step::EndArm { index, makes_its_item } => self.end_arm(index, makes_its_item),
+            Step::TryReserve => {
+                let reserved = tx.try_reserve().map(|new| permits.borrow_mut().push(new));
+                return [of_try(reserved), model.try_reserve()];
+            }
+            Step::EndPermit { sends } => {
+                let permit = permits.borrow_mut().pop().unwrap();
+                model.permits -= 1;
+                if sends {
+                    return [Answer::of_send(permit.send(id)), model.try_send(id)];
+                }
+            }
+            Step::AwaitClose { as_a_sender } => {
+                let mut closing = Task::new(if as_a_sender { tx.closed() } else { rx.closed() });
+                assert_eq!(closing.poll_once().is_ready(), model.is_closed);
+                self.closings.extend((!model.is_closed).then_some(closing));
+            }
             Step::TrySend => {
-                let answer = match tx.try_send(id) {
-                    Ok(()) => Answer::Done,
-                    Err(TrySendError::Full(_)) => Answer::NotReady,
-                    Err(TrySendError::Disconnected(_)) => Answer::Closed,
-                };
-                return [answer, model.try_send(id)];
+                return [of_try(weak.upgrade().unwrap().try_send(id)), model.try_send(id)];
             }
             Step::ForceSend => {
                 let displaced =
@@ -134,6 +167,7 @@ impl<K: Kind> World<K> {
     }
 
     fn start_arm(&mut self, id: u32) {
+        self.has_had_an_arm = true;
         let may_wait = self.model.capacity == 0 && !self.model.is_closed;
         let arm = Arm::start::<K>(id, &self.tx, may_wait);
         self.model.start_arm(id);
@@ -174,5 +208,13 @@ impl<K: Kind> World<K> {
     #[track_caller]
     pub fn check(&self, holds: bool, fault: &str) {
         assert!(holds, "{}\nAfter that step: {fault}", self.history);
+    }
+}
+
+fn of_try<T>(result: Result<(), TrySendError<T>>) -> Answer {
+    match result {
+        Ok(()) => Answer::Done,
+        Err(TrySendError::Full(_)) => Answer::NotReady,
+        Err(TrySendError::Disconnected(_)) => Answer::Closed,
     }
 }
