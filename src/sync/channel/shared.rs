@@ -144,10 +144,19 @@ impl<T, F: Flavor> Handle<T, F> {
         unsafe {
             match role {
                 Role::Sender => self.fifo().push(&self.local, item, check)?,
-                Role::Receiver => self.fifo().pop(&self.local, item, check)?,
+                Role::Receiver => self.after_pop(self.fifo().pop(&self.local, item, check))?,
             }
         }
         Ok(self.end(role.other()).notify(1))
+    }
+
+    /// On a rendezvous, even a receive that is refused may be room for a permit.
+    #[inline(always)]
+    fn after_pop(&self, attempt: Attempt) -> Attempt {
+        if attempt.is_err() && self.fifo().rendezvous().is_some() {
+            self.end(Role::Sender).notify(1);
+        }
+        attempt
     }
 
     /// One push by the right that `hold` gives, and its notifies.
@@ -208,7 +217,7 @@ impl<T, F: Flavor> Handle<T, F> {
     fn pop_many(&self, items: &mut Vec<T>, limit: usize, check: Check) -> Result<usize, Refusal> {
         let before = items.len();
         // SAFETY: see `local`.
-        unsafe { self.fifo().pop_many(&self.local, items, limit, check)? };
+        self.after_pop(unsafe { self.fifo().pop_many(&self.local, items, limit, check) })?;
         self.end(Role::Sender).notify(items.len() - before);
         Ok(items.len() - before)
     }

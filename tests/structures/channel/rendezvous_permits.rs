@@ -5,8 +5,9 @@ use std::task::Poll;
 use std::thread;
 use std::time::Duration;
 
+use futures::FutureExt;
 use lockfree_games::sync::channel::{
-    Permit, RecvError, RecvTimeoutError, SendError, TryRecvError, bounded, select,
+    Permit, RecvError, RecvTimeoutError, SendError, TryRecvError, bounded, select, select_biased,
 };
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -52,6 +53,27 @@ fn a_receiver_that_only_tries_gets_every_item() {
     let mut add = |item| sum += item;
     assert!(eventually(|| rx.try_recv().map(&mut add) == Err(TryRecvError::Disconnected)));
     assert_eq!(sum, 2 * 4950);
+}
+
+#[test]
+fn a_select_that_another_arm_wins_wakes_a_reserve() {
+    let ((tx, rx), (busy_tx, busy_rx)) = (bounded(0), bounded(1));
+    let mut reserving = Task::reserving(&tx).waiting();
+    busy_tx.send(1).unwrap();
+    assert_eq!(select_biased! { recv(rx) -> item => item, recv(busy_rx) -> item => item }, Ok(1));
+    assert!(reserving.is_woken() && reserving.finish().is_ok());
+}
+
+#[test]
+fn a_batch_that_finds_no_more_items_wakes_a_reserve() {
+    let (tx, rx) = bounded(0);
+    let receiving = Task::receiving::<Rendezvous>(&rx).waiting();
+    let permit = tx.try_reserve().unwrap();
+    drop(receiving);
+    permit.send(1).unwrap();
+    let mut reserving = Task::reserving(&tx).waiting();
+    assert_eq!(rx.recv_many_async(&mut Vec::new(), 8).now_or_never(), Some(Ok(1)));
+    assert!(reserving.is_woken() && reserving.finish().is_ok());
 }
 
 #[test]

@@ -8,7 +8,8 @@
 //! So a future that is kept and never polled holds no room.
 //!
 //! A receiver that never has to wait would never be room. So while a reserve is waiting, and no room is
-//! taken, an attempt to receive is room for one permit too.
+//! taken, an attempt to receive is room for one permit too. The channel notifies the senders after every
+//! such attempt, whatever its result.
 //!
 //! Checked by `loom-tests/channel/permits.rs`.
 
