@@ -19,7 +19,7 @@ use crate::steps::protocol::Line;
 /// A loop that waits for a real thread ends here.
 const MOST_STEPS: usize = 100_000;
 
-/// What has happened last in this process, or 0.
+/// What has happened last in this process, or 0. It publishes no other data, so it is Relaxed.
 static SO_FAR: AtomicU8 = AtomicU8::new(0);
 const A_USE_OUTSIDE: u8 = 1;
 const A_MODEL: u8 = 2;
