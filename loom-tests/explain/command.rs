@@ -61,7 +61,7 @@ fn show(case: &'static Case) -> Result<()> {
 
 fn trace(model: &str, threads: &str) -> Result<()> {
     match models::failure(&models::named(&models::build(|_| true)?, model)?, &[])? {
-        Some(ended) => print(models::describe(ended, threads, true).table),
+        Some(ended) => print(models::describe(ended, threads, &[], true).table),
         None => print(format!("{model} passes.\n")),
     }
 }

@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 use std::env;
 use std::sync::Mutex;
 
+use crate::cases::Listing;
 use crate::layouts;
 use crate::loom_explain::cargo::Build;
 use crate::loom_explain::code::origins::{Edit, Surveyed};
 use crate::loom_explain::output::Result;
 use crate::loom_explain::run::{Outcome, Request, process};
-use crate::loom_explain::steps::{Action, Cause, Ended, Step, Unusual, Verb};
+use crate::loom_explain::steps::{Action, Cause, Ended, Place, Step, Trace, Unusual, Verb};
+use crate::loom_explain::trace::source::{Excerpt, Sources};
 use crate::loom_explain::trace::{self, Recording, Row, Style};
 
 pub const SHIM: &str = "src/sync/shim/";
@@ -55,13 +57,39 @@ pub fn failure(model: &Surveyed<'_>, edits: &[Edit]) -> Result<Option<Ended>> {
     Ok(Some(ended))
 }
 
+/// For each step that is taken inside a call from one of `listings`, the line of that call.
+pub fn calls(
+    model: &Surveyed<'_>,
+    trace: &Trace,
+    listings: &[Listing],
+) -> Result<Vec<Option<Excerpt>>> {
+    let mut sources = Sources::default();
+    let mut listed = |place: &Place| {
+        let listing = listings.iter().find(|listing| listing.file == place.file)?;
+        let excerpt = sources.around(place.file, place.line as usize);
+        excerpt.filter(|excerpt| excerpt.function == listing.function)
+    };
+    let mut calls: Vec<_> = trace.steps.iter().map(|_| None).collect();
+    for (step, callers) in &trace.callers {
+        if listed(&trace.steps[*step].place).is_none() {
+            calls[*step] = model.test.program.frames.places(callers)?.iter().find_map(&mut listed);
+        }
+    }
+    Ok(calls)
+}
+
 /// Whether a check of progress has panicked only to hand over this execution.
 pub fn is_only_shown(ended: &Ended) -> bool {
     matches!(ended.cause, Some(Cause::Panic(Some(place))) if place.file == SUSPEND)
 }
 
 /// Without `cites_lines` the steps cite functions, so that the text outlasts edits.
-pub fn describe(mut ended: Ended, threads: &str, cites_lines: bool) -> Recording {
+pub fn describe(
+    mut ended: Ended,
+    threads: &str,
+    calls: &[Option<Excerpt>],
+    cites_lines: bool,
+) -> Recording {
     for step in &mut ended.trace.steps {
         if step.action == Action::Note("is suspended") {
             step.action = Action::Suspend;
@@ -81,6 +109,7 @@ pub fn describe(mut ended: Ended, threads: &str, cites_lines: bool) -> Recording
         roles: threads,
         layout: Some(&layout),
         cite: (!cites_lines).then_some(function_of),
+        calls,
         is_dull,
         whole_up_to: 0,
         most_rows: if is_out_of_order { 2 * MOST_ROWS } else { MOST_ROWS },

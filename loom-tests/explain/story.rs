@@ -67,20 +67,28 @@ impl<'a> Story<'a> {
         model: &'static Model,
         ordering: Option<Ordering>,
     ) -> Result<bool> {
+        let mut calls = Vec::new();
         let failure = match self.site.as_ref().zip(ordering) {
             Some(((Keyed { weakening, .. }, _), ordering)) => {
                 let test = weakening.tests.iter().find(|test| test.0.test.title == model.name);
                 let test = test.ok_or(format!("{} doesn't run {weakening}", model.name))?;
                 models::failure(&test.0, &[weakening.to(ordering).edit()])
             }
-            None => models::failure(&models::named(build, model.name)?, &[]),
+            None => {
+                let test = models::named(build, model.name)?;
+                let failure = models::failure(&test, &[]);
+                if let (Ok(Some(ended)), Some(lesson)) = (&failure, self.case.lesson()) {
+                    calls = models::calls(&test, &ended.trace, lesson.listings)?;
+                }
+                failure
+            }
         };
         let failure = failure.map_err(|error| format!("{}: {error}", self.case.name))?;
         let is_progress = matches!(self.case.kind, Kind::Progress(..));
         if failure.as_ref().is_some_and(|ended| models::is_only_shown(ended) != is_progress) {
             return Err(format!("a model fails: cargo explain --trace {}", model.name).into());
         }
-        let recording = failure.map(|ended| models::describe(ended, model.threads, false));
+        let recording = failure.map(|ended| models::describe(ended, model.threads, &calls, false));
         let fails = recording.is_some();
         self.runs.push(Run { model, ordering, recording });
         Ok(fails)
@@ -90,7 +98,7 @@ impl<'a> Story<'a> {
     pub fn headings(&self) -> [&'static str; 2] {
         match self.case.kind {
             Kind::Weakening(..) => ["Broken promise", "Why the real code is safe"],
-            Kind::Mistake(..) => ["What went wrong", "The cure"],
+            Kind::Mistake(..) => ["What went wrong", "The fix"],
             Kind::Progress(..) => ["What this shows", "Why"],
         }
     }

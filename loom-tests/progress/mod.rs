@@ -128,8 +128,8 @@ fn a_wrong_guarantee_is_noticed() {
 
 #[test]
 #[ignore = "it fails on purpose: cargo explain progress/half-written-slot"]
-fn a_push_that_is_suspended_after_its_cas() {
-    show(scenes::try_pop_beside_a_push, |_, is_stuck| is_stuck);
+fn a_bounded_send_that_is_suspended_after_its_cas() {
+    show(scenes::fast_try_recv_beside_a_send, |_, is_stuck| is_stuck);
 }
 
 #[test]

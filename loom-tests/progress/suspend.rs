@@ -147,7 +147,7 @@ fn judge() {
     let (place, unfinished, steps) =
         state(|e, _| (e.suspended.as_ref().map(|(_, place)| *place), e.unfinished, e.steps_since));
     let verdict = match place {
-        _ if unfinished == 0 => "finishes all the same",
+        _ if unfinished == 0 => "still finishes",
         Some(_) if steps > PATIENCE => "spins for as long as the first is suspended",
         Some(_) if asleep() + waiting_for_a_mutex() == unfinished => {
             "sleeps for as long as the first is suspended"

@@ -63,8 +63,8 @@ fn a_wake_is_a_step() {
 fn a_word_has_one_name_in_all_threads_and_none_of_a_wrapper() {
     let expected = [
         "state.load",
-        "needs tx_task",
-        "needs rx_task",
+        "may write tx_task",
+        "may write rx_task",
         "head.position.fetch_add",
         "tail.position.fetch_add",
         "locks right",

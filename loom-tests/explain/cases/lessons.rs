@@ -12,8 +12,8 @@ const fn wrong(text: &'static str, why: &'static str) -> Guess {
 }
 
 const fn faulty(function: &'static str, marked: &'static [&'static str]) -> Listing {
-    let caption =
-        "`spawn` and `start` are like `pthread_create`, and `|x| ...` is the thread's function.";
+    let caption = "This model has a mistake. `spawn` and `start` are like `pthread_create`, and \
+        `|x| ...` is the thread's function.";
     Listing { caption, file: "loom-tests/mistakes.rs", function, marked }
 }
 
@@ -73,17 +73,17 @@ const JOINING: Lesson = Lesson {
 
 const SLEEPING: Lesson = Lesson {
     listings: &[faulty("sleeping_without_a_last_look", &["polls % 2"])],
-    question: "The waiter looks at the flag, registers as a sleeper, and sleeps. The notifier \
-            raises the flag, and wakes whoever has registered. When is the waiter never \
+    question: "The waiter checks the flag, registers as a sleeper, and sleeps. The notifier \
+            sets the flag, and wakes whoever has registered. When is the waiter never \
             woken?",
     guesses: [
         wrong(
-            "If the notifier finishes before the waiter looks.",
+            "If the notifier finishes before the waiter checks the flag.",
             "The waiter then sees the flag, and doesn't sleep.",
         ),
         right(
-            "If the notifier runs between the look and the registration.",
-            "The look comes too early to see the flag, and the registration too late to be \
+            "If the notifier runs between the check and the registration.",
+            "The check comes too early to see the flag, and the registration comes too late to be \
             seen. It is like `pthread_cond_wait` with the condition checked outside the \
             mutex.",
         ),
@@ -99,17 +99,20 @@ const SLEEPING: Lesson = Lesson {
 const CANCELLING: Lesson = Lesson {
     listings: &[faulty("cancelling_a_task_without_passing_its_wake_up_on", &["first.forget()"])],
     question: "Two tasks wait, and one item is sent. The first task is woken, but is forgotten \
-            before it takes the item. What then?",
+            before it takes the item. What happens next?",
     guesses: [
         right(
-            "The item stays in the channel, and the second task sleeps beside it.",
+            "The item stays in the channel, and the second task goes on sleeping.",
             "One item gives one wake-up, and the first task has kept it.",
         ),
         wrong(
             "The item is lost with the first task.",
             "A wake-up carries no item. The item stays until a task takes it.",
         ),
-        wrong("The second task gets the item.", "It would if it looked, but nothing wakes it."),
+        wrong(
+            "The second task gets the item.",
+            "It would if it were polled, but nothing wakes it.",
+        ),
     ],
     titles: &[],
     cure: cure("cancelling_a_task_by_dropping_its_future", &["first.cancel()"]),
@@ -117,8 +120,8 @@ const CANCELLING: Lesson = Lesson {
 
 const SENDING: Lesson = Lesson {
     listings: &[faulty("looking_for_room_and_sending_in_two_steps", &["is_full", "try_send(job)"])],
-    question: "The channel has room for one item. A thread sees that room, takes a job from its list, \
-            and sends it. Another thread sends too. What can happen?",
+    question: "The channel has room for one item. A thread sees that room, takes a job from its \
+        list, and sends it. Another thread sends too. What can happen?",
     guesses: [
         wrong(
             "Both sends succeed, and the channel holds two items.",
@@ -129,7 +132,7 @@ const SENDING: Lesson = Lesson {
             "Looking at the room doesn't reserve it, so the other thread can take it first.",
         ),
         wrong(
-            "The job always gets in, since its thread saw the room first.",
+            "The job is always sent, since its thread saw the room first.",
             "`is_full` only reads. The other thread can't know that anybody has looked.",
         ),
     ],
@@ -163,20 +166,21 @@ const LOCKING: Lesson = Lesson {
 const SUSPENDING: Lesson = Lesson {
     listings: &[
         Listing {
-            caption: "The first ring reserves a slot by a CAS, and fills it afterwards. `ArrayQueue` \
-            works like this, and so does our fast ring:",
+            caption: "The first ring is `channel::bounded`. It reserves a slot by a CAS, in \
+                `move_tail`, and fills the slot afterwards:",
             file: "src/sync/fifo/ring/fast.rs",
             function: "push",
             marked: &["move_tail", "fill_slot"],
         },
         Listing {
-            caption: "The second ring copies the item first, and then puts it into the slot by a CAS:",
+            caption: "The second ring is `channel::lock_free`. It copies the item first, and then \
+                puts it into the slot by a CAS, in `replace`:",
             file: "src/sync/fifo/ring/lock_free.rs",
             function: "fill",
             marked: &["copy_from", "slot.replace"],
         },
     ],
-    question: "Neither ring has a mutex. A sender is suspended just after its CAS. Can it hold up \
+    question: "Neither ring has a mutex. A sender is suspended just after its CAS. Can it block \
                another thread?",
     guesses: [
         wrong(
@@ -185,8 +189,8 @@ const SUSPENDING: Lesson = Lesson {
         ),
         right(
             "Only on the first ring.",
-            "There the slot is taken, but its item is missing. On the second, the item is \
-            there as soon as the slot is taken.",
+            "On the first ring the slot is taken, but is not yet marked as full. On the second, \
+            the item is there as soon as the slot is taken.",
         ),
         wrong(
             "On both rings.",
@@ -226,16 +230,16 @@ pub const CASES: &[Case] = &[
         promise: "both threads counted the same list. Whatever a read shows may be out of date as \
             soon as the read returns.",
         reason: "take the answer from the operation that made the change. `Roster::join` returns \
-            the length of the very list that its CAS replaced.",
+            the length of the list that its CAS replaced.",
     },
     Case {
         name: "mistake/no-last-look",
-        summary: "A waiter looks at its flag only once before it sleeps.",
+        summary: "A waiter checks its flag only once before it sleeps.",
         kind: Mistake(model("mistakes::sleeping_without_a_last_look", "waiter,notifier"), SLEEPING),
-        promise: "the flag was raised after the waiter's only look and before its registration. The \
-            notifier rightly found nobody to wake. No load read an old value, so no ordering can \
-            cure this.",
-        reason: "look once more after registering. `EventCount::wait_until` does, as long as the \
+        promise: "the flag was set after the waiter's only check and before its registration. The \
+            notifier correctly found no thread to wake. No load read an old value, so no memory \
+            ordering can fix this.",
+        reason: "check once more after registering. `EventCount::wait_until` does, as long as the \
             closure really reads the condition each time that it is called.",
     },
     Case {
@@ -249,7 +253,8 @@ pub const CASES: &[Case] = &[
             CANCELLING,
         ),
         promise: "one item gives one wake-up. It went to the first task, which was then forgotten, \
-            so its future's destructor never ran. The second task sleeps beside the item.",
+            so its future's destructor never ran. The second task sleeps, although there is an \
+            item.",
         reason: "drop a future that is no longer wanted. Its destructor finds that it was woken, \
             and wakes the next waiter in its place.",
     },
@@ -260,28 +265,29 @@ pub const CASES: &[Case] = &[
             model("mistakes::looking_for_room_and_sending_in_two_steps", "scheduler,other sender"),
             SENDING,
         ),
-        promise: "there was room when the scheduler looked, but nothing kept it. The scheduler is left \
-            with a job that it has taken out of its list, and can't send.",
-        reason: "hold the room first. A send arm of `select!` wins by taking a hold on the room, and \
-            only then evaluates its item.",
+        promise: "there was room when the scheduler looked, but nothing reserved it. The scheduler \
+            is left with a job that it has taken out of its list, and can't send.",
+        reason: "hold the room first. A send arm of `select!` wins by taking a hold on the room, \
+            and only then evaluates its item.",
     },
     Case {
         name: "mistake/lock-order",
         summary: "Two threads lock two fields in opposite orders.",
         kind: Mistake(model("mistakes::locking_out_of_order", "first mover,second mover"), LOCKING),
         promise: "each thread holds one field and waits for the other. The lab's game does this if \
-            it locks a field's neighbours in the order of the board file, which need not be sorted.",
-        reason: "take all locks in one order. The fallback of a claim locks its fields in ascending \
-            order, so a thread that waits for a field holds only lower ones, and there can be no \
-            cycle. That holds only while a thread has one claim at a time.",
+            it locks a field's neighbours in the order of the board file, which need not be \
+            sorted.",
+        reason: "take all locks in one order. The fallback of a claim locks its fields in \
+            ascending order, so a thread that waits for a field holds only lower ones, and there \
+            can be no cycle. That holds only while a thread has one claim at a time.",
     },
     Case {
         name: "progress/half-written-slot",
-        summary: "A sender is suspended in mid-send, on two kinds of ring.",
+        summary: "A sender is suspended during a send, on two kinds of ring.",
         kind: Progress(
             &[
                 model(
-                    "progress::a_push_that_is_suspended_after_its_cas",
+                    "progress::a_bounded_send_that_is_suspended_after_its_cas",
                     ",first sender,second thread",
                 ),
                 model(
@@ -291,10 +297,11 @@ pub const CASES: &[Case] = &[
             ],
             SUSPENDING,
         ),
-        promise: "`ArrayQueue` has no lock, but it is blocking. `channel::lock_free` goes on.",
-        reason: "a push into `ArrayQueue` has two steps: a CAS reserves the slot, and a stamp \
-            publishes the item. Between them nobody else can finish the push or skip the slot. The \
-            lock-free ring writes the item first, into a cell that only it can use. One CAS then \
-            reserves the slot and publishes the item, so there is no half-written state.",
+        promise: "`channel::bounded` has no mutex, but a suspended thread can block it. That is \
+            also true of crossbeam's `ArrayQueue`. `channel::lock_free` goes on.",
+        reason: "a send on the first ring has two steps: a CAS reserves the slot, and a stamp \
+            publishes the item. Between them no other thread can finish the send or skip the slot. \
+            The lock-free ring writes the item first, into a cell that only it can use. One CAS \
+            then reserves the slot and publishes the item, so there is no half-written state.",
     },
 ];

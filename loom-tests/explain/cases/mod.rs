@@ -58,7 +58,7 @@ pub struct Guess {
 /// The explorer's course, in order.
 pub const COURSE: [(&str, &[&str]); 3] = [
     (
-        "Races that no memory ordering can cure",
+        "Races that no memory ordering can fix",
         &[
             "mistake/lock-order",
             "mistake/check-then-pay",
@@ -97,6 +97,13 @@ impl Case {
         match self.kind {
             Kind::Weakening(key, _) => Some(key),
             Kind::Mistake(..) | Kind::Progress(..) => None,
+        }
+    }
+
+    pub fn lesson(&self) -> Option<&Lesson> {
+        match &self.kind {
+            Kind::Weakening(..) => None,
+            Kind::Mistake(_, lesson) | Kind::Progress(_, lesson) => Some(lesson),
         }
     }
 

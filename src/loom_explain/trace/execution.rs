@@ -35,6 +35,8 @@ pub struct Execution {
 }
 
 pub struct Row {
+    /// The step's index in the trace.
+    pub index: usize,
     pub step: Step,
     pub lane: usize,
     pub source: Option<Excerpt>,
@@ -92,7 +94,20 @@ impl Execution {
             let unusual = trace.unusual.iter().find(|one| one.0 == index).map(|one| one.1);
             let pair = pairs.iter().find(|pair| pair.to == index);
             let unordered = pair.map(|pair| unordered(steps, pair, essential));
-            Row { step, lane, source, call, effect, saw, missed, mark, unordered, unusual, spins }
+            Row {
+                index,
+                step,
+                lane,
+                source,
+                call,
+                effect,
+                saw,
+                missed,
+                mark,
+                unordered,
+                unusual,
+                spins,
+            }
         };
         let rows: Vec<_> = shown.iter().map(row).collect();
 
@@ -201,7 +216,7 @@ fn describe(
             let inside = source.map(|source| format!(", in `{}`", source.function));
             // A step that cites its line needs no function.
             format!(
-                "needs {name} to itself{}",
+                "may write {name}{}",
                 inside.filter(|_| style.cite.is_some()).unwrap_or_default()
             )
         }
@@ -241,7 +256,7 @@ fn describe(
         Action::WakeUp => "wakes up".into(),
         Action::Wake { woken: 0 } => format!("futex wake on {name} finds nobody asleep"),
         Action::Wake { woken } => format!("futex wake on {name} wakes {woken}"),
-        Action::Suspend => "SUSPENDED for good, just before this line".into(),
+        Action::Suspend => "SUSPENDED for ever, just before this line".into(),
     };
     (String::new(), effect)
 }

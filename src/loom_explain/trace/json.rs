@@ -41,6 +41,7 @@ fn step(row: &Row, style: Style<'_>) -> Value {
     let is_freed = matches!(row.mark, Some(Mark::UsesFreedMemory(_)));
     let remark = row.unusual.map(|one| format!(". {}", unusual::remark(one)));
     let effect = row.effect.clone() + &remark.unwrap_or_default();
+    let call = style.calls.get(row.index).and_then(Option::as_ref);
     let mut step = json!({
         "lane": row.lane,
         "kind": kind(row.step.action),
@@ -58,7 +59,8 @@ fn step(row: &Row, style: Style<'_>) -> Value {
         "place": style.cite.is_none().then(|| cite(row.step.place)),
         "neverWoken": matches!(row.mark, Some(Mark::NeverWoken)),
         "spins": row.spins,
-        "source": row.source.as_ref().map(Excerpt::to_json),
+        "source": call.or(row.source.as_ref()).map(Excerpt::to_json),
+        "inside": call.and(row.source.as_ref()).map(|own| &own.function),
     });
     // Most steps have few of these, and the page holds a thousand steps.
     step.as_object_mut().unwrap().retain(|_, value| !value.is_null() && *value != false);

@@ -22,6 +22,7 @@ use execution::Execution;
 pub use execution::Row;
 use failure::Ending;
 pub use names::{Layout, Word};
+use source::Excerpt;
 
 /// What a project can add to its traces.
 #[derive(Clone, Copy)]
@@ -32,6 +33,8 @@ pub struct Style<'a> {
     pub layout: Option<&'a dyn Fn(Word<'_>) -> Layout>,
     /// What stands before a step in place of `file:line`, for a text that must outlast edits.
     pub cite: Option<fn(&Row) -> String>,
+    /// For a step's index, the call that the page shows in place of the step's own line.
+    pub calls: &'a [Option<Excerpt>],
     /// Such a step gets a row only if it is essential.
     pub is_dull: fn(&Step) -> bool,
     /// An execution with no more steps than this is shown whole.
@@ -46,6 +49,7 @@ impl Default for Style<'_> {
             roles: "",
             layout: None,
             cite: None,
+            calls: &[],
             is_dull: |_| false,
             whole_up_to: 20,
             most_rows: 40,
