@@ -8,10 +8,14 @@ pub const PATH: &str = "docs/traces.md";
 const INTRODUCTION: &str = "\
 # Why each ordering is needed
 
-Each case is recorded from a loom model that runs the shipped code. Open [the explorer](explorer.html) in a
-browser to step through one, or print it with `cargo explain NAME`. This page lists them all, and has the
-traces that [the tour](tour.md) names. [loom-explain's page](loom-explain.md#reading-a-trace) says how to read one.
-`cargo explain --write` generates both pages.
+A *case* is one execution of a model, which is a small test that runs the shipped code on a model checker. In most
+cases, one memory ordering has been made weaker, and the execution shows what then goes wrong. The others show a
+classic mistake, or a suspended thread.
+
+This page lists all the cases. Below the list are the traces that [the tour](tour.md) quotes, and
+[Reading a trace](loom-explain.md#reading-a-trace) explains their format. To see any other case, open
+[the explorer](explorer.html) in a browser, or run `cargo explain NAME`. `cargo explain --write` generates this page
+and the explorer.
 ";
 
 /// `stories` are in the order of the stops' cases.

@@ -49,7 +49,7 @@ pub const CASES: &[Case] = &[
         kind: Weakening("fifo/ring/fast.rs stamp load Acquire>Relaxed", HAND_OVER),
         promise: WHOLE_ITEMS,
         reason: "the Acquire load reads the sender's Release store of the stamp, so the writing of \
-            the item happens before its reading. The CASes are no help: the sender's is on the tail \
+            the item happens before its reading. The CASes don't help: the sender's is on the tail \
             and the receiver's is on the head.",
     },
     Case {
@@ -58,7 +58,7 @@ pub const CASES: &[Case] = &[
         kind: Weakening("fifo/ring/fast.rs fill_slot store Release>Relaxed", HAND_OVER),
         promise: WHOLE_ITEMS,
         reason: "the receiver's Acquire load reads this Release store, so the writing of the item \
-            happens before its reading. The sender's CAS is no help, because it comes before the \
+            happens before its reading. The sender's CAS doesn't help, because it comes before the \
             item is written.",
     },
     Case {
@@ -83,7 +83,7 @@ pub const CASES: &[Case] = &[
         promise: EMPTY_WAS_TRUE,
         reason: "both CASes and both loads of a tail are SeqCst, so they have one order. Whichever \
             CAS is first in it is seen by the other thread's load. The same order lets a sender \
-            look for sleepers without a fence: see event-count/notify-load.",
+            check for sleepers without a fence.",
     },
     Case {
         name: "fast-ring/tail-load",
@@ -146,7 +146,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "lock-free-ring/hint-acquire",
-        summary: "A sender's CAS overtakes its reading of the hint.",
+        summary: "A sender's CAS is reordered before its load of the hint.",
         kind: Weakening("fifo/ring/lock_free.rs find load Acquire>Relaxed", HINT),
         promise: SLOTS_IN_ORDER,
         reason: "the second sender never reads the first slot, so the hint is all that links the two \
@@ -154,7 +154,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "lock-free-ring/hint-release",
-        summary: "A hint overtakes the send that it reports.",
+        summary: "A hint is visible before the send that it reports.",
         kind: Weakening("fifo/ring/lock_free.rs advance store Release>Relaxed", HINT),
         promise: SLOTS_IN_ORDER,
         reason: "a SeqCst CAS doesn't hold back a later Relaxed store. With Release, a thread that \
@@ -166,7 +166,7 @@ pub const CASES: &[Case] = &[
         kind: Weakening("fifo/ring/lock_free.rs leave_home store Release>Relaxed", HOME),
         promise: WHOLE_ITEMS,
         reason: "the next sender's Acquire swap reads this Release store. The receiver's CAS on the \
-            slot is no help, because it comes before the item is read.",
+            slot doesn't help, because it comes before the item is read.",
     },
     Case {
         name: "lock-free-ring/home-acquire",
@@ -178,7 +178,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "lock-free-ring/abandon-add",
-        summary: "A select gives its room up, and a sender goes to sleep beside it.",
+        summary: "A select gives its room up, and a sender still sleeps.",
         kind: Weakening("fifo/ring/lock_free.rs replace compare_exchange SeqCst>AcqRel", GIVEN_UP),
         promise: ROOM_COMES_BACK,
         reason: "the select removes its mark and then looks for waiters. The sender registers, issues \
@@ -212,11 +212,11 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "queue/close-release",
-        summary: "A close overtakes what the closer wrote before it.",
+        summary: "A close is visible before what the closer wrote earlier.",
         kind: Weakening("queue.rs close fetch_or Release>Relaxed", REFUSAL),
         promise: CLOSED_SEES_ALL,
         reason: "an Acquire load that reads this Release write comes after all that the closer did \
-            before it. The fences of the notifies are no help, because they come after it.",
+            before it. The fences of the notifies don't help, because they come after it.",
     },
     Case {
         name: "queue/closed-acquire",
@@ -228,7 +228,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "queue/end-of-push",
-        summary: "A push misses a consumer, which goes to sleep beside its item.",
+        summary: "A push misses a consumer, which sleeps although there is an item.",
         kind: Weakening(
             "queue.rs try_push fetch_sub SeqCst>AcqRel",
             model(

@@ -42,7 +42,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "claims/unlock-release",
-        summary: "An unlock overtakes the holder's use of the value.",
+        summary: "An unlock is reordered before the holder's use of the value.",
         kind: Weakening("claims/ticket_lock.rs release fetch_sub Release>Relaxed", ONE_FIELD),
         promise: "the end of a claim happens before the start of the next one that conflicts with it.",
         reason: "the next claim reads the lock word with at least Acquire, so all that came before \
@@ -92,7 +92,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "claims/counter-release",
-        summary: "A wake-up overtakes its unlock, and the waiter sleeps for ever.",
+        summary: "A wake-up is seen before its unlock, and the waiter sleeps for ever.",
         kind: Weakening("claims/waiting_array.rs wake fetch_add Release>Relaxed", ONE_FIELD),
         promise: NO_LOST_WAKE_UP,
         reason: "the unlock is Release too, but that holds back only earlier accesses. This Release \
@@ -101,7 +101,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "snapshot/open",
-        summary: "A snapshot opens unnoticed, and shows a board that never was.",
+        summary: "A snapshot opens unnoticed, and shows a board that never existed.",
         kind: Weakening("territory/history.rs open store SeqCst>Release", TWO_MOVES),
         promise: ONE_INSTANT,
         reason: "the scanner opens and then reads owners. The player changes an owner and, in its \
@@ -119,7 +119,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "snapshot/close",
-        summary: "The closing of a snapshot overtakes its reads of the owners.",
+        summary: "The end of a snapshot is reordered before its reads of the owners.",
         kind: Weakening(
             "territory/history.rs close store Release>Relaxed",
             model(

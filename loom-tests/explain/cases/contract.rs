@@ -6,7 +6,7 @@ use super::{Case, model};
 pub const CASES: &[Case] = &[
     Case {
         name: "contract/blocked-send",
-        summary: "A receive misses a blocked sender, which sleeps beside free room.",
+        summary: "A receive misses a blocked sender, which sleeps although there is room.",
         kind: Weakening(
             "event_count.rs needs_a_wake_call load SeqCst>Acquire",
             model("orderings::a_receive_wakes_a_blocked_send", "sender,receiver"),
@@ -14,7 +14,7 @@ pub const CASES: &[Case] = &[
         promise: "a send that finds the channel full is woken by the next receive.",
         reason: "the sender registers, issues a fence and reads the head. The receiver moves the head \
             and then reads the number of sleepers, both by SeqCst. If the fence comes first, this load \
-            sees the sender. If not, the sender's last look sees the room.",
+            sees the sender. If not, the sender's last check sees the room.",
     },
     Case {
         name: "contract/idle-stream",
@@ -26,7 +26,7 @@ pub const CASES: &[Case] = &[
                 "task,sender",
             ),
         ),
-        promise: "nobody sleeps beside an item because of a stream that is not being polled.",
+        promise: "a stream that is not being polled never causes a lost wake-up.",
         reason: "waking the stream doesn't count, so the sender goes on to the stacks. As SeqCst, this \
             load comes after the fence of any task that missed the send, and so sees that task.",
     },
@@ -40,7 +40,7 @@ pub const CASES: &[Case] = &[
                 "task,sender",
             ),
         ),
-        promise: "a task that was woken in vain is woken before those that came later.",
+        promise: "a task that was woken and found no item is woken before those that came later.",
         reason: "such a task joins a stack that senders look at first. As SeqCst, this load sees the \
             push of any task that missed the send.",
     },

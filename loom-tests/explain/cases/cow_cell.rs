@@ -30,7 +30,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "cow-cell/announce-seq-cst",
-        summary: "A reader's second load overtakes its announcement.",
+        summary: "A reader's second load is reordered before its announcement.",
         kind: Weakening("cow_cell/hazard.rs protect store SeqCst>Release", ANNOUNCE),
         promise: NOT_UNDER_A_READER,
         reason: "this store, the reader's second load and the scan's fence are in one total order. \
@@ -46,7 +46,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "cow-cell/scan-fence",
-        summary: "A scan overtakes the update that retired the value.",
+        summary: "A scan is reordered before the update that retired the value.",
         kind: Weakening("cow_cell/hazard.rs announced fence SeqCst>AcqRel", ANNOUNCE),
         promise: NOT_UNDER_A_READER,
         reason: "each thread writes one word and then reads the other. With this fence between the \
@@ -54,7 +54,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "cow-cell/clear-release",
-        summary: "The end of an announcement overtakes the last read of the value.",
+        summary: "An announcement is seen to end before the last read of the value.",
         kind: Weakening("cow_cell/hazard.rs clear store Release>Relaxed", ANNOUNCE),
         promise: NOT_UNDER_A_READER,
         reason: "the scan's Acquire load reads this Release store, so every read of the value \
@@ -108,7 +108,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "cow-cell/mark-release",
-        summary: "The mark on an ended slot overtakes its owner's last read.",
+        summary: "A slot is seen as ended before its owner's last read.",
         kind: Weakening("cow_cell/slots.rs drop fetch_or Release>Relaxed", NEW_READER),
         promise: NOT_UNDER_A_READER,
         reason: "a scan doesn't load the hazard pointer of an ended slot. So the mark has to carry \

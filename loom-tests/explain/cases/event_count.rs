@@ -10,14 +10,13 @@ const A_WAKE_CALL_ENDS_A_TIMED_WAIT: &str = "\
     a wake call ends a timed wait, also where the system's futex has no timeout. In the model the \
     timeout never comes.";
 
-const NO_LOST_WAKE_UP: &str =
-    "after a change and a notify, a waiter either sees the change or is woken.";
+const NO_LOST_WAKE_UP: &str = "if a thread changes a condition and then notifies, a waiter either \
+    sees the change or is woken.";
 
-const A_WAKE_CALL_COMES_LATER: &str = "\
-    a waiter reads the epoch before any notifier that counts it changes the epoch. Otherwise it could \
-    read the new epoch and sleep on it, and the wake call would already be over. No model lets a load \
-    see a later write, so the model puts a store where that load is, and checks that the notifier \
-    sees it.";
+const A_WAKE_CALL_COMES_LATER: &str = "a waiter reads the epoch before any notifier that counts it \
+    changes the epoch. Otherwise it could read the new epoch and sleep on it, and the wake call \
+    would already be over. No model lets a load see a later write, so the model puts a store where \
+    that load is, and checks that the notifier sees it.";
 
 pub const CASES: &[Case] = &[
     Case {
@@ -30,7 +29,7 @@ pub const CASES: &[Case] = &[
         promise: NO_LOST_WAKE_UP,
         reason: "each thread writes one word and then reads the other's, with a SeqCst fence in \
             between. One of the two fences comes first. If the notifier's does, the waiter's last \
-            look sees the flag. If the waiter's does, the notifier sees the registration.",
+            check sees the flag. If the waiter's does, the notifier sees the registration.",
     },
     Case {
         name: "event-count/notify-fence",
@@ -41,7 +40,7 @@ pub const CASES: &[Case] = &[
         ),
         promise: NO_LOST_WAKE_UP,
         reason: "one fence is not enough: each side needs its own. With both, \
-            either the waiter's last look sees the flag or the notifier sees the registration. \
+            either the waiter's last check sees the flag or the notifier sees the registration. \
             Without this one, even x86 lets the notifier's load overtake its store.",
     },
     Case {
@@ -55,11 +54,12 @@ pub const CASES: &[Case] = &[
         reason: "the sender's CAS and this load are both SeqCst, so they have places in the one \
             order of all SeqCst operations, as the receiver's fence has. If the fence comes before \
             the load, the load sees the registration. If not, it comes after the CAS, and the \
-            receiver's last look sees that the tail has moved. An Acquire load has no place in that order.",
+            receiver's last check sees that the tail has moved. An Acquire load has no place in \
+            that order.",
     },
     Case {
         name: "event-count/register-release",
-        summary: "A waiter's registration overtakes its read of the epoch.",
+        summary: "A waiter's registration is reordered before its read of the epoch.",
         kind: Weakening(
             "event_count.rs register fetch_add Release>Relaxed",
             model(
@@ -70,11 +70,11 @@ pub const CASES: &[Case] = &[
         promise: A_WAKE_CALL_COMES_LATER,
         reason: "the notifier's Acquire CAS reads the Release registration, so all that the waiter \
             did before registering happens before all that the notifier does next. The waiter's \
-            fence is no help, because it comes after the registration.",
+            fence doesn't help, because it comes after the registration.",
     },
     Case {
         name: "event-count/signal-acquire",
-        summary: "A change of the epoch overtakes the marking of the waiter.",
+        summary: "A change of the epoch is reordered before the marking of the waiter.",
         kind: Weakening(
             "event_count.rs signal fetch_update Acquire>Relaxed",
             model(
@@ -84,8 +84,8 @@ pub const CASES: &[Case] = &[
         ),
         promise: A_WAKE_CALL_COMES_LATER,
         reason: "this Acquire reads the waiter's Release registration, so all that the waiter did \
-            before registering happens before all that the notifier does next. The notifier's fence \
-            is no help, because it comes before the read.",
+            before registering happens before all that the notifier does next. The notifier's \
+            fence doesn't help, because it comes before the read.",
     },
     Case {
         name: "timed-wait/sleeper-fence",
@@ -97,7 +97,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "timed-wait/waker-fence",
-        summary: "A waker's search of the entries overtakes its change of the word.",
+        summary: "A waker's search is reordered before its change of the word.",
         kind: Weakening("futex/timed_sleepers.rs wake_all fence SeqCst>AcqRel", TIMED_WAIT),
         promise: A_WAKE_CALL_ENDS_A_TIMED_WAIT,
         reason: "each side needs its own fence. With both, either the sleeper sees the new \

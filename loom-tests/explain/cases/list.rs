@@ -30,7 +30,7 @@ pub const CASES: &[Case] = &[
         summary: "A slot is marked full before its item is written.",
         kind: Weakening("fifo/list/block.rs fill store Release>Relaxed", INSIDE_A_BLOCK),
         promise: WHOLE_ITEMS,
-        reason: "the receiver's Acquire load reads this Release store. The sender's CAS is no help, \
+        reason: "the receiver's Acquire load reads this Release store. The sender's CAS doesn't help, \
             because it comes before the item is written.",
     },
     Case {
@@ -63,11 +63,11 @@ pub const CASES: &[Case] = &[
         kind: Weakening("fifo/list/block.rs settle fetch_add AcqRel>Acquire", LEFT_BEHIND),
         promise: NO_EARLY_REUSE,
         reason: "a visitor that the head has left behind writes nothing to the head on leaving. So \
-            only the debt can release its reads to the thread that settles it, as in `Arc`.",
+            only the debt can release its reads to the thread that brings it to zero, as in `Arc`.",
     },
     Case {
         name: "list/debt-acquire",
-        summary: "The thread that settles a debt doesn't wait for a visitor's reads.",
+        summary: "The thread that frees a block doesn't wait for a visitor's reads.",
         kind: Weakening("fifo/list/block.rs settle fetch_add AcqRel>Release", LEFT_BEHIND),
         promise: NO_EARLY_REUSE,
         reason: "whoever brings the debt to zero acquires what every visitor released there, and \
@@ -87,7 +87,7 @@ pub const CASES: &[Case] = &[
         kind: Weakening("fifo/list/block.rs take swap Acquire>Relaxed", REUSE),
         promise: NO_EARLY_REUSE,
         reason: "this Acquire swap reads the Release CAS that made the block a spare, so all the \
-            reads of its last life happen before the writes of its next.",
+            reads of its old items happen before the writes of its new ones.",
     },
     Case {
         name: "list/end-cas",

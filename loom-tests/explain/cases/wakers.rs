@@ -21,7 +21,7 @@ pub const CASES: &[Case] = &[
         promise: NO_LOST_WAKE_UP,
         reason: "the task writes its slot and then reads the channel. The sender writes the channel \
             and then reads the table, both by SeqCst. If the fence comes before the sender's CAS, \
-            the sender sees the slot. If not, the task's last look sees the send.",
+            the sender sees the slot. If not, the task's last check sees the send.",
     },
     Case {
         name: "wakers/table-load",
@@ -57,7 +57,7 @@ pub const CASES: &[Case] = &[
         kind: Weakening("once_box.rs fill compare_exchange Release>Relaxed", FIRST_TASK),
         promise: "a thread that finds the table finds the whole of it.",
         reason: "the sender's load acquires this Release CAS, so the building of the table happens \
-            before its use. The task's fence is no help, because it comes after the CAS.",
+            before its use. The task's fence doesn't help, because it comes after the CAS.",
     },
     Case {
         name: "wakers/arm-release",
@@ -78,7 +78,7 @@ pub const CASES: &[Case] = &[
             ),
         ),
         promise: ONE_USER,
-        reason: "this Acquire reads the task's Release of the state. The list is no help: the slot \
+        reason: "this Acquire reads the task's Release of the state. The list doesn't help: the slot \
             was still on it from a cancelled wait, so the task didn't push it.",
     },
     Case {
@@ -87,7 +87,7 @@ pub const CASES: &[Case] = &[
         kind: Weakening("wait/wakers/mod.rs free_slot store Release>Relaxed", FRONT_SLOT),
         promise: ONE_USER,
         reason: "the flag works as a lock that nobody waits for, and this store unlocks it. The \
-            slot's state is no help, because it changes before the waker is taken out.",
+            slot's state doesn't help, because it changes before the waker is taken out.",
     },
     Case {
         name: "wakers/front-acquire",
