@@ -50,28 +50,42 @@ export function headed(heading, text, kind = "") {
   return element("p", { class: kind }, label, prose(capitalised(text)));
 }
 
-/** The link to a case. `place` may hold its choice, `with`, and its `step`. */
+/** The name in the address of the list's top. */
+export const TOP = "top";
+
+/** The link to a case. `place` may hold its choice, `with`, and its `step`, as an object or as a query. */
 export function address(name, place = {}) {
-  const query = new URLSearchParams(Object.entries(place).filter(([, value]) => value !== undefined)).toString();
+  const pairs = place instanceof URLSearchParams ? [...place] : Object.entries(place);
+  const query = new URLSearchParams(pairs.filter(([, value]) => value !== undefined)).toString();
   return `#${name}${query && "?"}${query}`;
 }
 
-/** The `count` names that are fewest edits from `wanted`. */
-export function nearest(wanted, names, count) {
+/** The name and the parameters in the browser's address. */
+export function currentAddress() {
+  const [name, search] = location.hash.slice(1).split("?");
+  return [name, new URLSearchParams(search)];
+}
+
+/** The `count` items that are fewest edits from `wanted`, each by the nearest of its names. */
+export function nearest(wanted, items, count, namesOf = (name) => [name]) {
   const edits = (name) => [...wanted.toLowerCase()].reduce((above, letter) => {
     const row = [above[0] + 1];
     [...name.toLowerCase()].forEach((other, i) =>
       row.push(Math.min(row[i] + 1, above[i + 1] + 1, above[i] + Number(letter !== other))));
     return row;
   }, [...Array(name.length + 1).keys()]).at(-1);
-  const distance = (name) => (name.includes(wanted) ? 0 : edits(name));
-  return names.toSorted((a, b) => distance(a) - distance(b)).slice(0, count);
+  const distance = (item) => Math.min(...namesOf(item).map((name) => (name.includes(wanted) ? 0 : edits(name))));
+  const ranked = items.map((item) => ({ item, distance: distance(item) }));
+  return ranked.sort((a, b) => a.distance - b.distance).slice(0, count).map(({ item }) => item);
 }
 
-/** What `remember` has stored. A browser may refuse storage, or have something else there. */
+/** The values that the browser has refused to store. They last until the page is closed. */
+const unstored = new Map();
+
+/** What `remember` has stored, in any tab. The storage may hold something else under that key. */
 export function recall(key, otherwise) {
   try {
-    const value = JSON.parse(localStorage.getItem(`explorer-${key}`));
+    const value = unstored.get(key) ?? JSON.parse(localStorage.getItem(`explorer-${key}`));
     return value?.constructor === otherwise.constructor ? value : otherwise;
   } catch {
     return otherwise;
@@ -81,7 +95,8 @@ export function recall(key, otherwise) {
 export function remember(key, value) {
   try {
     localStorage.setItem(`explorer-${key}`, JSON.stringify(value));
+    unstored.delete(key);
   } catch {
-    // The value then lasts until the page is closed.
+    unstored.set(key, value);
   }
 }

@@ -1,7 +1,8 @@
 // Shows what the address names: `#CASE?with=CHOICE&step=NUMBER`, or else the list. `#GROUP/` is the
-// list at that group. A case has two screens: the front's, and with a step, the stepper.
+// list at that group, and `#top` the list at its top. A case has two screens: the front's, and with a
+// step, the stepper.
 
-import { DATA, address, byId, element, fill, nearest, recall, remember } from "./elements.js";
+import { DATA, TOP, address, byId, currentAddress, element, fill, nearest, recall, remember, withCode } from "./elements.js";
 import { front } from "./front.js";
 import { Stepper } from "./stepper.js";
 
@@ -13,23 +14,30 @@ function show(screen, notices) {
   fill(byId("notice"), notices).hidden = notices.length === 0;
 }
 
-function enterIndex(name) {
-  const isInGroup = (entry) => name.endsWith("/") && entry.name.startsWith(name);
-  const group = DATA.cases.filter(isInGroup);
-  const suggest = (other) => [" ", element("a", { href: address(other) }, other)];
-  const suggestions = nearest(name, DATA.cases.map((entry) => entry.name), 3).map(suggest);
-  show("index", name && !group[0] ? [`There is no case "${name}". The nearest are:`, suggestions] : []);
+/** Links to the cases that `name` may have meant. They show no case's name, which may give an answer away. */
+function suggestions(name, query) {
+  const link = (entry) => element("a", { href: address(front.id(entry), query) },
+    withCode(entry.summary), " ", element("code", {}, `(${front.id(entry)})`));
+  const found = nearest(name, DATA.cases, 3, (entry) => [front.id(entry), entry.name]);
+  return element("ul", {}, found.map((entry) => element("li", {}, link(entry))));
+}
+
+function enterIndex(name, query) {
+  const group = DATA.cases.filter((entry) => name.endsWith("/") && entry.name.startsWith(name));
+  const isKnown = ["", TOP].includes(name) || group.length > 0;
+  show("index", isKnown ? [] : [`There is no case "${name}". The nearest are:`, suggestions(name, query)]);
   front.showIndex();
   fill(byId("neighbours"));
   document.title = "Execution explorer";
-  const linksTo = (entry) => [...byId("index").querySelectorAll(`li a[href="${address(front.id(entry))}"]`)];
-  const inGroup = group.map((entry) => linksTo(entry).at(-1));
+  // A case may stand in the list twice.
+  const links = [...byId("index").querySelectorAll("li a")];
+  const inGroup = group.map((entry) => links.findLast(({ hash }) => hash.split("?")[0] === address(front.id(entry))));
   inGroup.forEach((link) => link.classList.add("wanted"));
   // The list is entered at a group, or where it was left.
-  const target = inGroup[0] ?? (!name && shown.entry && linksTo(shown.entry).at(shown.byLastLink ? -1 : 0));
+  const target = name ? inGroup[0] : links.find(({ hash }) => hash === shown.link);
   scrollTo(0, 0);
-  (target || byId("index").querySelector("h1")).focus({ preventScroll: true });
-  if (target) target.scrollIntoView({ block: "center" });
+  (target ?? byId("index").querySelector("h1")).focus({ preventScroll: true });
+  target?.scrollIntoView({ block: "center" });
   shown = {};
 }
 
@@ -38,8 +46,9 @@ function read(entry, query, notices) {
   const [choices, wanted, number] = [front.choices(entry), query.get("with"), query.get("step")];
   const choice = choices.find((other) => other.toLowerCase() === wanted?.toLowerCase());
   if (wanted !== null && !choice) {
-    const guess = nearest(wanted, choices, 1).map((other) => ` Did you mean ${other}?`);
-    notices.push(`This case has no choice "${wanted}".${guess.join("")}`);
+    const link = (other) => element("a", { href: front.link(entry, { with: other, step: number ?? undefined }) }, other);
+    const guess = nearest(wanted, choices, 1).map((other) => [" Did you mean ", link(other), "?"]);
+    notices.push(`This case has no choice "${wanted}".`, guess);
     return {};
   }
   if (number === null) return { choice, step: front.firstStep(entry) };
@@ -56,20 +65,20 @@ function read(entry, query, notices) {
 }
 
 function route() {
-  const [name, search] = location.hash.slice(1).split("?");
+  const [name, query] = currentAddress();
   const entry = DATA.cases.find((other) => [other.name, front.id(other)].includes(name));
   if (!entry) {
     stepper = null;
-    return enterIndex(name);
+    return enterIndex(name, query);
   }
-  history.replaceState(null, "", `#${front.id(entry)}${search ? `?${search}` : ""}`);
-  const [query, notices, before] = [new URLSearchParams(search), [], shown];
+  history.replaceState(null, "", address(front.id(entry), query));
+  const [notices, before] = [[], shown];
   const { choice, step } = read(entry, query, notices);
   const screen = step === undefined ? "case" : "stepper";
-  shown = { ...before, entry, screen };
+  shown = { entry, screen, link: front.link(entry) };
   document.title = `${entry.summary.replaceAll("`", "")} · Execution explorer`;
   show(screen, notices);
-  fill(byId("neighbours"), front.neighbours(entry, screen, choice));
+  fill(byId("neighbours"), front.neighbours(entry, screen));
   const isNew = entry !== before.entry || screen !== before.screen;
   if (isNew) scrollTo(0, 0);
   if (screen === "case") {
@@ -98,12 +107,6 @@ addEventListener("keydown", (event) => {
   stepper.go(move.target());
 });
 
-// A case may stand in the list twice.
-byId("index").onclick = ({ target }) => {
-  const link = target.closest("li a");
-  shown.byLastLink = link && byId("index").querySelector(`li a[href="${link.hash}"]`) !== link;
-};
-
 const { style } = document.documentElement;
 style.colorScheme = recall("theme", "");
 byId("theme").onclick = () => {
@@ -112,7 +115,8 @@ byId("theme").onclick = () => {
   remember("theme", style.colorScheme);
 };
 
-new ResizeObserver(() => stepper?.fit()).observe(byId("scroller"));
+const resized = new ResizeObserver(() => stepper?.fit());
+for (const id of ["scroller", "panel"]) resized.observe(byId(id), { box: "border-box" });
 byId("scroller").onscroll = () => stepper?.pointOffScreen();
 addEventListener("hashchange", route);
 route();

@@ -10,6 +10,9 @@ export const front = {
   /** The name by which the address knows a case. Its own name is understood too. */
   id: (entry) => entry.name,
 
+  /** The address of a case, or of a `place` in it. */
+  link: (entry, place) => address(entry.name, place),
+
   /** The values of the address's `with`. Each names one of the case's runs. */
   choices: (entry) => entry.runs.map((_, index) => `${index + 1}`),
 
@@ -19,7 +22,7 @@ export const front = {
   /** The step that a bare link to the case opens. Without one, it opens `#case`. */
   firstStep: ({ runs: [run] }) => run && (run.recording.fault ?? run.recording.steps.length + 1),
 
-  /** Fills `#index`. Each link to a case needs its `address`. */
+  /** Fills `#index`. Each link to a case needs the address that `link` gives it. */
   showIndex() {
     fill(byId("sections"), DATA.sections.map(({ title, text, group }) => {
       const entries = DATA.cases.filter(({ name }) => name.startsWith(group));
@@ -47,8 +50,8 @@ export const front = {
   /** What follows the outcome. */
   outcome: (entry) => after(entry) && element("p", { class: "onwards" }, "Next: ", link(after(entry))),
 
-  /** What follows the text and the source of any step. The first argument is that text. */
-  extra: (_, { site, repair }, run) => [
+  /** What follows the text and the source of any step. The last argument says whether it is the outcome. */
+  extra: ({ site, repair }, run) => [
     site && !byId("source").querySelector("del") &&
       listing(site.source, { site, replacement: changedOrdering(site, run.ordering), context: 0 }),
     repair && element("p", { class: "repair" }, withCode(repair)),

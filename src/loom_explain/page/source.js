@@ -28,7 +28,7 @@ function withCommentsJoined(lines) {
 /**
  * `source` names a function and a line of it. If the function holds `site`, `replacement` takes the
  * place of the ordering there. Comments can be left out, since they give the answer away. So can the
- * lines that are more than `context` from that line, and each gap is then marked.
+ * lines that are more than `context` from that line, and each gap is then marked. A `title` begins the caption.
  */
 export function listing(source, options = {}) {
   const { site, replacement, comments = true, marked = [source.line], context = Infinity } = options;
@@ -49,6 +49,7 @@ export function listing(source, options = {}) {
     if (marked.includes(index)) row.setAttribute("aria-current", "true");
     return row;
   });
-  const caption = element("figcaption", {}, element("code", {}, name), ` in ${options.place ?? file}`);
+  const caption = element("figcaption", {}, options.title && `${options.title}: `,
+    element("code", {}, name), ` in ${options.place ?? file}`);
   return element("figure", { class: "listing" }, caption, element("pre", {}, lines));
 }

@@ -1,19 +1,22 @@
 // Steps through one recording. The current step lives in the address, so each has a link.
 
-import { address, byId, element, fill, paragraph, withCode } from "./elements.js";
+import { byId, element, fill, paragraph, withCode } from "./elements.js";
 import { front } from "./front.js";
 import { Lanes } from "./lanes.js";
 import { changedOrdering, listing } from "./source.js";
 import { narrateEnd, narrateStep } from "./words.js";
 
-/** The panel shows this many lines of source on each side of a step's own. */
+/** The panel shows up to this many lines of source on each side of a step's own. */
 const CONTEXT = 4;
+
+/** The shadow at the panel's foot hides this many pixels. */
+const SHADOW = 6;
 
 export class Stepper {
   constructor(entry, choice) {
     Object.assign(this, { entry, choice, run: front.run(entry, choice) });
     const { steps, leftOut } = this.run.recording;
-    this.linkTo = (step) => address(front.id(entry), { with: choice, step });
+    this.linkTo = (step) => front.link(entry, { with: choice, step });
     /** The outcome counts as one more step. */
     this.end = steps.length + 1;
     this.lanes = new Lanes(entry, this.run.recording, this);
@@ -48,25 +51,43 @@ Press Next, or use the keys ← and →. Before each read, guess which write it 
     } else {
       fill(byId("narration"), narrateStep(entry, recording, this.step));
     }
-    fill(byId("source"), this.source(recording.steps[this.step - 1], atEnd));
-    fill(byId("extra"), front.extra(byId("narration").textContent, entry, this.run));
-    byId("panel").scrollTop = 0;
+    fill(byId("source"), this.source(CONTEXT));
+    fill(byId("extra"), front.extra(entry, this.run, atEnd));
     this.lanes.show(this.step);
     this.fit();
   }
 
   /** The outcome goes with the line that was changed, or else with the check that failed. */
-  source(step, atEnd) {
+  source(context) {
     const { entry: { site }, run: { recording, ordering } } = this;
-    const source = atEnd ? site?.source ?? recording.source : step?.source;
+    const step = recording.steps[this.step - 1];
+    const [source, title] = this.step < this.end ? [step?.source]
+      : site ? [site.source, "The line that was changed"] : [recording.source, "The check that fails"];
     const replacement = site && changedOrdering(site, ordering);
-    if (source) return listing(source, { site, replacement, context: CONTEXT, place: step?.place });
+    if (source) return listing(source, { site, replacement, context, title, place: step?.place });
     return step && paragraph("This step has no source to show. It is inside the standard library, or \
 inside a stand-in for code that a model can't run.", "note");
   }
 
+  /**
+   * Leaves the marked line of source in view. A low panel gets fewer lines around it. If the text above
+   * still takes too much room, the line stays at the panel's foot, and the text scrolls behind it.
+   */
+  fitSource() {
+    const [panel, source] = [byId("panel"), byId("source")];
+    const bottom = (node) => node?.getBoundingClientRect().bottom;
+    source.classList.remove("pinned");
+    panel.scrollTop = 0;
+    for (let context = CONTEXT; context >= 0; context -= 1) {
+      const line = fill(source, this.source(context)).querySelector("[aria-current]");
+      if (!line || bottom(line) <= bottom(panel) - SHADOW) return;
+    }
+    source.classList.add("pinned");
+  }
+
   /** Brings the current step into view, with as much as fits of what it refers to. */
   fit() {
+    this.fitSource();
     this.lanes.draw();
     const scroller = byId("scroller");
     const row = this.lanes.rows[Math.min(this.step, this.end - 1) - 1];

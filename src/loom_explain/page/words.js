@@ -19,6 +19,7 @@ export function narrateStep(entry, recording, number) {
   const thread = element("strong", {}, `${capitalised(recording.lanes[step.lane])}: `);
   return [
     element("p", { class: "headline" }, thread, call, " ", withCode(step.effect)),
+    step.inside && paragraph(`This step is in \`${step.inside}\`, during the call in the marked line.`, "note"),
     step.written && paragraph(`This is the line that was changed. The source has ${step.written}.`),
     step.saw && !step.missed && element("p", {}, whatItSaw(recording, step)),
     step.missed && headed("Old value", whatItMissed(recording, step), "alarm"),
