@@ -15,8 +15,9 @@ use crate::tour::Stop;
 
 pub const PATH: &str = "docs/explorer.html";
 
-const SCRIPTS: [&str; 4] = [
+const SCRIPTS: [&str; 5] = [
     include_str!("terms.js"),
+    include_str!("order.js"),
     include_str!("progress.js"),
     include_str!("question.js"),
     include_str!("front.js"),

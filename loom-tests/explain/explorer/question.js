@@ -1,25 +1,18 @@
 // The first screen of a case: the source, the question, and the verdict on the reader's guess.
 
-import { DATA, address, byId, element, fill, headed, paragraph, prose } from "./elements.js";
-import { idOf, linkTo, markDone, nextLinks } from "./progress.js";
+import { DATA, byId, element, fill, headed, paragraph, prose } from "./elements.js";
+import { addressOf, linkTo, nextLink, position } from "./order.js";
+import { RULE, hasTried, isDone, saveAnswer } from "./progress.js";
 import { choiceName, listing } from "./source.js";
-import { terms } from "./terms.js";
-
-const MEANINGS = {
-  Relaxed: "atomic, but orders nothing else",
-  Acquire: "like a lock: sees all that came before the Release that it reads",
-  Release: "like an unlock: publishes all that came before it",
-  AcqRel: "both Acquire and Release",
-  SeqCst: "also in one order that all threads agree on",
-};
+import { ORDERINGS, terms } from "./terms.js";
 
 const FENCE_MEANINGS = {
-  Relaxed: "take the line out",
+  Relaxed: "the line is removed",
   Acquire: "makes the loads before it Acquire",
   Release: "makes the stores after it Release",
 };
 
-const GRADES = { right: "✓ Right", wrong: "✗ Not so", weak: "✗ Too weak", strong: "△ Too strong" };
+const GRADES = { right: "✓ Right", wrong: "✗ Wrong", weak: "✗ Too weak", strong: "△ Too strong" };
 
 /** For each ordering, those that give strictly less. */
 const WEAKER = {
@@ -34,28 +27,40 @@ export const onwards = (...links) => element("p", { class: "onwards" }, links);
 
 export const captioned = ({ caption, source, marked }) => [paragraph(caption), listing(source, { marked })];
 
+export const doneMark = (entry) => isDone(entry) && element("span", { class: "tag safe" }, "✓ done");
+
+/** Returns the grade, and then what to say. */
+const judge = (entry, choice) => (entry.site ? judgeOrdering : judgeGuess)(entry, choice);
+
 export function showCase(entry, choice, query, isNew) {
   if (isNew) showQuestion(entry);
   const guess = entry.kind === "weakening" ? choice : query.get("guess");
   const button = [...byId("choices").children].find(({ value }) => value === guess);
   for (const other of byId("choices").children) other.ariaPressed = other === button;
+  showStanding(entry);
   fill(byId("subject"), subject(entry, choice));
   fill(byId("verdict"));
   if (button) {
-    const [grade, ...reasons] = entry.site ? judgeOrdering(entry, choice) : judgeGuess(entry, guess);
-    // The grade stays on each button that the reader has tried.
-    fill(button.querySelector(".result"), GRADES[grade]);
+    const [grade, ...reasons] = judge(entry, guess);
     fill(byId("verdict"), element("div", { class: `verdict ${grade}` }, reasons));
-    if (grade === "right" && entry.site) markDone(entry);
     byId("verdict").scrollIntoView({ block: "nearest" });
   }
-  fill(byId("terms"), terms(["summary", "task", "subject", "ask", "choices", "verdict"].map((id) => byId(id).textContent).join(" ")));
+  const shown = ["summary", "task", "subject", "ask", "choices", "verdict"].map((id) => byId(id).innerText);
+  fill(byId("terms"), terms(shown.join(" "), entry.site?.isFence ? [] : entry.site?.choices));
   const model = entry.site && entry.source && element("details", {},
     element("summary", {}, "The model that was checked"), listing(entry.source, { marked: [] }));
   fill(byId("about"), model,
     paragraph("A *model* is a small test that a checker runs in the ways that its \
 threads can interleave.", "note"),
     (button || entry.kind !== "weakening") && paragraph(`As text: \`cargo explain ${entry.name}\``, "note"));
+}
+
+/** Shows where the case stands, whether it is done, and the grade of each answer that the reader has tried. */
+function showStanding(entry) {
+  fill(byId("standing"), `${position(entry)} · `, doneMark(entry) || `Not done. ${RULE}`);
+  for (const button of byId("choices").children) {
+    fill(button.querySelector(".result"), hasTried(entry, button.value) && GRADES[judge(entry, button.value)[0]]);
+  }
 }
 
 /** Builds what stays the same whatever the reader chooses. */
@@ -72,11 +77,16 @@ function showQuestion(entry) {
   const button = (key, value, name, meaning) => {
     const node = element("button", { type: "button", value },
       element("strong", {}, name), element("small", {}, prose(meaning)), element("span", { class: "result" }));
-    node.onclick = () => location.replace(address(idOf(entry), { [key]: value }));
+    node.onclick = () => {
+      saveAnswer(entry, value, judge(entry, value)[0] === "right");
+      // The address may have this choice already, and then nothing else would show the answer as saved.
+      showStanding(entry);
+      location.replace(addressOf(entry, { [key]: value }));
+    };
     return node;
   };
   const ordering = (name) =>
-    button("with", name, choiceName(site, name), (site.isFence && FENCE_MEANINGS[name]) || MEANINGS[name]);
+    button("with", name, choiceName(site, name), (site.isFence && FENCE_MEANINGS[name]) || ORDERINGS[name]);
   const guess = ({ text }, index) => button("guess", "ABC"[index], "ABC"[index], text);
   fill(byId("choices"), lesson?.guesses.map(guess), kind === "weakening" && site.choices.map(ordering));
   byId("choices").className = lesson ? "guesses" : "";
@@ -88,12 +98,11 @@ function subject({ site, lesson }, choice) {
   return listing(site.source, { site, replacement, comments: choice === site.written });
 }
 
-/** Returns the grade, and then what to say. */
 function judgeGuess(entry, letter) {
   const { isRight, why } = entry.lesson.guesses["ABC".indexOf(letter)];
   const grade = isRight ? "right" : "wrong";
   const step = (run, index) => linkTo(entry, `Step through ${run.title ?? "it"}`, { with: index + 1, step: 1 });
-  return [grade, headed(GRADES[grade], why), onwards(entry.runs.map(step))];
+  return [grade, headed(GRADES[grade], why), onwards(entry.runs.map(step), isRight && nextLink(entry))];
 }
 
 function bound(preemptions) {
@@ -102,7 +111,6 @@ function bound(preemptions) {
   return `up to ${preemptions} preemption${preemptions > 1 ? "s" : ""}`;
 }
 
-/** The same for an ordering. */
 function judgeOrdering(entry, ordering) {
   const { site, runs, runs: [failure] } = entry;
   const recordingWith = (other) => runs.find((run) => run.ordering === other)?.recording;
@@ -117,14 +125,14 @@ ${bound(recording.preemptions)} that breaks the promise. Step through it, or cho
 ${bound(failure.recording.modelPreemptions)}, and the same search fails with ${weaker}.`;
   const seeItFail = linkTo(entry, `See it fail with ${weaker}`, { with: failure.ordering, step: 1 });
   if (ordering === site.written) {
-    return ["right", headed(GRADES.right, `This is what ships. ${search}`), headed(entry.headings[1], entry.reason),
-    onwards(seeItFail, nextLinks(entry))];
+    return ["right", headed(GRADES.right, `The real code uses this. ${search}`), headed(entry.headings[1], entry.reason),
+    onwards(seeItFail, nextLink(entry))];
   }
   if (WEAKER[ordering].some((other) => site.choices.includes(other) && !recordingWith(other))) {
     return ["strong", headed(GRADES.strong, `${search} But a weaker choice passes too, and may be \
 faster. Choose again.`)];
   }
-  return ["right", headed(`${GRADES.right} for this model`, `${search} That is no proof. The code ships \
-with ${site.written}, since one model checks only one promise, and only within its bounds.`),
-  onwards(seeItFail, nextLinks(entry))];
+  return ["right", headed(`${GRADES.right} for this model`, `${search} That is no proof. The real code uses \
+${site.written}, since one model checks only one promise, and only within its bounds.`),
+  onwards(seeItFail, nextLink(entry))];
 }

@@ -1,8 +1,25 @@
 // Explains the terms in a text to a reader who knows C and pthreads.
 
-import { element, prose } from "./elements.js";
+import { capitalised, element, prose } from "./elements.js";
+
+export const ORDERINGS = {
+  Relaxed: "atomic, but orders no other memory access",
+  Acquire: "like a lock: if it reads a Release write, it also sees all that came before that write",
+  Release: "like an unlock: publishes all that came before it",
+  AcqRel: "both Acquire and Release",
+  SeqCst: "Acquire and Release, and all threads agree on one order of all SeqCst operations",
+};
+
+const inC = (ordering) => `memory_order_${ordering.replace(/\B[A-Z]/, "_$&").toLowerCase()}`;
 
 const TERMS = [
+  [new RegExp(`ordering|${Object.keys(ORDERINGS).join("|")}`), "memory ordering", "An argument of each atomic \
+operation. It says what a thread may assume about its other memory accesses. SeqCst is the strongest, and the \
+default in C."],
+  ...Object.entries(ORDERINGS).map(([name, meaning]) =>
+    [new RegExp(name), name, `${capitalised(meaning)}. In C, \`${inC(name)}\`.`]),
+  [/may write/, "may write", "The thread gets a mutable pointer to memory that is not atomic. The checker counts \
+that as a write, even if the thread only reads. In C, an access to a plain variable."],
   [/\bCAS\b|compare_exchange|compare_and_swap|fetch_update/, "CAS", "Compare and swap: in one step, \
 write a new value only if the word still holds the expected one. In C, `atomic_compare_exchange_strong`."],
   [/\bfetch_(add|sub|or)\b|\.swap\(/, "fetch_add, swap and the like", "In one step, change a word and \
@@ -27,8 +44,9 @@ it. In C, an `_Atomic(void *)` per thread, checked before each `free`."],
 slice ends between two lines of C."],
 ];
 
-export function terms(text) {
-  const found = TERMS.filter(([pattern]) => pattern.test(text));
+/** `explained` are the terms that the screen explains elsewhere. */
+export function terms(text, explained = []) {
+  const found = TERMS.filter(([pattern, term]) => pattern.test(text) && !explained.includes(term));
   const entry = ([, term, meaning]) => element("div", {}, element("dt", {}, term), element("dd", {}, prose(meaning)));
   return found.length > 0 && element("dl", { class: "terms", "aria-label": "Terms" }, found.map(entry));
 }
