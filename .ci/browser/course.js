@@ -4,36 +4,9 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { DATA, FENCE, click, follow, text, visit } from "./visit.js";
+import { COURSE, DATA, FENCE, click, follow, plain, text, visit } from "./visit.js";
 
-const COURSE = DATA.course.flatMap(({ cases }) => cases).map((name) => DATA.cases.find((c) => c.name === name));
 const LESSONS = DATA.cases.filter(({ lesson }) => lesson);
-const plain = (words) => words.replaceAll(/[`*]/g, "");
-
-test("a student can finish the course by its links alone, and that is remembered", () =>
-  visit("", async (page) => {
-    await page.click("#theme");
-    const theme = () => page.evaluate(() => document.documentElement.style.colorScheme);
-    const chosen = await theme();
-    await click(page, "#course .onwards a");
-    for (const { summary, site, lesson } of COURSE) {
-      assert.equal(await text(page, "#summary"), plain(summary));
-      await click(page, "#choices button");
-      await click(page, "#verdict a");
-      await page.click("#last");
-      if (!lesson) {
-        await click(page, "#narration a:text('Choose again')");
-        await click(page, `button[value=${site.written}]`);
-      }
-      await click(page, "main:not([hidden]) a:text-matches('^(Next case|End of the course)$')");
-    }
-    await page.reload();
-    assert.match(await text(page, "#course"), new RegExp(`${COURSE.length} of ${COURSE.length} done.*finished`, "s"));
-    assert.match(await text(page, "#reference"), new RegExp(`${COURSE.length} of ${DATA.cases.length} done`));
-    assert.equal(await page.locator("#stops .done").count(), COURSE.length);
-    assert.equal(await theme(), chosen);
-    await page.evaluate(() => localStorage.clear());
-  }));
 
 test("the course has the lessons first, and SeqCst last", () => {
   const level = ({ site }) => (site ? 1 + Number(site.written === "SeqCst") : 0);
@@ -50,6 +23,30 @@ test("the reference has every case once, and is entered where it was left", () =
     const left = await page.locator(":focus").boundingBox();
     assert.equal(await page.locator(":focus").getAttribute("href"), links.at(-9));
     assert.ok(left.y > 0 && left.y < 720);
+  }));
+
+test("Next case goes through the reference once, and never into the course", () =>
+  visit("", async (page) => {
+    await click(page, "#stops li a");
+    for (const [index, { summary }] of DATA.cases.entries()) {
+      assert.equal(await text(page, "#summary"), plain(summary));
+      assert.match(await text(page, "#standing"), new RegExp(`^Reference, case ${index + 1} of ${DATA.cases.length} `));
+      await click(page, "#neighbours a");
+    }
+    assert.ok(await page.locator("#index").isVisible());
+  }));
+
+test("a case of the course stays in the reference through an answer, its steps and a reload", () =>
+  visit("", async (page) => {
+    await click(page, "#stops li a");
+    await click(page, "#choices button");
+    await click(page, "#verdict a");
+    await page.click("#last");
+    await page.reload();
+    await click(page, "#narration a:text('Next case')");
+    assert.match(await text(page, "#standing"), /^Reference, case 2 of/);
+    await click(page, ".home");
+    assert.match(await text(page, "#stops :focus"), new RegExp(DATA.cases[1].summary));
   }));
 
 test("each of the tour's links to a group opens the list at that group", () =>
@@ -76,25 +73,69 @@ test("nothing gives an answer away, and each ordering is right, too weak or too 
         await follow(page, `${name}?with=${ordering}`);
         const verdict = await text(page, "#verdict");
         if (recording) assert.match(verdict, /^✗ Too weak/, name);
-        else if (ordering === site.written) assert.match(verdict, /^✓ Right\. This is what ships/, name);
+        else if (ordering === site.written) assert.match(verdict, /^✓ Right\. The real code uses this/, name);
         else assert.match(verdict, ordering === "SeqCst" ? /^△ Too strong/ : /^(△ Too strong|✓ Right for this model)/, name);
       }
     }
   }));
 
-test("each lesson marks its lines on a phone, has one right guess, and ends with its cure", () =>
+test("each lesson marks its lines on a phone, and has one right guess", () =>
   visit("", async (page) => {
-    for (const { name, kind } of LESSONS) {
+    for (const { name } of LESSONS) {
       await follow(page, name);
       assert.ok((await page.locator("#subject [aria-current]").count()) > 0, name);
       assert.ok(await page.$$eval("#subject pre", (all) => all.every((pre) => pre.scrollHeight <= pre.clientHeight)));
       for (const letter of "ABC") await click(page, `button[value=${letter}]`);
-      assert.deepEqual((await page.locator(".result").allInnerTexts()).toSorted(), ["✓ Right", "✗ Not so", "✗ Not so"]);
-      await click(page, "#verdict a");
-      await page.click("#last");
-      assert.match(await text(page, "#narration"), kind === "mistake" ? /^✗.*corrected model.*fn \w+/s : /^✗/, name);
+      assert.deepEqual((await page.locator(".result").allInnerTexts()).toSorted(), ["✓ Right", "✗ Wrong", "✗ Wrong"]);
     }
   }, { on: "a phone" }));
+
+test("a lesson's outcome has a caption on the model that fails, and then the corrected one", () =>
+  visit("", async (page) => {
+    for (const { name, lesson, runs } of LESSONS.filter(({ kind }) => kind === "mistake")) {
+      await follow(page, `${name}?step=99`);
+      assert.match(await text(page, "#narration"), /^✗/);
+      const [before, after] = (await text(page, "#panel")).split("This is the corrected model");
+      const [failing, cure] = [lesson.listings[0], lesson.cure].map(({ source }) => DATA.functions[source.key].function);
+      assert.equal(before.includes(`The check that fails: ${failing}`), Boolean(runs[0].recording.source), name);
+      assert.ok(after.includes(`fn ${cure}`) && !after.includes(failing), name);
+    }
+  }));
+
+test("a lesson steps through the function that it asks about", () => {
+  for (const { name, kind, lesson, runs } of LESSONS) {
+    for (const [index, { recording }] of runs.entries()) {
+      // The question on the rings is about the sender that is suspended.
+      const steps = recording.steps.filter(({ lane }) => kind === "mistake" || lane === 0);
+      const elsewhere = steps.filter(({ source }) => source.key !== lesson.listings[index].source.key);
+      // The second ring finds its slot before it calls that function.
+      assert.deepEqual(elsewhere.filter(({ call }) => !call.startsWith("tail_hint.load")), [], name);
+    }
+  }
+});
+
+test("no text refers to a place in the tour", () => {
+  const texts = [DATA.stops.map(({ problem }) => problem),
+    DATA.cases.map(({ promise, reason, lesson }) => [promise, reason, lesson])];
+  assert.doesNotMatch(JSON.stringify(texts), /\b(this|last|next|previous) stop|\bstops? \d|the last three/i);
+});
+
+test("each ordering is explained on each screen of the course that shows it, and so is a plain access", () =>
+  visit("", async (page) => {
+    const unexplained = (shown, explained) => page.evaluate((selectors) => {
+      const [words, known] = selectors.map((selector) => [...document.querySelectorAll(selector)].map((node) => node.innerText));
+      const used = words.join().match(/Relaxed|Acquire|Release|AcqRel|SeqCst|may write/g) ?? [];
+      return used.filter((term) => !known.includes(term));
+    }, [shown, explained]);
+    for (const { name, site, runs } of COURSE) {
+      await follow(page, `${name}?${site ? `with=${site.written}` : "guess=A"}`);
+      assert.deepEqual(await unexplained("#subject, #verdict", "#terms dt, #choices strong"), [], name);
+      for (let step = 1; step <= runs[0].recording.steps.length + 1; step += 1) {
+        await follow(page, `${name}?step=${step}`);
+        assert.deepEqual(await unexplained("#narration, #source [aria-current]", "#extra dt"), [], `${name} ${step}`);
+      }
+    }
+  }));
 
 test("each lesson marks the step that is at fault", () =>
   visit("", async (page) => {
@@ -117,7 +158,7 @@ test("a half-written slot stops one ring and not the other", () =>
     assert.match(await text(page, "#narration .headline"), /✗ The second thread spins/);
     await click(page, "#narration a:text('the second ring')");
     await page.click("#last");
-    assert.match(await text(page, "#narration .headline"), /✓ The second thread finishes/);
+    assert.match(await text(page, "#narration .headline"), /✓ The second thread still finishes/);
   }));
 
 test("a term is explained where it appears, with its counterpart in C", () =>

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 
-import { DATA, FENCE, HTML, RECORDINGS, SCREENS, click, follow, text, visit } from "./visit.js";
+import { COURSE, DATA, FENCE, HTML, RECORDINGS, SCREENS, click, follow, text, visit } from "./visit.js";
 
 /** Each arrow as "KIND FROM>TO", where step 0 is a value from before the first step. */
 const arrows = (page) =>
@@ -37,6 +37,14 @@ function walk() {
     const writes = [...document.querySelectorAll("#arrows .arrow:not(.past)")].map(({ dataset }) => dataset.to);
     const isOffScreen = writes.some((to) => to !== "0" && isHidden($(`.card[data-step="${to}"]`)));
     expect(!isOffScreen || !$("#off-screen").hidden, "nothing points to a write that is off screen");
+    const line = $("#source [aria-current]")?.getBoundingClientRect();
+    expect(!line || (line.top >= box("#panel").top && line.bottom <= box("#panel").bottom), "the marked line is out of view");
+    expect(box("#narration .headline").top + 15 <= box("#source").top, "the source hides the step's headline");
+    for (const arrow of document.querySelectorAll("#arrows .arrow")) {
+      const { x, width } = arrow.getBBox();
+      const edge = parseFloat(getComputedStyle(arrow).strokeWidth) / 2;
+      expect(x - edge >= 0 && x + width + edge <= $("#scroller").clientWidth, "an arrow is cut off");
+    }
     expect(JSON.stringify(box("#next")) === next, "Next has moved");
     expect($("#panel").scrollTop === 0 && box("#panel").height >= 150, "the explanation is cut off");
     expect(Math.max(box("#panel").bottom, box("#next").bottom) <= innerHeight, "the page overflows");
@@ -50,10 +58,10 @@ function walk() {
 }
 
 for (const on of Object.keys(SCREENS)) {
-  // One screen gets every choice of every case, and the others the course and the longest executions.
-  const isFull = on === "a phone";
-  const isWanted = ({ name }, index, { steps }) =>
-    isFull || (index === 0 && (steps.length >= 17 || DATA.course.some(({ cases }) => cases.includes(name))));
+  // One screen gets every choice of every case, and the wide phones every case. The others get the course and the
+  // longest executions.
+  const isWanted = (entry, index, { steps }) =>
+    on === "a phone" || (index === 0 && (on.includes("wide phone") || steps.length >= 17 || COURSE.includes(entry)));
   test(`executions step to their end on ${on}`, () =>
     visit("", async (page) => {
       for (const entry of DATA.cases) {
@@ -86,7 +94,7 @@ test("an old read shows what it saw, what it missed, and the missing edge", () =
     assert.match(await text(page, "#position"), new RegExp(`^${removed} of`));
     await page.click("#last");
     assert.equal((await arrows(page)).at(-1), `edge ${removed}>${fence}`);
-    assert.match(await text(page, "#narration"), /sleeps for ever.*What SeqCst adds.*real code is safe/s);
+    assert.match(await text(page, "#panel"), /sleeps for ever.*What SeqCst adds.*real code is safe/s);
   }));
 
 test("the keyboard alone reaches a step, and its link opens that step again", () =>
@@ -109,23 +117,6 @@ test("the keyboard alone reaches a step, and its link opens that step again", ()
     await page.reload();
     assert.match(await text(page, "#position"), /^2 of/);
     assert.equal(await page.locator(".card:visible").count(), 2);
-  }));
-
-test("an address that is wrong says so, and suggests what was meant", () =>
-  visit("", async (page) => {
-    const notice = async (hash) => {
-      await follow(page, hash);
-      return page.locator("#notice").textContent();
-    };
-    assert.equal(await notice(`${FENCE}?with=relaxed`), "");
-    assert.match(await text(page, "#verdict"), /Too weak/);
-    assert.match(await notice(`${FENCE}?with=Relaxd`), /no choice "Relaxd". Did you mean Relaxed\?/);
-    assert.match(await notice(`${FENCE}?step=99`), /no step 99/);
-    assert.match(await notice(`${FENCE}?step=x`), /"x" is no step/);
-    assert.match(await notice(`${FENCE}?with=SeqCst&step=1`), /no steps/);
-    assert.match(await notice("event-count/regster-fence"), /no case.*nearest are: event-count\/register-fence/);
-    await click(page, "#notice a");
-    assert.match(await text(page, "#subject"), /fn register/);
   }));
 
 /** Visits a copy of the page that `change` has made. */

@@ -11,12 +11,15 @@ export const PAGE = new URL("../../docs/explorer.html", import.meta.url);
 export const HTML = readFileSync(PAGE, "utf8");
 export const RECORDINGS = HTML.match(/id="recordings">(.*?)<\/script>/s)[1];
 export const DATA = JSON.parse(RECORDINGS);
+export const COURSE = DATA.course.flatMap(({ cases }) => cases).map((name) => DATA.cases.find((c) => c.name === name));
 export const FENCE = "event-count/register-fence";
 
 const screen = (width, height) => ({ viewport: { width, height } });
 
 export const SCREENS = {
   "a phone": screen(360, 740),
+  "a wide phone": screen(390, 720),
+  "a wide phone on its side": screen(750, 342),
   "a short phone": screen(375, 553),
   "a phone on its side": screen(667, 375),
   "a projector at 200%": screen(640, 360),
@@ -58,6 +61,8 @@ export async function visit(hash, check, { on = "a projector", file = PAGE } = {
     assert.deepEqual(problems, []);
   }
 }
+
+export const plain = (words) => words.replaceAll(/[`*]/g, "");
 
 export const text = (page, selector) => page.locator(selector).innerText();
 
