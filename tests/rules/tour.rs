@@ -1,6 +1,7 @@
 //! The tour's excerpts are real. A fence such as "```rust src/sync/pouches.rs" names their source,
 //! and "```text CASE" or "```diff CASE" quotes that case in `docs/traces.md`.
 
+use std::collections::BTreeMap;
 use std::fs;
 
 /// Trace excerpts leave out the column of functions, so spacing and column rules are ignored.
@@ -76,6 +77,29 @@ fn an_unmarked_gap_or_a_splice_of_two_functions_is_refused() {
     let source = "fn f() {\n a;\n // Why.\n b;\n c;\n}\nfn g() {\n d;\n}";
     let excerpts = ["a;\nb;", "a;\n// ...\nc;", "a;\nc;", "b;\n// ...\nc;", "c;\n// ...\nd;"];
     assert_eq!(excerpts.map(|text| quotes_code(source, text)), [true, true, false, false, false]);
+}
+
+/// The text from `fn name` to the end of that function.
+fn function<'a>(source: &'a str, name: &str) -> Option<&'a str> {
+    let start = ['(', '<'].iter().find_map(|next| source.find(&format!("fn {name}{next}")))?;
+    let line = source[..start].rsplit('\n').next()?;
+    let end = format!("\n{}}}", &line[..line.len() - line.trim_start().len()]);
+    source[start..].split(&end).next()
+}
+
+#[test]
+fn the_path_of_a_blocked_send_skips_no_call() {
+    let tour = fs::read_to_string("docs/tour.md").unwrap();
+    let table = tour.split("\n\n").find(|part| part.starts_with("| Function | Called by |"));
+    let mut bodies = BTreeMap::<_, String>::new();
+    for (index, row) in table.unwrap().lines().skip(2).enumerate() {
+        let cells: Vec<_> = row.split('|').map(|cell| cell.trim_matches([' ', '`'])).collect();
+        let (name, caller, file) = (cells[1], cells[2], cells[3]);
+        assert!(index == 0 || bodies[caller].contains(&format!("{name}(")), "{row}");
+        let source = fs::read_to_string(format!("src/sync/{file}")).unwrap();
+        bodies.insert(name, function(&source, name).expect(row).into());
+    }
+    assert!(bodies["sleep"].contains("futex::wait("));
 }
 
 #[test]
