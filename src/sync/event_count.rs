@@ -1,30 +1,41 @@
 //! Lets threads sleep until a condition on atomics holds.
 //!
-//! Event counts are Reed and Kanodia's (1979). This use of them, as a condition variable for
-//! lock-free code, follows Dmitry Vyukov and folly's `EventCount`.
+//! Reed and Kanodia introduced event counts in 1979. This module uses one as a condition variable
+//! for lock-free code, following Dmitry Vyukov and folly's `EventCount`.
 //!
 //! **Promise.** If a thread makes the condition true and then notifies, a waiter either sees the
-//! change or is woken to look again. A notify that finds nobody to wake makes no system call and
-//! writes nothing shared. A burst of `notify_one` makes at most one system call for each waiter,
-//! however long the waiters take to run.
+//! change or is woken to check the condition again. A notify that finds no waiter to wake makes no
+//! system call and writes no shared memory. A burst of `notify_one` calls makes at most one system
+//! call per waiter, however long the woken threads take to start running.
 //!
-//! **The race.** A waiter must not fall asleep just after the only notify:
+//! **The state.** An event count has three counters:
 //!
-//! 1. The waiter reads the epoch, registers, issues a fence, and polls its condition once more.
-//! 2. The notifier changes the condition, issues a fence, and reads the number of waiters.
-//! 3. One of the two fences comes first. If the notifier's does, the poll sees the change.
-//! 4. If the waiter's does, the notifier sees the registration. It marks a waiter as signalled,
-//!    adds one to the epoch and makes the wake call.
-//! 5. The waiter sleeps only if the epoch is still the one that it read in step 1. The kernel
-//!    checks that and sleeps in one step, so the waiter either stays awake or is woken.
+//! - `registered` counts the waiters, which are the threads that are asleep or about to sleep.
+//! - `signalled` counts how many of the waiters a notifier has already decided to wake.
+//! - The *epoch* is the futex word on which the waiters sleep. A notifier increments it before each
+//!   futex wake call.
 //!
-//! **Invariant.** Once every wake call that is under way has been made, at least `signalled` of the
-//! registered waiters are awake. So `notify_one` can be skipped when all of them are signalled.
+//! **A wait races a notify.** A waiter must not fall asleep just after the only notify:
 //!
-//! **Progress.** Notifying is lock-free, apart from the system call, but delivery is not: a
-//! notifier that is suspended before its call delays the sleeper that it marked. Waiting blocks.
+//! 1. The waiter reads the epoch, increments `registered`, issues a SeqCst fence, and checks its
+//!    condition once more.
+//! 2. The notifier makes the condition true, issues a SeqCst fence, and reads `registered`.
+//! 3. If the notifier's fence comes first, the waiter's check sees that the condition is true.
+//! 4. If the waiter's fence comes first, the notifier sees the waiter. The notifier increments
+//!    `signalled` and the epoch, and makes the wake call.
+//! 5. The waiter sleeps only if the epoch still has the value from step 1. The kernel compares the
+//!    value and puts the thread to sleep in one atomic step, so the waiter either stays awake or is
+//!    woken.
 //!
-//! Checked by `loom-tests/event_count.rs`.
+//! **Invariant.** Once all pending wake calls have been made, at least `signalled` of the
+//! registered waiters are awake. So `notify_one` has nothing to do when `signalled` equals
+//! `registered`.
+//!
+//! **Progress.** Notifying is lock-free, apart from the system call. Delivery of the wake-up is not
+//! lock-free: a notifier that is suspended just before its wake call delays the waiter that it
+//! signalled. Waiting is blocking.
+//!
+//! The models in `loom-tests/event_count.rs` check this module.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::time::{Duration, Instant};
@@ -58,24 +69,26 @@ pub struct EventCount {
 }
 
 impl EventCount {
-    /// An event count with no waiters.
+    /// Creates an event count with no waiters.
     #[cfg(not(loom))]
     pub const fn new() -> Self {
         Self { waiters: AtomicU64::new(0), epoch: AtomicU32::new(0) }
     }
 
-    /// An event count with no waiters. Loom's atomics can't be made in a constant.
+    /// Creates an event count with no waiters. This version is not `const`, because loom's atomics
+    /// can't be created in a constant.
     #[cfg(loom)]
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Calls `poll` until it returns `Some`, and sleeps between calls until notified.
+    /// Calls `poll` until it returns `Some`, and returns that value. Between the calls, the thread
+    /// sleeps until it is notified.
     ///
-    /// `poll` may also be called without a notify.
+    /// `poll` may also be called when no thread has notified.
     ///
     /// # Panics
-    /// This and the timed waits panic only if `poll` does. The event count stays usable.
+    /// This method and the timed waits panic only if `poll` panics. The event count stays usable.
     pub fn wait_until<T>(&self, poll: impl FnMut() -> Option<T>) -> T {
         self.wait(None, poll).expect("only a deadline ends a wait without a value")
     }
@@ -96,7 +109,7 @@ impl EventCount {
     }
 
     /// Like [`wait_until`](Self::wait_until), but returns `None` once `deadline` has passed. It
-    /// polls even if the deadline is past already.
+    /// calls `poll` even if the deadline has already passed.
     pub fn wait_deadline<T>(
         &self,
         deadline: Instant,
@@ -147,7 +160,8 @@ impl EventCount {
         Sleeper { epoch, registration: self.register() }
     }
 
-    /// Wakes one waiter. Call it after a change that any one of the waiters can use.
+    /// Wakes one waiter. Use it only if any of the waiters could act on the change, because the
+    /// caller can't choose which one wakes.
     #[inline]
     pub fn notify_one(&self) {
         if self.fence_and_load().signal_one().is_some() {

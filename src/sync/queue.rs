@@ -1,30 +1,35 @@
-//! A bounded FIFO on crossbeam's `ArrayQueue`, with blocking, timeouts and close.
+//! A bounded FIFO queue built on crossbeam's `ArrayQueue`, with blocking, timeouts and closing.
 //!
-//! `ArrayQueue` is Dmitry Vyukov's bounded MPMC queue. This module adds the waiting. New code is
-//! usually better served by [`channel`](super::channel); [`Queue`] says why.
+//! `ArrayQueue` is Dmitry Vyukov's bounded MPMC queue. This module adds waiting and closing. For
+//! new code, a [`channel`](super::channel) is usually the better choice, because of the limits that
+//! are listed under [`Queue`].
 //!
-//! **Promise.** Every accepted item is popped at most once, in order, and is otherwise dropped
-//! with the queue. A refused item is handed back. Closing is exact: a push that returns `Ok` is
-//! delivered before any pop reports "closed".
+//! **Promise.** Items are popped in order, and each at most once. An item that is never popped is
+//! dropped with the queue. A push that fails returns its item to the caller. Closing is *exact*: if
+//! a push returns `Ok`, its item is popped before any pop reports "closed".
 //!
-//! **Invariant.** Each push is followed by a notify to the consumers, and each pop by one to the
-//! producers. An operation takes effect at `ArrayQueue`'s CAS on its tail or head.
+//! **Invariant.** Each successful push notifies the waiting consumers, and each successful pop
+//! notifies the waiting producers. An operation takes effect at `ArrayQueue`'s CAS on its tail or
+//! head.
 //!
-//! **The race.** `ArrayQueue`'s tail has no room for a closed flag, and a flag alone is not enough:
+//! **A push races a close.** `ArrayQueue`'s tail has no room for a closed flag, so the flag must be
+//! in a separate atomic. A separate flag alone is not enough:
 //!
 //! 1. A producer reads the flag, and finds the queue open.
 //! 2. Another thread closes the queue.
-//! 3. A consumer finds it closed and empty, and stops.
-//! 4. The producer pushes, and returns `Ok`. Nobody pops that item.
+//! 3. A consumer finds the queue closed and empty, and stops.
+//! 4. The producer pushes, and returns `Ok`. No consumer pops that item.
 //!
-//! So the flag shares a word with a count of the pushes in flight, and step 1 adds to that count. In
-//! step 3 the consumer then waits until the count is zero, and looks once more.
+//! To prevent this, the flag shares a word with a count of the pushes in progress. In step 1, the
+//! producer increments the count. In step 3, the consumer waits until the count is zero, and then
+//! tries to pop once more.
 //!
-//! **Progress.** Not lock-free: inside `ArrayQueue`, a thread that is suspended between its CAS
-//! and its stamp makes the threads that reach the same slot spin. One that is suspended in its
-//! notify delays the sleeper that it was waking.
+//! **Progress.** The queue is not lock-free. In `ArrayQueue`, a thread reserves a slot with a CAS,
+//! moves the item, and then marks the slot as ready. If the thread is suspended between the CAS and
+//! the last step, other threads that reach the same slot spin. Also, a thread that is suspended
+//! while it notifies delays the thread that it was about to wake.
 //!
-//! Checked by `loom-tests/queue.rs`, on the real source of `ArrayQueue`.
+//! The models in `loom-tests/queue.rs` check this module with the real source code of `ArrayQueue`.
 
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -47,15 +52,16 @@ pub(super) const CLOSED: u64 = 1 << 63;
 
 /// A bounded, closable FIFO. Share it by reference or in an `Arc`.
 ///
-/// It can't promise the following. Both [channels](super::channel) give the first two, and
-/// `lock_free` gives the third.
+/// The queue has three limits. The [channels](super::channel) don't have the first two, and
+/// [`channel::lock_free`](super::channel::lock_free) has none of them.
 ///
-/// - **Closing by itself.** Nothing closes the queue when a thread returns early or panics.
-/// - **Real-time threads.** Every push and pop, timed or not, spins without bound on a slot that
-///   another thread has half written. A spinning real-time thread can keep that thread off its
-///   core for ever.
-/// - **Signal handlers.** For the same reason, `try_push` hangs if the interrupted thread was
-///   inside the queue. Use [`channel::lock_free`](super::channel::lock_free).
+/// - **It never closes automatically.** Nothing closes the queue when a thread returns early or
+///   panics.
+/// - **It doesn't suit real-time threads.** A push or pop spins without a time limit on a slot that
+///   another thread is still writing or reading, even if the call has a timeout. A spinning
+///   real-time thread can prevent that other thread from ever running again on the same core.
+/// - **It doesn't suit signal handlers.** For the same reason, `try_push` in a signal handler can
+///   hang if the signal interrupted an operation on the queue.
 ///
 /// ```
 /// use lockfree_games::sync::Queue;
@@ -82,14 +88,15 @@ pub struct Queue<T> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Waiting {
-    /// Sleep on a futex at once. `ArrayQueue` itself still spins behind a half-written slot.
+    /// Sleep on a futex immediately. `ArrayQueue` itself still spins on a slot that another thread
+    /// is writing or reading.
     Park,
-    /// First spin and yield for a bounded time, as the [channels](super::channel) do.
+    /// Spin and yield for a bounded time, and then sleep, as the [channels](super::channel) do.
     SpinThenPark,
 }
 
 impl<T> Queue<T> {
-    /// An empty queue that waits by [`Waiting::SpinThenPark`].
+    /// Creates an empty queue that uses [`Waiting::SpinThenPark`].
     ///
     /// # Panics
     /// If `capacity` items would take more than `isize::MAX` bytes.
@@ -97,10 +104,11 @@ impl<T> Queue<T> {
         Self::with_waiting(capacity, Waiting::SpinThenPark)
     }
 
-    /// An empty queue that waits in the given way. All its memory is allocated here.
+    /// Creates an empty queue that waits in the given way. This call allocates all the memory that
+    /// the queue needs.
     ///
     /// # Panics
-    /// As [`new`](Self::new).
+    /// If `capacity` items would take more than `isize::MAX` bytes.
     pub fn with_waiting(capacity: NonZeroUsize, waiting: Waiting) -> Self {
         let polls = waiting == Waiting::SpinThenPark;
         let lists = WaitLists::new(capacity.get().max(SMALLEST_POLLED), polls);
@@ -111,7 +119,7 @@ impl<T> Queue<T> {
     /// Appends `item` if there is room now.
     ///
     /// # Errors
-    /// Hands the item back if the queue is full or closed.
+    /// Returns the item if the queue is full or closed.
     #[inline]
     pub fn try_push(&self, item: T) -> Result<(), TryPushError<T>> {
         if !self.begin_push() {
@@ -129,7 +137,7 @@ impl<T> Queue<T> {
     /// Appends `item`, waiting for room.
     ///
     /// # Errors
-    /// Hands the item back if the queue is closed.
+    /// Returns the item if the queue is closed.
     #[inline]
     pub fn push(&self, item: T) -> Result<(), Closed<T>> {
         self.push_within(item, Wait::Forever).map_err(|error| Closed(error.into_inner()))
@@ -138,7 +146,7 @@ impl<T> Queue<T> {
     /// Appends `item`, waiting at most `timeout` for room. [`Duration::MAX`] waits for ever.
     ///
     /// # Errors
-    /// Hands the item back if the queue is closed, or is still full when the time runs out.
+    /// Returns the item if the queue is closed, or is still full when the timeout expires.
     pub fn push_timeout(&self, item: T, timeout: Duration) -> Result<(), TryPushError<T>> {
         self.push_within(item, Wait::For(timeout))
     }
@@ -146,7 +154,7 @@ impl<T> Queue<T> {
     /// Appends `item`, waiting for room until `deadline`.
     ///
     /// # Errors
-    /// As [`push_timeout`](Self::push_timeout).
+    /// Returns the item if the queue is closed, or is still full at the deadline.
     pub fn push_deadline(&self, item: T, deadline: Instant) -> Result<(), TryPushError<T>> {
         self.push_within(item, Wait::Until(deadline))
     }
@@ -154,13 +162,14 @@ impl<T> Queue<T> {
     /// Takes the oldest item, if there is one now.
     ///
     /// # Errors
-    /// If the queue is empty. The error says whether it is closed too.
+    /// [`TryPopError::Empty`] if the queue is empty and open, or [`TryPopError::Closed`] if it is
+    /// empty and closed.
     #[inline]
     pub fn try_pop(&self) -> Result<T, TryPopError> {
         self.pop_within(Wait::Never)
     }
 
-    /// Takes the oldest item, waiting for one. `None` means closed and empty.
+    /// Takes the oldest item, waiting for one. Returns `None` if the queue is closed and empty.
     #[inline]
     pub fn pop(&self) -> Option<T> {
         self.pop_within(Wait::Forever).ok()
@@ -169,7 +178,7 @@ impl<T> Queue<T> {
     /// Takes the oldest item, waiting at most `timeout` for one. [`Duration::MAX`] waits for ever.
     ///
     /// # Errors
-    /// If the queue is closed and empty, or is still empty when the time runs out.
+    /// If the queue is closed and empty, or is still empty when the timeout expires.
     ///
     /// ```
     /// use lockfree_games::sync::queue::{Queue, TryPopError};
@@ -185,7 +194,7 @@ impl<T> Queue<T> {
     /// Takes the oldest item, waiting for one until `deadline`.
     ///
     /// # Errors
-    /// As [`pop_timeout`](Self::pop_timeout).
+    /// If the queue is closed and empty, or is still empty at the deadline.
     pub fn pop_deadline(&self, deadline: Instant) -> Result<T, TryPopError> {
         self.pop_within(Wait::Until(deadline))
     }
@@ -195,10 +204,11 @@ impl<T> Queue<T> {
         Iter(self)
     }
 
-    /// Refuses further pushes and wakes every waiter. Queued items can still be popped.
+    /// Makes later pushes fail, and wakes every waiting thread. Queued items can still be popped.
     ///
-    /// Consumers still get each item whose push returns `Ok`, and only then are told "closed". A thread
-    /// that is told so also sees whatever the closer wrote before.
+    /// Consumers receive every item whose push returns `Ok` before any pop reports "closed". A
+    /// thread whose push or pop reports "closed" also sees everything that the closing thread wrote
+    /// before it closed the queue.
     pub fn close(&self) {
         // Ordering: Release pairs with `state`.
         self.state.fetch_or(CLOSED, Release);
@@ -221,7 +231,7 @@ impl<T> Queue<T> {
         self.items.is_empty()
     }
 
-    /// The most items that the queue holds.
+    /// The maximum number of items that the queue can hold.
     pub fn capacity(&self) -> usize {
         self.items.capacity()
     }
@@ -325,7 +335,7 @@ impl<T> Readiness for Queue<T> {
     }
 }
 
-/// See [`Queue::iter`].
+/// An iterator that pops items, waiting for each one. [`Queue::iter`] creates it.
 #[derive(Debug)]
 #[must_use = "an iterator does nothing until it is used"]
 pub struct Iter<'a, T>(&'a Queue<T>);
@@ -356,7 +366,7 @@ impl<T> fmt::Debug for Queue<T> {
     }
 }
 
-/// [`Queue::push`] found the queue closed. This is the item.
+/// The error of [`Queue::push`] on a closed queue. It contains the item that was not pushed.
 #[derive(Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error("the queue is closed")]
 pub struct Closed<T>(pub T);
@@ -368,20 +378,21 @@ impl<T> Closed<T> {
     }
 }
 
-/// It leaves out the item, so that `unwrap` compiles for every `T`.
+/// The output omits the item, so that `unwrap` compiles even if `T` is not `Debug`.
 impl<T> fmt::Debug for Closed<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Closed(..)")
     }
 }
 
-/// Why [`Queue::try_push`] or a timed push handed its item back.
+/// Why [`Queue::try_push`] or a timed push failed. Each variant contains the item that was not
+/// pushed.
 #[derive(Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum TryPushError<T> {
-    /// There is no room now.
+    /// The queue is full.
     #[error("the queue is full")]
     Full(T),
-    /// No push that starts later will succeed.
+    /// The queue is closed, so no push that starts later will succeed.
     #[error("the queue is closed")]
     Closed(T),
 }
@@ -394,7 +405,7 @@ impl<T> TryPushError<T> {
     }
 }
 
-/// It leaves out the item, so that `unwrap` compiles for every `T`.
+/// The output omits the item, so that `unwrap` compiles even if `T` is not `Debug`.
 impl<T> fmt::Debug for TryPushError<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
@@ -407,7 +418,7 @@ impl<T> fmt::Debug for TryPushError<T> {
 /// Why [`Queue::try_pop`] or a timed pop returned no item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TryPopError {
-    /// There is no item now.
+    /// The queue is empty, but an item may still arrive.
     #[error("the queue is empty")]
     Empty,
     /// The queue is closed and empty.
