@@ -1,41 +1,56 @@
-//! A copy-on-write cell with lock-free reads and updates, on hazard pointers.
+//! A copy-on-write cell with lock-free reads and updates, built on hazard pointers.
 //!
 //! **Promise.** A reader never waits for a writer, and never sees part of an update. No update is
-//! lost. A slow reader keeps only its own value alive. No value outlives the cell.
+//! lost. A slow reader keeps only the value that it is reading alive. Dropping the cell drops all
+//! its remaining values.
 //!
 //! **Prior work.** This is read-copy-update (McKenney and Slingwine, 1998), with a CAS in place of
 //! the writers' lock. Old values are freed with *hazard pointers* (Michael, 2004).
 //!
-//! **Invariant.** `current` is never null, and a published version is never written again. A read
-//! takes effect at its last load of `current`, and an update at its CAS.
+//! **Invariant.** Each value of the cell is a separate allocation, called a *version*. The atomic
+//! pointer `current` points to the newest version, and is never null. A published version is never
+//! written again. A read takes effect at its last load of `current`, and an update takes effect at
+//! its CAS.
 //!
 //! # A reader races a writer
 //!
-//! 1. The reader loads `current`, and *announces* that address in a slot of its own.
-//! 2. The reader loads `current` again. If that has changed, the reader goes back to step 1.
-//! 3. The writer installs a new version with a CAS. The old version is now *retired*.
-//! 4. The writer *scans* all slots, and drops the retired versions that no slot announces.
+//! 1. The reader loads `current`, and *announces* the address: it stores the address in a *hazard
+//!    slot*, an atomic pointer that belongs to its thread and that all threads can read.
+//! 2. The reader loads `current` again. If the pointer has changed, the reader goes back to step 1.
+//! 3. The writer installs a new version with a CAS. The old version is now *retired*: no new reader
+//!    can reach it, but it has not been dropped.
+//! 4. The writer *scans*: it reads all hazard slots, and drops the retired versions that no slot
+//!    announces.
 //!
 //! If step 2 comes before step 3, the scan sees the announcement and keeps the version. Otherwise
-//! the reader sees the change, and never follows the old pointer.
+//! the reader sees the new pointer in step 2, and never dereferences the old one.
 //!
 //! # Garbage
 //!
-//! Six versions make a *batch*. The update that ends a batch scans for it, and for the versions
-//! that earlier scans kept. A scan keeps at most one version for each call in progress. So with one
-//! writer, at most 7 values are alive, plus one for each read that overlapped the last scan. If
-//! scans overlap, each holds fewer than 2*n* + 6 values, where *n* is the most calls in progress
-//! at once.
+//! Six consecutive versions form a *batch*. The update that replaces the last version of a batch
+//! *completes* the batch, and runs a scan. The scan covers that batch and any versions that earlier
+//! scans had to keep. A scan keeps at most one version per read or update in progress. This limits
+//! the number of values that are alive:
 //!
-//! A call that outlasts two batches scans as it ends, so an idle cell holds at most 12 values. Two
-//! races can each leave one more until the next scan: a call ends just as its second batch does, or
-//! a call on another cell is between steps 1 and 2 with an address that this cell has reused.
+//! - With one writer, at most 7 values are alive, plus one for each read that overlapped the last
+//!   scan.
+//! - If several scans overlap, each scan holds fewer than 2*n* + 6 values, where *n* is the largest
+//!   number of calls in progress at once.
+//! - An idle cell holds at most 12 values. To keep this bound, a call runs a scan before it returns
+//!   if two or more batches were completed while it ran.
+//!
+//! Two races can each leave one more value in an idle cell, until the next scan:
+//!
+//! - A call returns at the same moment as the second of those two batches is completed.
+//! - A call on another cell is between steps 1 and 2, and announces an address that the allocator
+//!   has since reused for a version of this cell.
 //!
 //! **Progress.** Reading and updating are lock-free, apart from the allocator and the values'
-//! destructors, which either call may run. A thread's first call also registers a thread-local
-//! destructor, which may take a lock in the C library.
+//! destructors. Both reads and updates may run those destructors. A thread's first call also
+//! registers a thread-local destructor, which may take a lock in the C library.
 //!
-//! Checked by `loom-tests/cow_cell.rs`, `tests/garbage.rs` and `tests/garbage_in_crowds.rs`.
+//! The models in `loom-tests/cow_cell.rs` check this module. `tests/garbage.rs` and
+//! `tests/garbage_in_crowds.rs` check the limits on garbage.
 
 #![allow(unsafe_code)]
 
@@ -55,7 +70,7 @@ use retired::Retired;
 /// How many retired versions share the cost of one scan.
 const BATCH: u8 = 6;
 
-/// A value that is read often and replaced whole.
+/// A cell for a value that is read often, and that each update replaces as a whole.
 ///
 /// ```
 /// use lockfree_games::sync::CowCell;
@@ -86,7 +101,7 @@ struct Version<T> {
 }
 
 impl<T: Send + Sync + 'static> CowCell<T> {
-    /// A cell that holds `value`.
+    /// Creates a cell that holds `value`.
     pub fn new(value: T) -> Self {
         slots::initialize();
         let first = Box::into_raw(Box::new(Version { value, older: ptr::null_mut(), index: 0 }));
@@ -100,11 +115,13 @@ impl<T: Send + Sync + 'static> CowCell<T> {
 
     /// Calls `look` on the current value, and returns its result.
     ///
-    /// `look` may take as long as it likes. It delays no update, and keeps only this value alive.
+    /// `look` may run for any length of time. It delays no update, and keeps only the value that it
+    /// is reading alive.
     ///
     /// # Panics
-    /// Only if `look` or the destructor of a replaced value panics. The cell stays usable, but
-    /// if two destructors panic in one scan, the process aborts, as it does for a `Vec`.
+    /// Only if `look` or the destructor of a replaced value panics. The cell stays usable. However,
+    /// if two destructors panic in one [scan](self#a-reader-races-a-writer), the process aborts, as
+    /// it does when a `Vec` is dropped.
     ///
     /// ```
     /// let motto = lockfree_games::sync::CowCell::new(String::from("read, copy, update"));
@@ -119,15 +136,17 @@ impl<T: Send + Sync + 'static> CowCell<T> {
         result
     }
 
-    /// Replaces the value with what `change` makes of it, unless that is `None`. Returns whether
-    /// the value was replaced.
+    /// Calls `change` on the current value. If `change` returns `Some`, the new value replaces the
+    /// current one. Returns whether the value was replaced.
     ///
-    /// `change` runs again if another update gets in first. So don't update the same cell inside
-    /// `change`: the inner update always gets in first, and the outer one never ends.
+    /// If another update replaces the value while `change` runs, `change` is called again on the
+    /// newer value. So don't update the same cell inside `change`: each inner update would make the
+    /// outer update retry, and the outer update would never return.
     ///
     /// # Panics
-    /// Only if `change` or the destructor of a value panics. The cell stays usable, but if two
-    /// destructors panic in one scan, the process aborts, as it does for a `Vec`.
+    /// Only if `change` or the destructor of a value panics. The cell stays usable. However, if two
+    /// destructors panic in one [scan](self#a-reader-races-a-writer), the process aborts, as it
+    /// does when a `Vec` is dropped.
     ///
     /// ```
     /// let stock = lockfree_games::sync::CowCell::new(1_u32);

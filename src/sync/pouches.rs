@@ -1,15 +1,20 @@
 //! Two balances and a winner in one atomic word, with wait-free reads and lock-free changes.
 //!
-//! **Promise.** A balance is never overspent and never wraps. A *tick* applies the caller's rule to
-//! both balances and the winner in one step. There is at most one winner, and nothing changes once
-//! there is one.
+//! The type models a contest between two sides. Each side has a *pouch*, which holds its balance. A
+//! side can pay from its balance or concede. A *tick* applies a rule, given by the caller, that
+//! computes new balances and may choose a winner.
+//!
+//! **Promise.** A payment never takes more than the balance, so it never makes a balance wrap. A
+//! tick changes both balances and the winner in one atomic step. There is at most one winner, and
+//! nothing changes once there is one.
 //!
 //! **Prior work.** This is the CAS loop of *Rust Atomics and Locks* (Bos, chapter 2), on a state
-//! that is small enough to fit in a word. A thread that loses a race pauses before it tries again,
+//! that is small enough to fit in a word. A thread whose CAS fails pauses before it tries again,
 //! which is known as backoff.
 //!
-//! **Invariant.** The word is the whole state, and each change takes effect at its one CAS. The
-//! pouches order no other memory, so every access is Relaxed.
+//! **Invariant.** The word holds the whole state, and each change takes effect at its one
+//! successful CAS. The pouches don't synchronise access to any other memory, so every access is
+//! Relaxed.
 //!
 //! ```text
 //!  63      34 33    32 31            16 15             0
@@ -27,17 +32,20 @@
 //!
 //! 1. A balance is 5. Threads A and B each want to pay 4, and both load the word.
 //! 2. Both find that 5 is enough. If each now subtracted 4, the balance would wrap.
-//! 3. A's CAS changes the word from 5 to 1.
-//! 4. B's CAS expects 5, so it fails and changes nothing.
-//! 5. B loads the word again, finds 1, and returns [`PayError::Short`].
+//! 3. A's CAS changes the balance from 5 to 1.
+//! 4. B's CAS expects a balance of 5, so it fails and changes nothing.
+//! 5. B loads the word again, finds a balance of 1, and returns [`PayError::Short`].
 //!
-//! A surrender that races a tick ends the same way: the slower thread finds a winner in step 5. If
-//! the word changes and then changes back, B's CAS succeeds. That is correct, because B's decision
-//! depends on nothing but the word.
+//! A race between [`concede`](Pouches::concede) and a tick that chooses a winner is similar: in
+//! step 5, the slower thread finds a winner and returns [`Settled`].
 //!
-//! **Progress.** A read is one load. A CAS fails only because another change has succeeded.
+//! If the word changes and then changes back (the ABA problem), B's CAS succeeds. That is correct,
+//! because B's decision depends only on the value of the word.
 //!
-//! Checked by `loom-tests/pouches.rs`.
+//! **Progress.** A read is one load, so it is wait-free. A CAS fails only because another change
+//! has succeeded, so changes are lock-free.
+//!
+//! The models in `loom-tests/pouches.rs` check this module.
 
 use std::ops::{Index, IndexMut};
 use std::sync::atomic::Ordering::Relaxed;
@@ -53,7 +61,7 @@ const SECOND_SHIFT: u32 = 16;
 const WINNER_SHIFT: u32 = 32;
 const BALANCE_MASK: u64 = 0xffff;
 
-/// One of the two parties. It indexes any two-element array.
+/// One of the two sides of the contest. It can be used as an index into any two-element array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
     /// Index 0.
@@ -92,9 +100,9 @@ impl<T> IndexMut<Side> for [T; 2] {
 /// The state of the pouches at one instant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ledger {
-    /// What each [`Side`] has.
+    /// The balance of each [`Side`].
     pub balances: [u16; 2],
-    /// Who has won, if anybody has.
+    /// The side that has won, if any.
     pub winner: Option<Side>,
 }
 
@@ -118,26 +126,26 @@ impl Ledger {
     }
 }
 
-/// The contest is over, so nothing was changed.
+/// The error of a change that came after the contest had a winner. Nothing was changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the contest is already settled")]
 pub struct Settled {
-    /// Who won it.
+    /// The side that won the contest.
     pub winner: Side,
 }
 
-/// Why [`Pouches::pay`] took nothing.
+/// Why [`Pouches::pay`] failed. The balance was not changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum PayError {
     /// The balance is below the cost.
     #[error("the balance is too low")]
     Short,
-    /// The contest is over.
+    /// The contest already has a winner.
     #[error(transparent)]
     Settled(#[from] Settled),
 }
 
-/// The balances of two parties, and who has won.
+/// The balances of two sides and the winner of their contest, in one atomic word.
 ///
 /// ```
 /// use lockfree_games::sync::pouches::{Ledger, PayError, Pouches, Side};
@@ -160,18 +168,19 @@ pub struct Pouches {
 }
 
 impl Pouches {
-    /// Pouches with these balances and no winner.
+    /// Creates pouches with these balances and no winner.
     pub fn new(balances: [u16; 2]) -> Self {
         Self { word: AtomicU64::new(Ledger { balances, winner: None }.pack()) }
     }
 
-    /// Both balances and the winner, at one instant.
+    /// Returns both balances and the winner, as they were at one instant.
     #[inline]
     pub fn read(&self) -> Ledger {
         Ledger::unpack(self.word.load(Relaxed))
     }
 
-    /// Takes all of `cost` from `side`, or nothing. Returns what is left.
+    /// Subtracts `cost` from the balance of `side`, and returns the new balance. A payment that
+    /// fails subtracts nothing.
     ///
     /// # Errors
     /// [`PayError::Settled`] if there is a winner, or else [`PayError::Short`] if the balance is
@@ -195,9 +204,11 @@ impl Pouches {
         self.change(debit).map(balance)
     }
 
-    /// Replaces the state with what `rule` makes of the balances, and returns that.
+    /// Calls `rule` on the current balances, stores its result as the new state, and returns that
+    /// state.
     ///
-    /// `rule` runs again if another change gets in first.
+    /// If another thread changes the state while `rule` runs, this method retries, so `rule` may be
+    /// called more than once.
     ///
     /// # Errors
     /// [`Settled`] if there is a winner already.

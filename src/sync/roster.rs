@@ -1,14 +1,20 @@
-//! A fixed number of seats with lock-free joins and reads, on arc-swap.
+//! A list of members with a fixed number of seats, and with lock-free joins and reads. It is built
+//! on arc-swap.
 //!
-//! **Promise.** However many threads race to join, the seats fill from 0 upwards, each once, and
-//! no key gets two. Exactly one join is given the last seat.
+//! A *member* is a key and a value. Its *seat* is its index in the list.
 //!
-//! **Prior work.** This is read-copy-update, as in [`CowCell`](super::CowCell), but the list is in
-//! an `Arc`, and its last user frees it. arc-swap makes it safe to load an `Arc` while another
-//! thread replaces it, by a method close to hazard pointers (Michael, 2004).
+//! **Promise.** However many threads join at the same time, the seats are filled in order from 0.
+//! No seat is given out twice, and no key gets two seats. In particular, only one join gets the
+//! last seat.
 //!
-//! **Invariant.** Each published list is the one before it plus one member. A join takes effect
-//! at its CAS, and a refusal at the load that showed the cause.
+//! **Prior work.** This is read-copy-update, as in [`CowCell`](super::CowCell). The difference is
+//! that each list is in an `Arc`, so the last thread that uses a list frees it. arc-swap makes it
+//! safe to load an `Arc` while another thread replaces it, with a technique similar to hazard
+//! pointers (Michael, 2004).
+//!
+//! **Invariant.** Each published list is the previous list plus one member. A successful join takes
+//! effect at its CAS. A failed join takes effect at the load that found the key present or the
+//! roster full.
 //!
 //! # Two joins race for the last seat
 //!
@@ -20,17 +26,17 @@
 //!    because B still keeps `[X]` alive.
 //! 5. B loads `[X, A]`, checks again, and returns [`JoinError::Full`].
 //!
-//! **Progress.** Reading and joining are lock-free, apart from the allocator. A CAS fails only
-//! because another join has taken a seat.
+//! **Progress.** Reading and joining are lock-free, apart from the allocator and the code that
+//! clones, compares and drops members. A CAS fails only because another join has taken a seat.
 //!
-//! Checked by `loom-tests/roster.rs`, on a stand-in for arc-swap, and by
-//! `tests/structures/roster.rs`, on real threads with the real crate.
+//! The models in `loom-tests/roster.rs` check this module with a simplified replacement for
+//! arc-swap. `tests/structures/roster.rs` tests it on real threads with the real crate.
 
 use std::sync::Arc;
 
 use super::shim::ArcSwap;
 
-/// Members, each a key and a value, in the order in which they joined.
+/// A list of members in the order in which they joined. Each member is a key and a value.
 ///
 /// ```
 /// use lockfree_games::sync::roster::{JoinError, Roster};
@@ -48,10 +54,10 @@ pub struct Roster<K, V> {
     members: ArcSwap<Vec<(K, V)>>,
 }
 
-/// Why [`Roster::join`] gave no seat.
+/// Why [`Roster::join`] failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum JoinError {
-    /// A member has this key. This is reported even when the roster is full too.
+    /// A member already has this key. If the roster is also full, `join` reports this error.
     #[error("already seated")]
     AlreadySeated,
     /// Every seat is taken.
@@ -60,19 +66,21 @@ pub enum JoinError {
 }
 
 impl<K, V> Roster<K, V> {
-    /// A roster with this many free seats.
+    /// Creates an empty roster with this number of seats.
     pub fn new(seats: usize) -> Self {
         Self { seats, members: ArcSwap::from_pointee(Vec::new()) }
     }
 
-    /// Takes the lowest free seat and returns its number. It copies the list of members.
+    /// Adds a member in the lowest free seat, and returns the seat's number. Each attempt clones
+    /// the whole list of members.
     ///
     /// # Errors
     /// [`JoinError::AlreadySeated`] if a member has this key, or else [`JoinError::Full`] if no
     /// seat is free.
     ///
     /// # Panics
-    /// Only if cloning or comparing a member panics. The roster is then unchanged.
+    /// Only if cloning, comparing or dropping a member panics. After a panic in cloning or
+    /// comparing, the roster is unchanged.
     ///
     /// ```
     /// use lockfree_games::sync::roster::{JoinError, Roster};
@@ -104,11 +112,12 @@ impl<K, V> Roster<K, V> {
 
     /// Calls `look` on the members, in seat order, and returns its result.
     ///
-    /// `look` may take as long as it likes. It delays no join, and sees none that happens
-    /// meanwhile.
+    /// `look` may run for any length of time. It delays no join, and it doesn't see members that
+    /// join while it runs.
     ///
     /// # Panics
-    /// Only if `look` panics.
+    /// Only if `look` or a member's destructor panics. A read drops the list that it used if a join
+    /// has replaced that list and no other thread still uses it.
     ///
     /// ```
     /// let roster = lockfree_games::sync::Roster::new(2);
