@@ -1,21 +1,26 @@
-//! One value per vertex of a graph, and a lock that lends one value for writing and its neighbours
-//! for reading. A vertex is called a [`Field`].
+//! A lock over a graph that has one value per vertex. A guard gives write access to one vertex's
+//! value, and read access to the values of its neighbours. A vertex is called a [`Field`].
 //!
 //! **Promise.** Two guards *conflict* when their fields are equal or adjacent. Conflicting guards
-//! never exist together, and each sees all that the earlier ones wrote. Other guards can overlap,
-//! even if they have neighbours in common. So a parallel run of updates has the result of some
-//! sequential run. GraphLab calls this *edge consistency*.
+//! never exist at the same time, and a guard sees everything that earlier conflicting guards wrote.
+//! Guards that don't conflict can exist at the same time, even if their fields have neighbours in
+//! common. So updates that run in parallel give the same result as some sequential order of those
+//! updates. GraphLab calls this *edge consistency*.
 //!
-//! **Progress.** [`lock`](GraphLock::lock) is blocking, with no deadlock and no starvation.
-//! [`try_lock`](GraphLock::try_lock) and dropping a guard never wait. None of them allocates.
+//! **Progress.** [`lock`](GraphLock::lock) is blocking. It has no deadlock and no starvation,
+//! provided that no thread waits for a second guard while it holds one.
+//! [`try_lock`](GraphLock::try_lock) and dropping a guard never wait. None of these operations
+//! allocates.
 //!
-//! **How it works.** With no conflict, locking is one CAS on the field's own word and a read of
-//! each neighbour's word. After a conflict, a thread yields and tries that once more. Then it
-//! queues for the field and its neighbours in ascending order.
-//! `src/sync/claims/mod.rs` walks through the races and names the prior work.
-//! This module only puts a value behind each of those claims.
+//! **How it works.** Each field has an atomic lock word. If there is no conflict, locking takes one
+//! CAS on the field's word and one load of each neighbour's word. After a conflict, the thread
+//! yields and makes the same attempt once more. If that also fails, the thread locks the field and
+//! its neighbours in ascending order, and waits in a queue at each one.
 //!
-//! Checked by `loom-tests/graph_lock.rs`.
+//! This protocol is in `src/sync/claims/mod.rs`, which explains the races and names the prior work.
+//! This module adds only the values that the locks protect.
+//!
+//! The models in `loom-tests/graph_lock.rs` check this module.
 
 #![allow(unsafe_code)]
 
@@ -51,25 +56,31 @@ use super::shim::{AtomicU64, UnsafeCell};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
-/// A panic under a guard unlocks it, and there is no poisoning. A leaked guard keeps its field and
-/// the neighbours locked for good.
+/// If a thread panics while it holds a guard, the guard unlocks its field. There is no poisoning.
+/// If a guard is leaked, its field and the field's neighbours can never be locked again.
 ///
-/// A waiting thread holds the lower-numbered fields of its neighbourhood, and others may queue for
-/// those. So a guard that is held for long, or leaked, can hold up fields that are far from it.
+/// A thread that waits in [`lock`](Self::lock) takes the locks of its field and the neighbours in
+/// ascending order, and keeps the ones that it already has while it waits for the next. Other
+/// threads may have to wait for those locks. So a guard that is held for a long time, or leaked,
+/// can delay threads that lock distant fields.
 ///
 /// # With rayon
 ///
-/// Don't call rayon under a guard. While a thread waits in `join`, `scope` or a parallel iterator,
-/// it runs other jobs of the pool. If one of those calls [`lock`](Self::lock), it can wait for the
-/// guard further up its own stack, and that is a deadlock.
+/// Don't call rayon while you hold a guard. While a thread waits in `join`, `scope` or a parallel
+/// iterator, it runs other jobs of the pool. If one of those jobs calls [`lock`](Self::lock), the
+/// job can wait for the guard that its own thread holds, which is a deadlock.
 ///
-/// It is safe to lock inside a parallel iterator, if the work under each guard is sequential. For
-/// work that must itself be parallel, copy the values and drop the guard first, though they may
-/// then change. Or keep the guard, and call `lock` only from plain threads, never from the pool's.
+/// It is safe to lock inside a parallel iterator, if the work that is done under each guard is
+/// sequential. If that work must itself be parallel, there are two options:
+///
+/// - Copy the values, and drop the guard before you call rayon. Other threads may then change the
+///   original values.
+/// - Keep the guard, and call `lock` only from threads that are not in rayon's pool.
 ///
 /// # Thread safety
 ///
-/// Like an `RwLock`, it is `Sync` only if `T` is `Sync`, since two guards may read one neighbour:
+/// Like an `RwLock`, a `GraphLock` is `Sync` only if `T` is `Sync`, since two guards may read the
+/// same neighbour:
 ///
 /// ```compile_fail,E0277
 /// fn share(_: impl Sync) {}
@@ -84,7 +95,8 @@ use super::shim::{AtomicU64, UnsafeCell};
 /// fn test(lock: GraphLock<MutexGuard<'_, u8>>) { share(lock) }
 /// ```
 ///
-/// It is invariant in `T`, so nobody can store a short-lived reference as a long-lived one:
+/// A `GraphLock` is invariant in `T`, so a short-lived reference can't be stored in place of a
+/// long-lived one:
 ///
 /// ```compile_fail
 /// # use lockfree_games::sync::graph_lock::GraphLock;
@@ -103,7 +115,8 @@ struct Value<T>(UnsafeCell<T>);
 unsafe impl<T: Send + Sync> Sync for Value<T> {}
 
 impl<T> GraphLock<T> {
-    /// Gives field `i` the value `values[i]`. The graph is a [`Graph`] or an `Arc<Graph>`.
+    /// Creates a lock in which field `i` has the value `values[i]`. `graph` can be a [`Graph`] or
+    /// an `Arc<Graph>`.
     ///
     /// # Panics
     /// If there are more or fewer values than fields.
@@ -116,20 +129,21 @@ impl<T> GraphLock<T> {
         Self { claims: Claims::new(graph, untagged) }
     }
 
-    /// The graph, which needs no lock.
+    /// Returns the graph. The graph never changes, so reading it needs no lock.
     pub fn graph(&self) -> &Graph {
         self.claims.graph()
     }
 
     /// Locks `field` for writing and its neighbours for reading, waiting for conflicting guards.
     ///
-    /// A thread that already has a guard should take others with [`try_lock`](Self::try_lock).
-    /// This method could deadlock even on a distant field, because it may queue behind a thread
-    /// that is waiting for the first guard. A call to [rayon](Self#with-rayon) under a guard can
-    /// do the same.
+    /// A thread that already holds a guard should take further guards with
+    /// [`try_lock`](Self::try_lock). A second `lock` can deadlock even on a distant field, because
+    /// it may queue behind a thread that is waiting for the first guard. [Calling
+    /// rayon](Self#with-rayon) while holding a guard can deadlock in the same way.
     ///
-    /// After a conflict it yields once. Beside an unrelated busy thread that can cost a time slice,
-    /// and under `SCHED_DEADLINE` the rest of the period.
+    /// After a conflict, this method calls `yield_now` once. If an unrelated busy thread shares the
+    /// core, that yield can cost a whole time slice. Under Linux's `SCHED_DEADLINE` policy, it
+    /// gives up the rest of the thread's current period.
     ///
     /// # Panics
     /// If there is no such field.
@@ -140,8 +154,8 @@ impl<T> GraphLock<T> {
 
     /// Like [`lock`](Self::lock), but it never waits.
     ///
-    /// It returns `None` only if this field or a neighbour has a guard, or another thread is in the
-    /// middle of locking one of them. Two tries on adjacent fields at one instant may both fail.
+    /// Returns `None` only if this field or a neighbour has a guard, or if another thread is in the
+    /// middle of locking one of them. Two simultaneous calls on adjacent fields may both fail.
     ///
     /// ```
     /// use lockfree_games::sync::graph_lock::{Field, Graph, GraphLock};
@@ -162,7 +176,8 @@ impl<T> GraphLock<T> {
         self.claims.around(field).try_claim().map(|claim| Guard { claim })
     }
 
-    /// The value of `field`. It takes no lock, since `&mut self` shows that no guard is in use.
+    /// Returns the value of `field` without locking, since `&mut self` proves that no guard is in
+    /// use.
     ///
     /// ```
     /// use lockfree_games::sync::graph_lock::{Field, Graph, GraphLock};
@@ -180,13 +195,13 @@ impl<T> GraphLock<T> {
         self.claims.fields().data(field).0.with_mut(|ptr| unsafe { &mut *ptr })
     }
 
-    /// The values, in field order.
+    /// Consumes the lock, and returns the values in field order.
     pub fn into_inner(self) -> Vec<T> {
         self.claims.into_data().map(|value| value.0.into_inner()).collect()
     }
 }
 
-/// It tries to lock each field in turn, and prints `<locked>` where that fails.
+/// Calls `try_lock` on each field in turn, and prints `<locked>` for a field if the call fails.
 impl<T: fmt::Debug> fmt::Debug for GraphLock<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("GraphLock ")?;
@@ -201,9 +216,11 @@ impl<T: fmt::Debug> fmt::Debug for GraphLock<T> {
     }
 }
 
-/// Dereferences to one field's value, and lends its neighbours' values. Dropping it unlocks.
+/// Gives write access to one field's value through `DerefMut`, and read access to the values of its
+/// neighbours. Dropping the guard unlocks the field.
 ///
-/// The guard's own methods shadow those of `T` with the same names. Dereference it to call those:
+/// The guard's methods shadow any methods of `T` that have the same names. To call such a method of
+/// `T`, dereference the guard first:
 ///
 /// ```
 /// # use lockfree_games::sync::graph_lock::{Field, Graph, GraphLock};
@@ -218,7 +235,7 @@ impl<T: fmt::Debug> fmt::Debug for GraphLock<T> {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
-/// No reference outlives the guard:
+/// A reference to a value can't outlive the guard:
 ///
 /// ```compile_fail,E0515
 /// # use lockfree_games::sync::graph_lock::{Field, GraphLock};
@@ -228,8 +245,9 @@ impl<T: fmt::Debug> fmt::Debug for GraphLock<T> {
 /// }
 /// ```
 ///
-/// A guard is `Send` and `Sync` only if the lock is `Sync`. Otherwise it could take a neighbour's
-/// value to another thread, while a second guard reads that value on this one:
+/// A guard is `Send` and `Sync` only if the lock is `Sync`. Otherwise a second thread could read a
+/// neighbour's value through the guard, while the first thread reads the same value through another
+/// guard:
 ///
 /// ```compile_fail,E0277
 /// # use lockfree_games::sync::graph_lock::Guard;
@@ -243,7 +261,7 @@ impl<T: fmt::Debug> fmt::Debug for GraphLock<T> {
 /// fn test(guard: Guard<'_, std::cell::Cell<u8>>) { share(guard) }
 /// ```
 ///
-/// Like the lock, it is invariant in `T`:
+/// Like the lock, a guard is invariant in `T`:
 ///
 /// ```compile_fail
 /// # use lockfree_games::sync::graph_lock::Guard;
@@ -261,13 +279,14 @@ impl<T> Guard<'_, T> {
         self.claim.target()
     }
 
-    /// Each neighbour with its value, in ascending order.
+    /// Iterates over the neighbours and their values, in ascending field order.
     #[inline]
     pub fn neighbours(&self) -> Neighbours<'_, T> {
         Neighbours { fields: self.claim.neighbours().iter(), values: self.claim.fields() }
     }
 
-    /// The field's value and its neighbours together, to change one while reading the others.
+    /// Returns the field's value and its neighbours together, so that you can change the value
+    /// while you read the neighbours.
     ///
     /// ```
     /// use lockfree_games::sync::graph_lock::{Field, Graph, GraphLock};
@@ -312,9 +331,10 @@ impl<T: fmt::Debug> fmt::Debug for Guard<'_, T> {
     }
 }
 
-/// The neighbours of a locked field, with their values. See [`Guard::neighbours`].
+/// An iterator over the neighbours of a locked field and their values. [`Guard::neighbours`]
+/// creates it.
 ///
-/// Leaving it unused is a warning:
+/// The compiler warns if the iterator is not used:
 ///
 /// ```compile_fail
 /// #![deny(unused_must_use)]

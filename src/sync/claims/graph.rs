@@ -28,25 +28,27 @@ impl fmt::Display for Field {
     }
 }
 
-/// Why some edges, or lists of neighbours, are not a [`Graph`].
+/// Why a [`Graph`] could not be built from the given edges or lists of neighbours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum GraphError {
-    /// The first field lists the second, which doesn't exist.
+    /// An edge leads from the first field to the second, but the second field doesn't exist.
     #[error("field {0} lists field {1}, which does not exist")]
     Missing(Field, Field),
-    /// This field lists itself.
+    /// This field is given as its own neighbour.
     #[error("field {0} lists itself")]
     SelfLink(Field),
-    /// The first field lists the second, which doesn't list it back.
+    /// The first field lists the second as a neighbour, but the second doesn't list the first.
     #[error("field {0} lists field {1}, which does not list it back")]
     OneSided(Field, Field),
-    /// The fields, or all their neighbours together, number 2³² or more.
+    /// The graph has 2³² or more fields, or its lists of neighbours have 2³² or more entries in
+    /// total.
     #[error("the graph is too large")]
     TooLarge,
 }
 
-/// Fields and the two-way links between them. It takes 4 bytes per field and 8 per link.
+/// An undirected graph, whose vertices are called fields. It takes 4 bytes per field and 8 bytes
+/// per edge.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Graph {
     /// The neighbours of field `i` are `links[starts[i]..starts[i + 1]]`.
@@ -57,7 +59,8 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// Builds a graph from each field's neighbours, in any order and with any repeats.
+    /// Builds a graph from one list of neighbours per field. A list may be in any order, and may
+    /// contain duplicates.
     ///
     /// ```
     /// use lockfree_games::sync::graph_lock::{Field, Graph};
@@ -68,8 +71,9 @@ impl Graph {
     /// ```
     ///
     /// # Errors
-    /// If a field lists itself, a field that doesn't exist, or a field that doesn't list it back,
-    /// or if the graph is [too large](GraphError::TooLarge).
+    /// - If a field lists itself, or lists a field that doesn't exist.
+    /// - If field A lists field B, but B doesn't list A.
+    /// - If the graph is [too large](GraphError::TooLarge).
     pub fn new(
         lists: impl IntoIterator<Item = impl IntoIterator<Item = u32>>,
     ) -> Result<Self, GraphError> {
@@ -91,7 +95,7 @@ impl Graph {
         Ok(graph)
     }
 
-    /// Builds a graph of `field_count` fields from its links. Each link may be given in either
+    /// Builds a graph of `field_count` fields from its edges. Each edge may be given in either
     /// direction, and any number of times.
     ///
     /// ```
@@ -128,8 +132,9 @@ impl Graph {
         }))
     }
 
-    /// Like [`from_edges`](Self::from_edges), but it skips each edge that joins a field to itself.
-    /// Such a self-loop means nothing to a lock, since a guard has its own field anyway.
+    /// Like [`from_edges`](Self::from_edges), but skips each edge that joins a field to itself.
+    /// Such a self-loop makes no difference to locking, since a guard already has access to its own
+    /// field.
     ///
     /// ```
     /// use lockfree_games::sync::graph_lock::{Field, Graph};

@@ -85,12 +85,13 @@ use ticket_lock::TicketLock;
 use waiting_array::WaitingArray;
 pub use word::Word;
 
-/// How a move got its fields.
+/// How a move locked its target field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Path {
-    /// By one CAS, without waiting.
+    /// The move met no conflict. It locked the target with one CAS, and didn't wait.
     Fast,
-    /// After a conflict, by locking them in ascending order.
+    /// The move met a conflict. It then locked the target and its neighbours in ascending order,
+    /// waiting for each if necessary.
     Fallback,
 }
 

@@ -1,29 +1,45 @@
-//! Ownership of a graph's fields, with parallel moves and atomic snapshots.
+//! Records which player owns each vertex of a graph, with parallel moves and atomic snapshots.
 //!
-//! A player may capture a field that it doesn't own if it owns a neighbour. A theft makes a field
-//! neutral.
+//! A vertex is called a [`Field`], and a field with no owner is *neutral*. There are three kinds of
+//! handle:
 //!
-//! **Promise.** While a [`Move`] lives, its target and the target's neighbours keep their owners.
-//! Moves that share only neighbours overlap, unless one is queued behind a waiting move or theft.
-//! There is no deadlock, and no waiter starves. Moves, thefts and refusals ([`Illegal`]) are
-//! linearizable: they fit one sequential order. So do moves, thefts and snapshots. The two orders
-//! may differ: if a move is committing as a snapshot opens, the snapshot may show it although a
-//! later refusal has not seen it yet.
+//! - A [`Player`] *captures* fields. A capture is legal if the player doesn't own the field, but
+//!   owns one of its neighbours. An illegal capture ends in a *refusal*, the error [`Illegal`].
+//! - The [`Thief`] makes any field neutral, which is called a *theft*.
+//! - The [`Scanner`] takes *snapshots*, which show the owners of all fields at one instant.
 //!
-//! **How it works.** A move makes the same claim on its target as a
-//! [`GraphLock`](super::graph_lock::GraphLock) does. The owner is kept in the field's lock word, so
-//! anybody can read it without a claim, and a commit changes it and unlocks in one step.
-//! `src/sync/claims/mod.rs` walks through a fast move meeting a fallback move, and `history.rs`
-//! through a move meeting a snapshot. Both name their prior work.
+//! Captures and thefts are both *moves*. The field that a move changes is its *target*. Two moves
+//! *conflict* when their targets are equal or adjacent.
 //!
-//! **Invariant.** An owner changes only at the end of a claim on its field. A move or theft takes
-//! effect at that change, a refusal at one of its reads, and a snapshot when it opens. A move that
-//! was already committing may still be shown, and then counts as earlier than that snapshot.
+//! **Promise.** While a [`Move`] exists, its target and the target's neighbours keep their owners.
+//! Moves that don't conflict can run at the same time, even if their targets have neighbours in
+//! common, unless one of them is queued behind a waiting move. There is no deadlock and no
+//! starvation.
 //!
-//! **Progress.** Snapshots, and moves that are illegal on arrival, are wait-free. A legal move or
-//! a theft is blocking: its fast path is a try-lock, and its fallback sleeps on a futex.
+//! Moves and refusals together are linearizable: their results fit one sequential order. Moves and
+//! snapshots together are also linearizable. However, the two orders may differ. If a move is
+//! committing when a snapshot starts, the snapshot may show the move, although a later refusal is
+//! still based on the old owner.
 //!
-//! Checked by `loom-tests/territory.rs`.
+//! **How it works.** A move takes a *claim* on its target: a lock that excludes all conflicting
+//! moves. [`GraphLock`](super::graph_lock::GraphLock) uses the same claims. The owner is stored in
+//! the field's lock word, so any thread can read the owner without a claim, and a commit changes
+//! the owner and unlocks in one atomic step.
+//!
+//! `src/sync/claims/mod.rs` explains the races between two moves, and
+//! `src/sync/territory/history.rs` explains the race between a move and a snapshot. Both name their
+//! prior work.
+//!
+//! **Invariant.** A field's owner changes only at the end of a claim on that field. A move takes
+//! effect at that change, a refusal at one of its loads, and a snapshot when it starts. A snapshot
+//! may still show a move that was already committing when the snapshot started. Such a move counts
+//! as earlier than the snapshot.
+//!
+//! **Progress.** Snapshots are wait-free. A capture that is illegal from the start of the call is
+//! also wait-free. A legal capture or a theft is blocking: it first tries to lock without waiting,
+//! and after a conflict it may sleep on a futex.
+//!
+//! The models in `loom-tests/territory.rs` check this module.
 
 mod history;
 mod observer;
@@ -50,7 +66,8 @@ pub use observer::{Activity, Observer};
 pub use player::{Illegal, Move, Player, Thief};
 pub use scanner::{Counts, Scanner, Snapshot};
 
-/// The handles of one territory. Take it apart and send each to its thread.
+/// The handles of one territory. Destructure it, and send each handle to the thread that will use
+/// it.
 ///
 /// ```
 /// use lockfree_games::sync::territory::{Field, Graph, Illegal, PlayerId, Territory};
@@ -78,7 +95,8 @@ pub struct Territory {
 }
 
 impl Territory {
-    /// A territory for this many players, neutral but for the fields in `start`.
+    /// Creates a territory for this number of players. `start` gives the fields that have an owner
+    /// at the start, and all other fields are neutral.
     ///
     /// # Panics
     /// If there are more than [`PlayerId::LIMIT`] players, or `start` names a field or a player
@@ -116,7 +134,7 @@ impl Territory {
 pub struct PlayerId(NonZeroU8);
 
 impl PlayerId {
-    /// The most players that a territory can have.
+    /// The maximum number of players in a territory.
     pub const LIMIT: u8 = 127;
 
     /// The player with this number.

@@ -11,15 +11,16 @@ use crate::sync::shim::AtomicU32;
 /// Why a player may not capture a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Illegal {
-    /// The player owns the field.
+    /// The player already owns the field.
     #[error("the player already owns the field")]
     AlreadyOwned,
-    /// The player owns none of its neighbours.
+    /// The player owns none of the field's neighbours.
     #[error("the player owns no neighbour of the field")]
     NotAdjacent,
 }
 
-/// The only handle through which one player gains fields.
+/// The handle with which one player captures fields. Each player has exactly one, and it can't be
+/// cloned.
 #[derive(Debug)]
 pub struct Player {
     pub(super) board: Arc<Board>,
@@ -27,15 +28,16 @@ pub struct Player {
 }
 
 impl Player {
-    /// Who this is.
+    /// The id of this player.
     pub fn id(&self) -> PlayerId {
         self.id
     }
 
-    /// Starts a move onto `target`, waiting for any move that conflicts with it.
+    /// Starts a capture of `target`, waiting for any move on that field or on one of its
+    /// neighbours.
     ///
-    /// A move that is illegal on arrival neither waits nor writes. A legal one is checked again
-    /// once it has its claim.
+    /// If the capture is illegal at the start of the call, this method doesn't wait and writes no
+    /// shared memory. Otherwise it locks `target`, and checks again that the capture is legal.
     ///
     /// ```
     /// use lockfree_games::sync::territory::{Field, Graph, PlayerId, Territory};
@@ -65,8 +67,8 @@ impl Player {
         self.begin_then(target, |advance| advance)
     }
 
-    /// A move that takes no time: [`begin`](Self::begin), then [`commit`](Move::commit). Returns
-    /// the owner that `target` had.
+    /// Captures `target` in one call: [`begin`](Self::begin), then [`commit`](Move::commit).
+    /// Returns the previous owner of `target`.
     ///
     /// # Errors
     /// If the player owns `target`, or owns none of its neighbours.
@@ -112,11 +114,13 @@ fn check_legal(player: PlayerId, place: &Neighbourhood<'_, AtomicU32>) -> Result
     neighbours.find(|&field| place.fields().tag(field) == ours).ok_or(Illegal::NotAdjacent)
 }
 
-/// A legal move or a theft, under way. Its target and the target's neighbours keep their owners
-/// until it is committed or dropped. Dropping it abandons the move.
+/// A legal capture or a theft that is in progress. Its target and the target's neighbours keep
+/// their owners until the move is committed or dropped. Dropping the move leaves the owner
+/// unchanged.
 ///
-/// It is a lock. What its holder writes is visible to the next move that conflicts with it. While
-/// holding one, don't start another move or wait for a thread that does.
+/// A `Move` is a lock guard. Whatever a thread writes while it holds a move is visible to the next
+/// move on the same field or on a neighbour. While you hold a move, don't start another one, and
+/// don't wait for a thread that starts one, because either can deadlock.
 #[derive(Debug)]
 #[must_use = "dropping a move abandons it"]
 pub struct Move<'a> {
@@ -146,19 +150,21 @@ impl<'a> Move<'a> {
         Self { reporter, claim, board, record, new_owner: mover }
     }
 
-    /// How the move got its fields.
+    /// Whether the move locked its target by the fast path or by the fallback.
     #[inline]
     pub fn path(&self) -> Path {
         self.claim.path()
     }
 
-    /// Who owns the target until the move is committed.
+    /// The target's current owner, or `None` if the target is neutral. It can't change before the
+    /// move ends.
     #[inline]
     pub fn owner(&self) -> Option<PlayerId> {
         PlayerId::from_tag(self.claim.tag())
     }
 
-    /// Changes the target's owner, and returns its previous owner.
+    /// Completes the move, and returns the target's previous owner. A capture gives the target to
+    /// the player, and a theft makes the target neutral.
     #[inline(always)]
     pub fn commit(self) -> Option<PlayerId> {
         let commits = &self.record.commits[self.path() as usize];
@@ -172,14 +178,15 @@ impl<'a> Move<'a> {
     }
 }
 
-/// The only handle that makes fields neutral.
+/// The handle that makes fields neutral, which means that they have no owner. A territory has
+/// exactly one thief.
 #[derive(Debug)]
 pub struct Thief {
     pub(super) board: Arc<Board>,
 }
 
 impl Thief {
-    /// Starts a theft of `field`, waiting for moves onto the field or its neighbours.
+    /// Starts a theft of `field`, waiting for any move on that field or on one of its neighbours.
     ///
     /// # Panics
     /// If there is no such field.
@@ -187,7 +194,8 @@ impl Thief {
         Move::begin(&self.board, None, self.board.claims.around(field))
     }
 
-    /// A theft that takes no time. Returns the owner that `field` had.
+    /// Makes `field` neutral in one call: [`begin`](Self::begin), then [`commit`](Move::commit).
+    /// Returns the previous owner of `field`.
     ///
     /// # Panics
     /// If there is no such field.

@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::history::Generation;
 use super::{Board, Field, Observer, Path, PlayerId};
 
-/// The only handle that takes snapshots. A field remembers one old owner, which is enough for one
-/// snapshot at a time.
+/// The handle that takes snapshots. A territory has exactly one scanner, because each field saves
+/// only one previous owner, which is enough for only one snapshot at a time.
 #[derive(Debug)]
 pub struct Scanner {
     pub(super) board: Arc<Board>,
@@ -17,16 +17,18 @@ pub struct Scanner {
 /// How many captures took each [`Path`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Counts {
-    /// Captures by [`Path::Fast`].
+    /// The number of captures that took [`Path::Fast`].
     pub fast: u64,
-    /// Captures by [`Path::Fallback`].
+    /// The number of captures that took [`Path::Fallback`].
     pub fallback: u64,
 }
 
 impl Scanner {
-    /// Fixes an instant, and returns each field's owner as of then, in field order.
+    /// Returns an iterator over the owner that each field had at the time of this call, in field
+    /// order.
     ///
-    /// It copies nothing and delays no move, however slowly it is read.
+    /// The snapshot doesn't copy the owners in advance. It delays no move, however slowly you
+    /// iterate.
     ///
     /// ```
     /// use lockfree_games::sync::territory::{Field, Graph, PlayerId, Territory};
@@ -40,7 +42,7 @@ impl Scanner {
     /// ```
     ///
     /// # Panics
-    /// After 2⁵⁵ snapshots, which is a century at ten million per second.
+    /// After 2⁵⁵ snapshots, which would take over a century at ten million snapshots per second.
     pub fn snapshot(&mut self) -> Snapshot<'_> {
         let board = &*self.board;
         Snapshot {
@@ -56,7 +58,8 @@ impl Scanner {
         Observer { board: Arc::clone(&self.board) }
     }
 
-    /// All players' captures so far. The counts are exact once the players are at rest.
+    /// Counts the captures that all players have committed so far. The counts are exact only when
+    /// no player is making a move.
     pub fn counts(&self) -> Counts {
         let sum = |path: Path| {
             self.board
@@ -69,9 +72,9 @@ impl Scanner {
     }
 }
 
-/// The owner of each field at one instant. See [`Scanner::snapshot`].
+/// An iterator over the owner of each field at one instant. [`Scanner::snapshot`] creates it.
 ///
-/// Leaving it unused is a warning:
+/// The compiler warns if the snapshot is not used:
 ///
 /// ```compile_fail
 /// #![deny(unused_must_use)]
