@@ -37,9 +37,9 @@ fn channel(saved: &Saved) -> Fallible<String> {
     };
     let panels: Vec<_> = saved.race("channel")?.shapes().filter_map(panel).collect();
     let titles = [
-        "Millions of 8-byte messages a second (more is better)",
-        "Bar: the median of the rounds. Line: their range. Ours are blue. Each panel has its own \
-         scale, from zero.",
+        "Millions of 8-byte messages per second (higher is better)",
+        "A bar is the median of the rounds, and a line is their range. Ours are blue. Each panel \
+         has its own scale, from zero.",
     ];
     bar_grid(titles, 3, &panels)
 }
@@ -51,12 +51,13 @@ fn suspended(saved: &Saved) -> Fallible<String> {
         bars: entries.iter().map(|entry| (&*entry.contender, entry.spread(figure))).collect(),
     };
     let panels = [
-        ("stalled_percent", "Suspensions that stopped it, % (less is better)"),
-        ("millions_per_s", "Millions of messages a second (more is better)"),
+        ("stalled_percent", "Suspensions that stopped the free thread, %"),
+        ("millions_per_s", "Millions of messages per second"),
     ];
     let titles = [
         "One thread's progress while another is suspended for 10 ms",
-        "Bar: the median of the rounds. Line: their range. Ours are blue.",
+        "A bar is the median of the rounds, and a line is their range. Ours are blue. Left: lower \
+         is better. Right: higher is better.",
     ];
     bar_grid(titles, 2, &panels.map(panel))
 }
@@ -84,7 +85,7 @@ fn paced(saved: &Saved) -> Fallible<String> {
         ("p99_us", "99th percentile of latency, µs"),
     ];
     let titles = [
-        "One sender at a steady rate (less is better)",
+        "One sender at a steady rate (lower is better)",
         "Each point is the median of the rounds. Both axes are logarithmic.",
     ];
     chart(titles, 380, |body| {

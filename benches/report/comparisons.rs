@@ -27,7 +27,7 @@ pub fn summary(outcomes: &[Outcome<'_>]) -> String {
         ]
     };
     let rows = outcomes.iter().filter(|outcome| !outcome.comparison.is_noise()).map(row);
-    table(&["Ours", "Work", "Against", "Geometric mean", "Worst shape"], rows)
+    table(&["Our structure", "Workload", "Compared with", "Mean ratio", "Lowest ratio"], rows)
 }
 
 /// How far from 1 the means and the single shapes were, where a contender raced itself.
@@ -44,9 +44,9 @@ pub fn by_crossing(saved: &Saved) -> Fallible<String> {
         for ours in ["bounded", "lock_free"] {
             let comparison = first(group, ours)?;
             let cell = |crossing| match comparison.outcome(race, crossing) {
-                None => "not met".into(),
+                None => "too few rounds".into(),
                 Some(outcome) => format!(
-                    "{}, worst {} ({} of {})",
+                    "{}, lowest {} ({} of {})",
                     times(outcome.mean()),
                     times(outcome.worst().ratio.median),
                     outcome.shapes.len(),
@@ -57,7 +57,7 @@ pub fn by_crossing(saved: &Saved) -> Fallible<String> {
             rows.push(vec![format!("`{ours}`"), work, cell(Crossing::Quick), cell(Crossing::Slow)]);
         }
     }
-    Ok(table(&["Ours", "Work", "Quick crossings", "Slow crossings"], rows))
+    Ok(table(&["Our channel", "Workload", "With quick crossings", "With slow crossings"], rows))
 }
 
 /// The comparison with the strongest rivals.
@@ -84,6 +84,7 @@ pub fn by_shape(
         row.push(ratio.ratio.as_ratio());
         Some(row)
     };
-    let heading = ["Shape", ours, others[0], others[1], "The best rival", "Ratio (range)"];
+    let ratio = format!("Ratio for {ours} (range)");
+    let heading = ["Configuration", ours, others[0], others[1], "Fastest alternative", &ratio];
     Ok(table(&heading, race.shapes().filter_map(row)))
 }
