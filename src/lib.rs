@@ -1,12 +1,35 @@
-//! Channels and other concurrent data structures, each checked by loom models. Most of them run two
-//! games, and the examples use the rest.
+//! Channels and other concurrent data structures, each checked by loom models.
 //!
-//! - [`sync::channel`] has channels for threads and tasks, with `select!` and timers. Programs often
-//!   switch from crossbeam-channel or flume by changing an import: see [the migration guide](migration).
-//! - [`sync`] has a table for choosing among all the structures.
+//! ```
+//! use lockfree_games::sync::channel;
 //!
-//! The feature `futures` adds `Stream` and `Sink`, and `games` builds the programs. Both are on by
-//! default, so a user of the library wants `default-features = false, features = ["futures"]`.
+//! let (tx, rx) = channel::bounded(16);
+//! std::thread::spawn(move || {
+//!     for n in 1..=3 {
+//!         tx.send(n).unwrap();
+//!     }
+//! });
+//! // The iterator ends when the thread has dropped `tx` and the channel is empty.
+//! assert_eq!(rx.iter().sum::<i32>(), 6);
+//! ```
+//!
+//! - [`sync::channel`] has channels for threads and async tasks, with `select!` and timers. A
+//!   program can often switch from crossbeam-channel or flume by changing an import: see
+//!   [the migration guide](migration).
+//! - [`sync`] has a table that helps you choose among all the structures.
+//!
+//! The package also contains two games and some examples, which show the structures in use.
+//!
+//! # Features
+//!
+//! | Feature | What it adds |
+//! |---|---|
+//! | `futures` | `Stream` and `Sink` for the channels. The async methods need no feature. |
+//! | `games` | The programs of the two games. |
+//! | `loom-explain` | The `loom-explain` program, which checks loom tests and explains failures. |
+//!
+//! All three features are on by default. If you need only the library, depend on it with
+//! `default-features = false, features = ["futures"]`.
 
 // Doc examples would run loom's atomics outside a model, so they are left out under loom.
 #![cfg(not(all(doctest, loom)))]
