@@ -3,11 +3,13 @@
 macro_rules! either_end {
     ($end:ident) => {
         impl<T, F: Flavor> $end<T, F> {
-            /// Refuses all later sends, and wakes every waiting thread. Returns whether this call
-            /// closed the channel.
+            /// Closes the channel: all later sends fail, and every waiting thread and task is
+            /// woken. Returns `true` if this call closed the channel, and `false` if it was already
+            /// closed.
             ///
-            /// Receivers still get each item whose send returned `Ok`, and only then are told
-            /// "disconnected". A thread that is told so sees all that came before the close.
+            /// Receivers still get every item whose send returned `Ok`. They get a "disconnected"
+            /// error only after the last item. Everything that the closing thread did before the
+            /// close happens before that error is returned.
             ///
             /// ```
             /// let (tx, rx) = lockfree_games::sync::channel::bounded(2);
@@ -19,17 +21,18 @@ macro_rules! either_end {
                 self.0.close()
             }
 
-            /// Whether the channel was closed, or has lost all its senders or all its receivers.
-            /// It may still hold items.
+            /// Returns whether the channel is closed, either by [`close`](Self::close) or because
+            /// all its senders or all its receivers were dropped. A closed channel may still hold
+            /// items.
             pub fn is_closed(&self) -> bool {
                 self.0.fifo().is_closed()
             }
 
-            /// A future that is ready once [`is_closed`](Self::is_closed) is true. The channel may still
-            /// hold items then.
+            /// Returns a future that is ready once [`is_closed`](Self::is_closed) is true. The
+            /// channel may still hold items at that time.
             ///
-            /// It borrows nothing, and doesn't keep the channel open. It takes no wake-up that is meant
-            /// for an item or for room.
+            /// The future borrows nothing, and doesn't keep the channel open. It never takes a
+            /// wake-up from a waiting sender or receiver.
             ///
             /// ```
             /// let (tx, rx) = lockfree_games::sync::channel::bounded::<u8>(1);
@@ -41,45 +44,52 @@ macro_rules! either_end {
                 super::ClosedFuture::new(&self.0)
             }
 
-            /// The number of senders. It counts each [`Permit`](super::Permit) and each sink, and no
-            /// [`WeakSender`](super::WeakSender). A timer counts as its own sender.
+            /// Returns the number of senders. Each [`Permit`](super::Permit) and each sink counts
+            /// as a sender, but a [`WeakSender`](super::WeakSender) does not. A timer always
+            /// reports one sender.
             pub fn sender_count(&self) -> usize {
                 self.0.count(Role::Sender)
             }
 
-            /// The number of receivers. It counts each stream.
+            /// Returns the number of receivers. Each stream counts as a receiver.
             pub fn receiver_count(&self) -> usize {
                 self.0.count(Role::Receiver)
             }
 
-            /// flume's name for [`is_closed`](Self::is_closed).
+            /// The same as [`is_closed`](Self::is_closed), under the name that flume uses.
             pub fn is_disconnected(&self) -> bool {
                 self.is_closed()
             }
 
-            /// The number of queued items. With a capacity of zero there are none, except for those that
-            /// a [`select!`](super::select!) or a [`Permit`](super::Permit) has left for the next receiver.
+            /// Returns the number of queued items.
+            ///
+            /// With a capacity of zero, this counts only the items that a
+            /// [`select!`](super::select!) or a [`Permit`](super::Permit) has left for the next
+            /// receiver.
             pub fn len(&self) -> usize {
                 self.0.fifo().len()
             }
 
-            /// Whether [`len`](Self::len) is zero.
+            /// Returns whether [`len`](Self::len) is zero.
             pub fn is_empty(&self) -> bool {
                 self.len() == 0
             }
 
-            /// Whether [`len`](Self::len) has reached the capacity.
+            /// Returns whether [`len`](Self::len) has reached the capacity. Room that permits hold
+            /// is not counted, so a send may have to wait even if this is false.
             pub fn is_full(&self) -> bool {
                 self.len() >= self.capacity()
             }
 
-            /// Whether the two are handles of one channel.
+            /// Returns whether `self` and `other` belong to the same channel.
             pub fn same_channel(&self, other: &Self) -> bool {
                 self.0.same_channel(&other.0)
             }
 
-            /// The most items that the channel holds: exactly the number that it was made with, or
-            /// `usize::MAX` if it has no limit. This is tokio's `max_capacity`, and not its `capacity`.
+            /// Returns the capacity that the channel was created with, or `usize::MAX` if it has no
+            /// limit.
+            ///
+            /// This corresponds to tokio's `max_capacity`. tokio's `capacity` is the free room.
             pub fn capacity(&self) -> usize {
                 self.0.fifo().capacity()
             }

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::sync::mpsc::SendError;
 
-/// Why [`send_timeout`](super::Sender::send_timeout) or
-/// [`send_deadline`](super::Sender::send_deadline) handed its item back.
+/// The error of [`send_timeout`](super::Sender::send_timeout) and
+/// [`send_deadline`](super::Sender::send_deadline). It contains the item that was not sent.
 #[derive(Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum SendTimeoutError<T> {
-    /// No slot came free in time.
+    /// The time ran out before the item could be sent.
     #[error("timed out waiting to send on a channel")]
     Timeout(T),
     /// The channel is closed, or has no receiver left.
@@ -16,24 +16,24 @@ pub enum SendTimeoutError<T> {
 }
 
 impl<T> SendTimeoutError<T> {
-    /// The item that was not sent.
+    /// Returns the item that was not sent.
     pub fn into_inner(self) -> T {
         let (Self::Timeout(item) | Self::Disconnected(item)) = self;
         item
     }
 
-    /// Whether the time ran out.
+    /// Returns whether the send failed because the time ran out.
     pub fn is_timeout(&self) -> bool {
         matches!(self, Self::Timeout(_))
     }
 
-    /// Whether the channel is closed, or has no receiver left.
+    /// Returns whether the send failed because the channel is closed or has no receiver left.
     pub fn is_disconnected(&self) -> bool {
         matches!(self, Self::Disconnected(_))
     }
 }
 
-/// It leaves out the item, so that `unwrap` compiles for every `T`.
+/// The output omits the item, so that `unwrap` compiles even if `T` is not `Debug`.
 impl<T> fmt::Debug for SendTimeoutError<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {

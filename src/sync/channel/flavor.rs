@@ -1,16 +1,19 @@
-//! The types that say what a channel runs on.
+//! The marker types that select the FIFO of a channel.
 
 use crate::sync::fifo::ring::LockFreeRing;
 use crate::sync::fifo::{Fifo, Kind};
 
-/// [`Bounded`] or [`LockFree`], for code that works with both. It can't be implemented elsewhere.
+/// The kind of channel that a handle belongs to: [`Bounded`] or [`LockFree`].
+///
+/// Use this trait as a bound in code that works with both kinds. It is sealed, so other crates
+/// can't implement it.
 pub trait Flavor: sealed::Sealed + 'static {
     #[doc(hidden)]
     type Fifo<T>: Fifo<T>;
 }
 
-/// Marks the handles of a [`bounded`](super::bounded) or [`unbounded`](super::unbounded) channel.
-/// It is the default.
+/// Marks the handles of a [`bounded`](super::bounded) or [`unbounded`](super::unbounded) channel,
+/// and of a timer. It is the default [`Flavor`].
 #[derive(Debug)]
 pub enum Bounded {}
 

@@ -12,19 +12,22 @@ use crate::sync::attempt::Role;
 use crate::sync::fifo::Fifo;
 use crate::sync::wait::thread::{Failure, Wait};
 
-/// The receiving end of a channel. Clone it for each thread; each item goes to one of them.
+/// The receiving end of a channel. Clone it for each thread. Each item goes to exactly one
+/// receiver.
 ///
-/// Dropping the last one closes the channel and drops every queued item. If an item's destructor
-/// panics, the rest are dropped before the panic goes on.
+/// Dropping the last receiver closes the channel and drops every queued item. If an item's
+/// destructor panics, the remaining items are dropped before the panic continues.
 pub struct Receiver<T, F: Flavor = Bounded>(pub(super) Handle<T, F>);
 
 either_end!(Receiver);
 
 impl<T, F: Flavor> Receiver<T, F> {
-    /// Takes the oldest item, waiting for one.
+    /// Receives the oldest item. If the channel is empty, this blocks the thread until an item
+    /// arrives.
     ///
     /// # Errors
-    /// If the channel is empty, and is closed or has no sender left.
+    /// If the channel is empty and can get no more items, because it is closed or has no sender
+    /// left.
     ///
     /// ```
     /// use lockfree_games::sync::channel::{self, RecvError};
@@ -39,13 +42,16 @@ impl<T, F: Flavor> Receiver<T, F> {
         self.recv_or(Wait::Forever, RecvError, RecvError)
     }
 
-    /// Takes the oldest item, if there is one now.
+    /// Receives the oldest item, if there is one now.
     ///
-    /// On a [`lock_free`](super::lock_free) channel this waits for no other thread. On a
-    /// [`bounded`](super::bounded) one it waits for a sender that is filling the next slot.
+    /// On a [`lock_free`](super::lock_free) channel, this never waits for another thread. On the
+    /// other channels, it waits for a thread that is in the middle of an operation, such as a
+    /// sender that is still filling the next slot. With a capacity of zero, it may also wait while
+    /// a send arm of a [`select!`](super::select!) evaluates its item.
     ///
     /// # Errors
-    /// If the channel is empty. The error says whether more items can come.
+    /// If the channel is empty. The error is `Empty` if the channel is still open, and
+    /// `Disconnected` if it is closed or has no sender left.
     ///
     /// ```
     /// use lockfree_games::sync::channel::{self, TryRecvError};
@@ -60,10 +66,12 @@ impl<T, F: Flavor> Receiver<T, F> {
         self.recv_or(Wait::Never, TryRecvError::Empty, TryRecvError::Disconnected)
     }
 
-    /// Takes the oldest item, waiting at most `timeout` for one. [`Duration::MAX`] waits for ever.
+    /// Receives the oldest item, waiting at most `timeout` for one. A timeout of [`Duration::MAX`]
+    /// never expires.
     ///
     /// # Errors
-    /// If the time runs out, or as [`recv`](Self::recv) does.
+    /// `Timeout` if the time runs out. `Disconnected` in the cases where [`recv`](Self::recv)
+    /// fails.
     ///
     /// ```
     /// use lockfree_games::sync::channel::{self, RecvTimeoutError};
@@ -77,12 +85,15 @@ impl<T, F: Flavor> Receiver<T, F> {
         self.recv_or(Wait::For(timeout), RecvTimeoutError::Timeout, RecvTimeoutError::Disconnected)
     }
 
-    /// Takes the oldest item, waiting for one until `deadline`. If there is one now, it succeeds
-    /// even after the deadline, unless it is behind another thread's half-finished operation. A
-    /// [`lock_free`](super::lock_free) channel has none of those.
+    /// Receives the oldest item, waiting for one until `deadline`.
+    ///
+    /// If there is an item now, the call succeeds even after the deadline. The exception is an item
+    /// that is queued behind another thread's half-finished operation. A
+    /// [`lock_free`](super::lock_free) channel has no half-finished operations.
     ///
     /// # Errors
-    /// If the time runs out, or as [`recv`](Self::recv) does.
+    /// `Timeout` if the time runs out. `Disconnected` in the cases where [`recv`](Self::recv)
+    /// fails.
     ///
     /// ```
     /// use lockfree_games::sync::channel::{self, RecvTimeoutError};
@@ -99,18 +110,20 @@ impl<T, F: Flavor> Receiver<T, F> {
         self.recv_or(Wait::Until(deadline), Timeout, Disconnected)
     }
 
-    /// Waits for one item, and appends it and those that are ready behind it to `items`, at most
-    /// `limit` in all. Returns how many it appended. A limit of zero returns `Ok(0)` at once.
+    /// Receives a batch of at most `limit` items, appends them to `items`, and returns their
+    /// number.
     ///
-    /// It blocks the thread. In a task, use [`recv_many_async`](Self::recv_many_async).
+    /// The call waits only for the first item, and then takes the further items that are ready. If
+    /// `limit` is zero, it returns `Ok(0)` at once. It doesn't reallocate `items` if `items` has
+    /// spare capacity for `limit` items.
     ///
-    /// It doesn't allocate if `items` has room for `limit` more.
+    /// This call blocks the thread. In a task, use [`recv_many_async`](Self::recv_many_async).
     ///
     /// # Errors
-    /// As [`recv`](Self::recv).
+    /// In the same cases as [`recv`](Self::recv).
     ///
     /// # Panics
-    /// If `items` can't grow by even one item. The channel is then unchanged.
+    /// If `items` can't grow by even one item. The channel is unchanged in that case.
     ///
     /// ```
     /// use lockfree_games::sync::channel;
@@ -127,19 +140,22 @@ impl<T, F: Flavor> Receiver<T, F> {
         if limit == 0 { Ok(0) } else { self.0.receive_many(items, limit).map_err(|_| RecvError) }
     }
 
-    /// An iterator that waits for each item, and ends when [`recv`](Self::recv) fails.
+    /// Returns an iterator that waits for each item. It ends when [`recv`](Self::recv) fails.
     pub fn iter(&self) -> Iter<'_, T, F> {
         Iter(self)
     }
 
-    /// An iterator over the items that are there now. It ends when [`try_recv`](Self::try_recv)
-    /// fails.
+    /// Returns an iterator that calls [`try_recv`](Self::try_recv) for each item, and ends when
+    /// that call fails. It also yields items that arrive during the iteration.
     pub fn try_iter(&self) -> TryIter<'_, T, F> {
         TryIter(self)
     }
 
-    /// Takes the items that are queued now, oldest first. Unlike [`try_iter`](Self::try_iter), it
-    /// takes them all before it returns, and no more than [`len`](Self::len) was at the start.
+    /// Receives the items that are queued now, oldest first.
+    ///
+    /// Unlike [`try_iter`](Self::try_iter), this removes the items from the channel before it
+    /// returns. It takes at most as many items as [`len`](Self::len) reported at the start of the
+    /// call.
     ///
     /// ```
     /// let (tx, rx) = lockfree_games::sync::channel::unbounded();
@@ -167,11 +183,11 @@ impl<T, F: Flavor> Receiver<T, F> {
     }
 }
 
-/// See [`Receiver::iter`].
+/// An iterator that waits for each item. [`Receiver::iter`] creates it.
 #[must_use = "an iterator does nothing until it is used"]
 pub struct Iter<'a, T, F: Flavor = Bounded>(&'a Receiver<T, F>);
 
-/// See [`Receiver::try_iter`].
+/// An iterator that ends when the channel is empty. [`Receiver::try_iter`] creates it.
 #[must_use = "an iterator does nothing until it is used"]
 pub struct TryIter<'a, T, F: Flavor = Bounded>(&'a Receiver<T, F>);
 

@@ -11,17 +11,17 @@ use crate::sync::attempt::Role;
 use crate::sync::fifo::Fifo;
 use crate::sync::wait::thread::{Failure, Wait};
 
-/// The sending end of a channel. Clone it for each thread. Dropping the last one closes the
+/// The sending end of a channel. Clone it for each thread. Dropping the last sender closes the
 /// channel.
 pub struct Sender<T, F: Flavor = Bounded>(pub(super) Handle<T, F>);
 
 either_end!(Sender);
 
 impl<T, F: Flavor> Sender<T, F> {
-    /// Sends `item`, waiting for room.
+    /// Sends `item`. If the channel is full, this blocks the thread until there is room.
     ///
     /// # Errors
-    /// Hands the item back if the channel is closed, or has no receiver left.
+    /// Returns the item in the error if the channel is closed or has no receiver left.
     ///
     /// ```
     /// use lockfree_games::sync::channel::{self, SendError};
@@ -38,11 +38,12 @@ impl<T, F: Flavor> Sender<T, F> {
 
     /// Sends `item` if there is room now.
     ///
-    /// On a [`lock_free`](super::lock_free) channel this waits for no other thread. On a
-    /// [`bounded`](super::bounded) one it waits for a receiver that is emptying the next slot.
+    /// On a [`lock_free`](super::lock_free) channel, this never waits for another thread. On a
+    /// [`bounded`](super::bounded) channel, it waits for a thread that is in the middle of an
+    /// operation, such as a receiver that is still emptying the next slot.
     ///
     /// # Errors
-    /// Hands the item back if the channel is full or closed, or has no receiver left.
+    /// Returns the item in the error if the channel is full, is closed or has no receiver left.
     ///
     /// ```
     /// use lockfree_games::sync::channel::{self, TrySendError};
@@ -56,19 +57,21 @@ impl<T, F: Flavor> Sender<T, F> {
         self.send_or(&mut Some(item), Wait::Never, TrySendError::Full, TrySendError::Disconnected)
     }
 
-    /// Sends `item`, waiting at most `timeout` for room. [`Duration::MAX`] waits for ever.
+    /// Sends `item`, waiting at most `timeout` for room. A timeout of [`Duration::MAX`] never
+    /// expires.
     ///
     /// # Errors
-    /// Hands the item back if the time runs out, or as [`send`](Self::send) does.
+    /// Returns the item in the error if the time runs out, or if the channel is closed or has no
+    /// receiver left.
     ///
     /// ```
     /// use lockfree_games::sync::channel::{self, SendTimeoutError};
     /// use std::time::Duration;
     ///
     /// let (tx, _rx) = channel::bounded(1);
-    /// let patience = Duration::from_millis(1);
-    /// assert_eq!(tx.send_timeout(1, patience), Ok(()));
-    /// assert_eq!(tx.send_timeout(2, patience), Err(SendTimeoutError::Timeout(2)));
+    /// let timeout = Duration::from_millis(1);
+    /// assert_eq!(tx.send_timeout(1, timeout), Ok(()));
+    /// assert_eq!(tx.send_timeout(2, timeout), Err(SendTimeoutError::Timeout(2)));
     /// ```
     #[inline]
     pub fn send_timeout(&self, item: T, timeout: Duration) -> Result<(), SendTimeoutError<T>> {
@@ -76,12 +79,15 @@ impl<T, F: Flavor> Sender<T, F> {
         self.send_or(&mut Some(item), Wait::For(timeout), Timeout, Disconnected)
     }
 
-    /// Sends `item`, waiting for room until `deadline`. If there is room now, it succeeds even
-    /// after the deadline, unless a [`bounded`](super::bounded) channel's receiver is still
-    /// emptying that slot.
+    /// Sends `item`, waiting for room until `deadline`.
+    ///
+    /// If there is room now, the send succeeds even after the deadline. The exception is a
+    /// [`bounded`](super::bounded) channel on which another thread is in the middle of an
+    /// operation, such as a receiver that is still emptying the next slot.
     ///
     /// # Errors
-    /// Hands the item back if the time runs out, or as [`send`](Self::send) does.
+    /// Returns the item in the error if the time runs out, or if the channel is closed or has no
+    /// receiver left.
     ///
     /// ```
     /// let (tx, _rx) = lockfree_games::sync::channel::bounded(1);
@@ -95,19 +101,24 @@ impl<T, F: Flavor> Sender<T, F> {
         self.send_or(&mut Some(item), Wait::Until(deadline), Timeout, Disconnected)
     }
 
-    /// Sends `item` without waiting for room. If the channel is full, this takes out the oldest item
-    /// in the same step, and returns it. It suits a meter, where only the latest values matter.
+    /// Sends `item` without waiting for room. If the channel is full, this removes the oldest item
+    /// in the same step, and returns it. Use it when only the latest values matter, such as the
+    /// readings of a sensor.
     ///
-    /// It waits for other threads just as [`try_send`](Self::try_send) does, so on a
-    /// [`lock_free`](super::lock_free) channel it is lock-free. On a [`bounded`](super::bounded) one,
-    /// [`len`](Self::len) may be one less while it runs.
+    /// This call waits for other threads in the same cases as [`try_send`](Self::try_send). So it
+    /// is lock-free on a [`lock_free`](super::lock_free) channel. On a [`bounded`](super::bounded)
+    /// channel, [`len`](Self::len) may be lower by one while the call runs.
     ///
-    /// Where no item can be displaced, the one that comes back is `item` itself. That is so if the
-    /// capacity is zero and no thread waits to receive, or if permits and send arms hold all the
-    /// room. On a `lock_free` channel it is enough that they hold all the free room.
+    /// If the call finds no room and can't remove an item, it sends nothing and returns
+    /// `Ok(Some(item))`. This happens in three cases:
+    ///
+    /// - The capacity is zero, and no thread is waiting to receive.
+    /// - Permits and send arms hold the whole capacity.
+    /// - On a `lock_free` channel, permits and send arms hold all the room that items don't occupy.
     ///
     /// # Errors
-    /// As [`send`](Self::send). The channel then keeps its items.
+    /// Returns `item` in the error if the channel is closed or has no receiver left. No queued item
+    /// is removed in that case.
     ///
     /// ```
     /// let (tx, rx) = lockfree_games::sync::channel::lock_free(2);

@@ -21,11 +21,12 @@ use crate::sync::wait::wakers::Wakers;
 use crate::sync::wait::{Caller, End, Offer, Operation, Readiness, WaitLists, policy};
 
 pub struct Handle<T, F: Flavor> {
-    /// A receiver owns one of the `Arc`'s counts. The senders own one together, which the last of them gives
-    /// up. So a sender, and with it each permit, costs one read-modify-write to clone and one to drop.
+    /// Each receiver owns one reference count of the `Arc`. All the senders share one count, and
+    /// the last sender releases it. So cloning or dropping a sender, or a permit, takes only one
+    /// read-modify-write.
     shared: ManuallyDrop<Arc<Shared<F::Fifo<T>>>>,
-    /// It comes from this FIFO, and is detached only in `drop`. That is all that the FIFO's unsafe
-    /// methods ask for.
+    /// This value comes from this channel's FIFO, and is detached only in `drop`. The FIFO's unsafe
+    /// methods require nothing else of it.
     local: <F::Fifo<T> as Fifo<T>>::Local,
     pub role: Role,
 }
@@ -150,7 +151,7 @@ impl<T, F: Flavor> Handle<T, F> {
         Ok(self.end(role.other()).notify(1))
     }
 
-    /// On a rendezvous, even a receive that is refused may be room for a permit.
+    /// On a rendezvous, even a refused receive may allow a waiting `reserve` to get its permit.
     #[inline(always)]
     fn after_pop(&self, attempt: Attempt) -> Attempt {
         if attempt.is_err() && self.fifo().rendezvous().is_some() {
@@ -159,7 +160,7 @@ impl<T, F: Flavor> Handle<T, F> {
         attempt
     }
 
-    /// One push by the right that `hold` gives, and its notifies.
+    /// Makes one attempt to push into the room of `hold`, and notifies the waiters if it succeeds.
     ///
     /// # Safety
     /// The hold is from this channel, and has not been used up or released.
@@ -199,7 +200,8 @@ impl<T, F: Flavor> Handle<T, F> {
         Ok(count)
     }
 
-    /// Appends `first`, for which `items` has room, and the items that are ready behind it. Returns how many.
+    /// Appends `first` and the further items that are ready, and returns their number. `items` must
+    /// have spare capacity for `first`.
     pub fn finish_a_batch(
         &self,
         first: &mut Option<T>,

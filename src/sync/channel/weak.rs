@@ -9,7 +9,7 @@ use super::flavor::{Bounded, Flavor};
 use super::sender::Sender;
 use super::shared::{Handle, Shared};
 
-/// See [`Sender::downgrade`].
+/// A sender that doesn't keep its channel open. [`Sender::downgrade`] creates it.
 pub struct WeakSender<T, F: Flavor = Bounded>(Weak<Shared<F::Fifo<T>>>);
 
 // SAFETY: every FIFO is `Send` and `Sync` when `T` is `Send`.
@@ -18,8 +18,10 @@ unsafe impl<T: Send, F: Flavor> Send for WeakSender<T, F> {}
 unsafe impl<T: Send, F: Flavor> Sync for WeakSender<T, F> {}
 
 impl<T, F: Flavor> Sender<T, F> {
-    /// A handle that can become a sender again, but doesn't count as one. The channel closes when the last
-    /// [`Sender`] is dropped, however many of these are left. So a service can keep one to its own queue.
+    /// Creates a [`WeakSender`], which doesn't count as a sender but can be upgraded to one.
+    ///
+    /// The channel closes when its last sender is dropped, even if weak senders remain. So a
+    /// service can keep a weak sender to its own queue without keeping that queue open.
     ///
     /// ```
     /// let (tx, rx) = lockfree_games::sync::channel::bounded(1);
@@ -34,8 +36,10 @@ impl<T, F: Flavor> Sender<T, F> {
 }
 
 impl<T, F: Flavor> WeakSender<T, F> {
-    /// A new sender, if the channel still has one. It may be closed all the same, by
-    /// [`close`](Sender::close) or for lack of receivers.
+    /// Returns a new sender, or `None` if the channel has no sender left.
+    ///
+    /// The channel may be closed even if this returns a sender, because [`close`](Sender::close)
+    /// was called or all the receivers were dropped.
     pub fn upgrade(&self) -> Option<Sender<T, F>> {
         Handle::another_sender(self.0.upgrade()?).map(Sender)
     }
