@@ -1,7 +1,7 @@
-//! A future that waits for the close.
+//! A future that waits until the channel is closed.
 //!
-//! These have a table of wakers to themselves, which only a close looks at. So they take no wake-up from a
-//! sender or a receiver, and no send or receive pays for them.
+//! These futures have their own table of wakers, which only `close` reads. So they take no wake-up
+//! from a sender or a receiver, and they add no cost to a send or a receive.
 
 use std::fmt;
 use std::pin::Pin;
@@ -13,7 +13,8 @@ use super::shared::{Handle, Shared};
 use crate::sync::fifo::Fifo;
 use crate::sync::wait::wakers::{Exclusivity, Ticket};
 
-/// See [`Sender::closed`](super::Sender::closed).
+/// A future that is ready once the channel is closed. [`Sender::closed`](super::Sender::closed) and
+/// [`Receiver::closed`](super::Receiver::closed) create it.
 #[must_use = "a future does nothing until it is awaited"]
 pub struct ClosedFuture<T, F: Flavor = Bounded> {
     shared: Arc<Shared<F::Fifo<T>>>,
@@ -40,7 +41,7 @@ impl<T, F: Flavor> Future for ClosedFuture<T, F> {
             if !ticket.as_mut().is_some_and(|ticket| shared.closing.renew(ticket, waker)) {
                 *ticket = Some(shared.closing.arm(waker.clone(), Exclusivity::NonExclusive, 0));
             }
-            // Either this look sees the close, or the close sees the waker.
+            // Either this second check sees the close, or `close` sees the waker.
             if !shared.fifo.is_closed() {
                 return Poll::Pending;
             }

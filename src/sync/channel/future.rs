@@ -14,13 +14,14 @@ use crate::sync::attempt::{Check, Role};
 use crate::sync::wait::WaitState;
 
 impl<T> Sender<T> {
-    /// Sends `item` from a task, waiting for room. It works with any executor.
+    /// Returns a future that waits for room and sends `item`. It works with any executor.
     ///
-    /// If the future is dropped before it is ready, the item is not sent. [`SendFuture::cancel`]
-    /// gives it back, and describes the one exception.
+    /// If the future is dropped before it is ready, the item is dropped and not sent. The exception
+    /// is a channel of capacity zero, where a receiver may already have taken the item.
+    /// [`SendFuture::cancel`] returns the item if it was not sent.
     ///
     /// # Errors
-    /// As [`send`](Self::send).
+    /// In the same cases as [`send`](Self::send).
     ///
     /// ```
     /// # futures::executor::block_on(async {
@@ -40,11 +41,14 @@ impl<T> Sender<T> {
 }
 
 impl<T> Sender<T, LockFree> {
-    /// The same as on the other channels. It borrows the handle exclusively, so that the future is
-    /// `Send` although the handle isn't `Sync`.
+    /// Returns a future that waits for room and sends `item`. If the future is dropped before it is
+    /// ready, the item is not sent.
+    ///
+    /// The future borrows the handle exclusively, so that it is `Send` although the handle isn't
+    /// `Sync`.
     ///
     /// # Errors
-    /// As [`send`](Self::send).
+    /// In the same cases as [`send`](Self::send).
     #[inline]
     pub fn send_async(&mut self, item: T) -> SendFuture<'_, T, LockFree> {
         SendFuture(TaskTransfer::new(&self.0, Some(item)))
@@ -52,13 +56,14 @@ impl<T> Sender<T, LockFree> {
 }
 
 impl<T> Receiver<T> {
-    /// Takes the oldest item from a task, waiting for one. It works with any executor.
+    /// Returns a future that waits for an item and receives the oldest one. It works with any
+    /// executor.
     ///
-    /// If the future is dropped before it is ready, it has taken nothing. So it is safe under a
-    /// timeout, or in a `select!` of futures.
+    /// If the future is dropped before it is ready, it has received nothing. So you can use it with
+    /// a timeout, or in an async `select!`, without losing an item.
     ///
     /// # Errors
-    /// As [`recv`](Self::recv).
+    /// In the same cases as [`recv`](Self::recv).
     ///
     /// ```
     /// # futures::executor::block_on(async {
@@ -73,11 +78,11 @@ impl<T> Receiver<T> {
         RecvFuture(TaskTransfer::new(&self.0, None))
     }
 
-    /// Like [`recv_many`](Self::recv_many), from a task. If the future is dropped before it is ready, it has
-    /// taken nothing.
+    /// The async form of [`recv_many`](Self::recv_many). If the future is dropped before it is
+    /// ready, it has received nothing.
     ///
     /// # Errors
-    /// As [`recv`](Self::recv).
+    /// In the same cases as [`recv`](Self::recv).
     ///
     /// ```
     /// # futures::executor::block_on(async {
@@ -99,20 +104,27 @@ impl<T> Receiver<T> {
 }
 
 impl<T> Receiver<T, LockFree> {
-    /// The same as on the other channels. It borrows the handle exclusively, so that the future is
-    /// `Send` although the handle isn't `Sync`.
+    /// Returns a future that waits for an item and receives the oldest one. If the future is
+    /// dropped before it is ready, it has received nothing.
+    ///
+    /// The future borrows the handle exclusively, so that it is `Send` although the handle isn't
+    /// `Sync`.
     ///
     /// # Errors
-    /// As [`recv`](Self::recv).
+    /// In the same cases as [`recv`](Self::recv).
     #[inline]
     pub fn recv_async(&mut self) -> RecvFuture<'_, T, LockFree> {
         RecvFuture(TaskTransfer::new(&self.0, None))
     }
 
-    /// The same as on the other channels, with an exclusive borrow as for [`recv_async`](Self::recv_async).
+    /// The async form of [`recv_many`](Self::recv_many). If the future is dropped before it is
+    /// ready, it has received nothing.
+    ///
+    /// The future borrows the handle exclusively, so that it is `Send` although the handle isn't
+    /// `Sync`.
     ///
     /// # Errors
-    /// As [`recv`](Self::recv).
+    /// In the same cases as [`recv`](Self::recv).
     #[inline]
     pub fn recv_many_async<'a>(
         &'a mut self,
@@ -123,18 +135,18 @@ impl<T> Receiver<T, LockFree> {
     }
 }
 
-/// See [`Sender::send_async`].
+/// A future that sends one item. [`Sender::send_async`] creates it.
 #[must_use = "a future does nothing until it is awaited"]
 pub struct SendFuture<'a, T, F: Flavor = Bounded>(TaskTransfer<T, F, &'a Handle<T, F>>);
 
-/// See [`Receiver::recv_async`].
+/// A future that receives one item. [`Receiver::recv_async`] creates it.
 #[must_use = "a future does nothing until it is awaited"]
 pub struct RecvFuture<'a, T, F: Flavor = Bounded>(TaskTransfer<T, F, &'a Handle<T, F>>);
 
-/// See [`Receiver::recv_many_async`].
+/// A future that receives a batch of items. [`Receiver::recv_many_async`] creates it.
 #[must_use = "a future does nothing until it is awaited"]
 pub struct RecvManyFuture<'a, T, F: Flavor = Bounded>(
-    /// It receives the first item.
+    /// The transfer that receives the first item.
     TaskTransfer<T, F, &'a Handle<T, F>>,
     &'a mut Vec<T>,
     /// The limit.
@@ -142,11 +154,14 @@ pub struct RecvManyFuture<'a, T, F: Flavor = Bounded>(
 );
 
 impl<T, F: Flavor> SendFuture<'_, T, F> {
-    /// Gives up the send, and returns the item if it has not been sent.
+    /// Cancels the send, and returns the item if it has not been sent.
     ///
-    /// A future that has not been ready always has its item, except on a channel of capacity zero.
-    /// There a receiver may have taken it since the last poll, and this is how to find out. So where
-    /// a timeout or a `select!` may end such a send, give it `&mut sending`, and call this afterwards.
+    /// A future that has not yet returned `Ready` still has its item, except on a channel of
+    /// capacity zero. On such a channel, a receiver may have taken the item since the last poll,
+    /// and `cancel` then returns `None`.
+    ///
+    /// To use this with a timeout or an async `select!`, pass a mutable reference to the future,
+    /// and call `cancel` afterwards.
     ///
     /// ```
     /// # use futures::FutureExt;
@@ -191,7 +206,7 @@ impl<T, F: Flavor> Future for RecvManyFuture<'_, T, F> {
             first.transfer.state = WaitState::ended();
             return Poll::Ready(Ok(0));
         }
-        // This may panic, so it comes before we can have taken an item.
+        // `reserve` may panic, so it must run before an item is taken.
         items.reserve(1);
         ready!(first.poll_as_future(Role::Receiver, context));
         Poll::Ready(match &mut first.transfer.item {

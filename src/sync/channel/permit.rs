@@ -1,7 +1,8 @@
-//! A send whose item is made only once it is sure to go ahead: a permit, or the send arm of a select.
+//! Sends that get room first and create their item later: permits, and the send arms of a select.
 //!
-//! Either waits for a *hold* on room, or for a partner, and then has a [`Permit`]. The item is made
-//! afterwards, so that may take any time, use the channel, panic or return early.
+//! Both wait for a [`Hold`], which is the right to send one item, and keep it in a [`Permit`]. The
+//! user's code creates the item afterwards. That code may take any time, use the channel, panic or
+//! return early.
 
 #![allow(unsafe_code)]
 
@@ -16,14 +17,17 @@ use crate::sync::fifo::{Fifo, Hold};
 use crate::sync::wait::thread::{Wait, block_on};
 use crate::sync::wait::{Caller, Offer, Operation};
 
-/// Room for one item, from [`Sender::reserve`](super::Sender::reserve). Dropping it gives the room back.
+/// Reserved room for one item. [`Sender::reserve`](super::Sender::reserve) creates it, and dropping
+/// it releases the room.
 ///
-/// It borrows nothing, and counts as a sender: the channel doesn't disconnect while it is held.
+/// A permit borrows nothing. It counts as a sender, so dropping all the `Sender`s doesn't close the
+/// channel while a permit exists.
 #[must_use = "dropping a permit gives its room back"]
 pub struct Permit<T, F: Flavor = Bounded> {
-    /// A handle of its own, because an arm's may be a temporary, or be needed to make the item.
+    /// The permit has its own handle, because a send arm's handle may be a temporary, or the item's
+    /// expression may need it.
     handle: Handle<T, F>,
-    /// It is from that handle's channel, and is taken out once it has been used up or released.
+    /// The hold comes from the channel of `handle`. It is `None` once it is used or released.
     hold: Option<Hold>,
 }
 
@@ -35,11 +39,15 @@ impl<T, F: Flavor> Permit<T, F> {
         Self { handle: handle.clone(), hold: Some(hold) }
     }
 
-    /// Sends `item`. It waits for no room and no receiver, so a task may call it. The item takes its place
-    /// in the queue now, and not when the room was reserved.
+    /// Sends `item` into the reserved room. The item's position in the queue is decided now, and
+    /// not when the room was reserved.
+    ///
+    /// This call never waits for room or for a receiver, so a task may make it. It can still wait
+    /// for another thread that is in the middle of an operation.
     ///
     /// # Errors
-    /// Hands the item back if the channel has been closed meanwhile, or has no receiver left.
+    /// Returns the item in the error if the channel has been closed since the reservation, or has
+    /// no receiver left.
     ///
     /// ```
     /// use lockfree_games::sync::channel::{self, SendError};
@@ -63,8 +71,8 @@ impl<T, F: Flavor> Permit<T, F> {
         self.end_hold(|handle, hold| unsafe { handle.push_held(hold, item) });
     }
 
-    /// Repeats `attempt` until it succeeds or finds the channel closed. It waits for no room and no
-    /// receiver, but only for a thread that is in mid-operation.
+    /// Repeats `attempt` until it succeeds or finds the channel closed. This waits only for a
+    /// thread that is in the middle of an operation, and never for room or for a receiver.
     #[inline]
     fn end_hold(&mut self, mut attempt: impl FnMut(&Handle<T, F>, &Hold) -> Attempt) {
         let Self { handle, hold } = self;
@@ -112,14 +120,14 @@ impl<T, F: Flavor> WinningSend<T, F> {
         Self { permit, item: None }
     }
 
-    /// This is a step of its own, so that the temporaries of the item's expression, such as a lock's
-    /// guard, have gone before `finish` runs a waker.
+    /// Stores the item. This is separate from `finish`, so that the temporaries of the item's
+    /// expression, such as a mutex guard, are dropped before `finish` runs a waker.
     #[inline]
     pub fn put(&mut self, item: T) {
         self.item = Some(item);
     }
 
-    /// If the channel has been closed meanwhile, the item comes back.
+    /// Sends the item, or returns it in the error if the channel has been closed.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn finish(&mut self) -> Result<(), SendError<T>> {
         if let Some(permit) = &mut self.permit {
@@ -130,7 +138,7 @@ impl<T, F: Flavor> WinningSend<T, F> {
     }
 }
 
-/// Gets a send arm its permit. On a closed channel it ends without one.
+/// The operation that gets a permit for a send arm. On a closed channel it ends with no permit.
 pub struct GetHold<'a, T, F: Flavor> {
     pub handle: &'a Handle<T, F>,
     pub permit: &'a mut Option<Permit<T, F>>,

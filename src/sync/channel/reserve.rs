@@ -16,13 +16,16 @@ use crate::sync::wait::wakers::Exclusivity;
 use crate::sync::wait::{Caller, Offer, Operation, WaitState, Waiter, task};
 
 impl<T, F: Flavor> Sender<T, F> {
-    /// Waits for room for one item, and holds it until the permit is used or dropped. It blocks the thread.
-    /// In a task, use [`reserve_async`](Self::reserve_async).
+    /// Waits for room for one item, and returns a [`Permit`] that holds this room until it is used
+    /// or dropped.
     ///
-    /// Other senders find that room taken, and [`len`](Self::len) doesn't count it.
+    /// Other senders can't use the reserved room, and [`len`](Self::len) doesn't count it.
     ///
-    /// With a capacity of zero, the room is a receiver that has come. The permit doesn't make that receiver
-    /// stay. If it has gone when the item is sent, the channel keeps the item for the next one.
+    /// With a capacity of zero, this call waits for a receiver to arrive. The permit doesn't force
+    /// that receiver to keep waiting. If no receiver is waiting when the item is sent, the channel
+    /// keeps the item for the next receiver.
+    ///
+    /// This call blocks the thread. In a task, use [`reserve_async`](Self::reserve_async).
     ///
     /// # Errors
     /// If the channel is closed, or has no receiver left.
@@ -39,7 +42,7 @@ impl<T, F: Flavor> Sender<T, F> {
         self.reserve_or(Wait::Forever).map_err(|_| SendError(()))
     }
 
-    /// Like [`reserve`](Self::reserve), if there is room now.
+    /// Like [`reserve`](Self::reserve), but fails instead of waiting for room.
     ///
     /// # Errors
     /// If the channel is full or closed, or has no receiver left.
@@ -61,13 +64,14 @@ impl<T, F: Flavor> Sender<T, F> {
         })
     }
 
-    /// Like [`reserve`](Self::reserve), from a task.
+    /// The async form of [`reserve`](Self::reserve).
     ///
-    /// The future holds no room until it is ready, so dropping it loses nothing. Under a timeout or in a
-    /// `select!` of futures, that keeps an item which [`send_async`](Self::send_async) would drop.
+    /// The future holds no room until it is ready, so dropping it loses nothing. Prefer it to
+    /// [`send_async`](Self::send_async) with a timeout or in an async `select!`. A cancelled
+    /// `send_async` drops its item, but with this method you keep the item until there is room.
     ///
     /// # Errors
-    /// As [`reserve`](Self::reserve).
+    /// If the channel is closed, or has no receiver left.
     ///
     /// ```
     /// # async fn make_a_report() -> &'static str { "report" }
@@ -94,11 +98,11 @@ impl<T, F: Flavor> Sender<T, F> {
     }
 }
 
-/// Gets a permit. On a closed channel it ends without one.
+/// The operation that gets a permit. On a closed channel it ends with no permit.
 struct Reserve<'a, T, F: Flavor> {
     handle: &'a Handle<T, F>,
     permit: Option<Permit<T, F>>,
-    /// Whether a rendezvous counts it among those that want a permit.
+    /// Whether a rendezvous has counted this operation as waiting for a permit.
     is_counted: bool,
 }
 
@@ -147,7 +151,7 @@ impl<T, F: Flavor> Operation for &mut Reserve<'_, T, F> {
     }
 }
 
-/// See [`Sender::reserve_async`].
+/// A future that reserves room for one item. [`Sender::reserve_async`] creates it.
 #[must_use = "a future does nothing until it is awaited"]
 pub struct ReserveFuture<'a, T, F: Flavor = Bounded> {
     reserve: Reserve<'a, T, F>,
@@ -183,7 +187,7 @@ impl<T, F: Flavor> Drop for ReserveFuture<'_, T, F> {
 #[allow(unsafe_code)]
 unsafe impl<T: Send, F: Flavor> Send for ReserveFuture<'_, T, F> {}
 
-// Nothing in it is ever pinned.
+// No field of the future is ever pinned.
 impl<T, F: Flavor> Unpin for ReserveFuture<'_, T, F> {}
 
 #[cfg(feature = "futures")]

@@ -19,11 +19,12 @@ use crate::sync::wait::wakers::Exclusivity::NonExclusive;
 use crate::sync::wait::{Waiter, task};
 
 impl<T, F: Flavor> Receiver<T, F> {
-    /// A stream of the items, which ends when [`recv`](Self::recv) would fail. It needs the feature
-    /// `futures`.
+    /// Converts the receiver into a `Stream` of its items. The stream ends when
+    /// [`recv`](Self::recv) would fail. This method needs the feature `futures`.
     ///
-    /// A stream can't tell whether anybody still wants its next item, so a send may wake every
-    /// stream that is waiting. For a large pool of workers, [`recv_async`](Self::recv_async) is cheaper.
+    /// The channel can't tell whether a waiting stream will be polled again, so one send may wake
+    /// every waiting stream. For a large pool of workers, [`recv_async`](Self::recv_async) is
+    /// cheaper.
     ///
     /// ```
     /// # use futures::StreamExt;
@@ -39,17 +40,19 @@ impl<T, F: Flavor> Receiver<T, F> {
 }
 
 impl<T, F: Flavor> Sender<T, F> {
-    /// A sink that sends its items. It needs the feature `futures`.
+    /// Converts the sender into a `Sink`. This method needs the feature `futures`.
     ///
-    /// It is ready only while the channel has room. But it reserves nothing, because an idle sink would
-    /// then keep that room from other senders. So several sinks can be told "ready" for one free slot.
+    /// `poll_ready` waits until the channel has room, but doesn't reserve that room. Otherwise an
+    /// idle sink would keep the room from other senders. So several sinks can be ready for one free
+    /// slot. With a capacity of zero, `poll_ready` doesn't wait for a receiver.
     ///
-    /// If the room has gone by the time of `start_send`, or the capacity is zero, the sink keeps that one
-    /// item itself. It is neither ready nor flushed until the channel has taken the item. So the channel
-    /// never holds more than its capacity, but each sink may hold one item more. For a strict limit, use
+    /// If `start_send` can't send its item at once, the sink stores that one item. `poll_ready` and
+    /// `poll_flush` then wait until the channel has taken the item. So the channel never holds more
+    /// than its capacity, but each sink may hold one extra item. For a strict limit, use
     /// [`reserve_async`](Self::reserve_async).
     ///
-    /// Closing the sink lets go of this one sender.
+    /// Closing the sink flushes it and drops its sender. The channel stays open if it has other
+    /// senders.
     ///
     /// ```
     /// # use futures::SinkExt;
@@ -64,7 +67,7 @@ impl<T, F: Flavor> Sender<T, F> {
     }
 }
 
-/// See [`Receiver::into_stream`].
+/// A receiver as a `Stream`. [`Receiver::into_stream`] creates it.
 #[must_use = "a stream does nothing until it is polled"]
 pub struct RecvStream<T, F: Flavor = Bounded> {
     inner: TaskTransfer<T, F, Handle<T, F>>,
@@ -88,19 +91,19 @@ impl<T, F: Flavor> FusedStream for RecvStream<T, F> {
     }
 }
 
-/// See [`Sender::into_sink`].
+/// A sender as a `Sink`. [`Sender::into_sink`] creates it.
 #[must_use = "a sink does nothing until it is polled"]
 pub struct SendSink<T, F: Flavor = Bounded> {
     /// `None` once the sink is closed.
     inner: Option<TaskTransfer<T, F, Handle<T, F>>>,
-    /// Whether it has accepted an item that is not yet known to be sent.
+    /// Whether the sink has accepted an item that is not yet known to be sent.
     is_sending: bool,
 }
 
 impl<T, F: Flavor> Sink<T> for SendSink<T, F> {
     type Error = SendError<T>;
 
-    /// A closed channel counts as ready, so that `start_send` can hand its item back.
+    /// A closed channel counts as ready, so that `start_send` can return its item in the error.
     fn poll_ready(
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,

@@ -1,4 +1,4 @@
-//! A send or a receive that keeps its item and its state between steps, as in a select or a task.
+//! A send or a receive that keeps its item and its state between steps, for a select or a task.
 
 use std::borrow::Borrow;
 use std::marker::PhantomData;
@@ -72,8 +72,8 @@ impl<T, F: Flavor, H: Borrow<Handle<T, F>>> TaskTransfer<T, F, H> {
         Self { handle, transfer, flavor: PhantomData }
     }
 
-    /// It is ready once the transfer has ended. The caller passes the handle's role, and only the
-    /// first attempt is inlined into it.
+    /// Returns `Ready` once the transfer has ended. The caller passes the handle's role. Only the
+    /// first attempt is inlined into the caller.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn poll(
         &mut self,
