@@ -1,8 +1,11 @@
 //! The syntax of `select!`. All of its work is done by the functions in `select.rs`.
 
-/// Waits until one of several sends and receives can go ahead, and runs that arm.
+/// Waits until one of several sends and receives can proceed, and runs the arm of that operation.
 ///
-/// The syntax is crossbeam-channel's. The arms may be on any mix of channels and item types.
+/// The syntax is the same as in crossbeam-channel. The arms may use different kinds of channel and
+/// different item types.
+///
+/// This macro blocks the thread. In a task, use your runtime's `select!` on the channels' futures.
 ///
 /// ```
 /// use lockfree_games::sync::channel::{self, select};
@@ -18,26 +21,33 @@
 /// assert_eq!(outcome, "sent: Ok(())");
 /// ```
 ///
-/// - Exactly one arm runs, and no other channel is changed.
-/// - Ready arms get equal turns. A disconnected channel counts as ready, and its arm gets an error.
-/// - `default(timeout)` runs if no arm is ready in time, and `default` if none is ready now. With
-///   neither, the thread sleeps until one is. The arms are not read at one instant: as in
-///   crossbeam-channel, a default runs after two passes have found none ready.
-/// - [`never`](crate::sync::channel::never) switches a `recv` arm off.
+/// # Which arm runs
 ///
-/// - A `send` arm's item is evaluated only once that arm has won, and is then delivered or handed back in
-///   the error. Meanwhile the arm holds its room. If the expression panics or returns, it gives that up.
+/// - Exactly one arm runs. The other arms send and receive nothing.
+/// - If several arms are ready, each has the same chance. A disconnected channel counts as ready,
+///   and its arm gets an error.
+/// - A `default` arm runs if no other arm is ready now. A `default(timeout)` arm runs if no other
+///   arm becomes ready in time. Without a default, the thread waits until an arm is ready.
+/// - The arms are checked one after another, and not at one instant. As in crossbeam-channel, a
+///   select with several arms runs its default only after two passes have found none ready.
+/// - To disable a `recv` arm, give it the receiver from [`never`](crate::sync::channel::never).
 ///
-/// With a capacity of zero, a `send` arm wins when a receiver has come, and never waits for another.
+/// # Send arms
 ///
-/// - A receiving thread waits for the item, even in `try_recv` or past its deadline.
-/// - A receiving task may be cancelled, or may take another sender's item that is ready. The channel then keeps
-///   the arm's item for the next receiver, and the arm gets `Ok`. Like any queued item, it is still
-///   received after a close, and is dropped with the last receiver.
+/// A `send` arm evaluates its item only after it has *won*, which means that the select has chosen
+/// it. The arm holds room in the channel while the item's expression runs. If the expression panics
+/// or returns early, the arm releases the room. If the channel is closed in the meantime, the arm
+/// gets its item back in the error. Otherwise the item is sent.
 ///
-/// On any channel, a close during the item's expression gives the arm its item back.
+/// With a capacity of zero, a `send` arm wins when a receiver arrives. After that, the arm never
+/// waits for another receiver:
 ///
-/// It blocks the thread. In a task, use your runtime's `select!` on the futures.
+/// - If the receiver is a thread, it waits for the arm's item, even in `try_recv` or after its
+///   deadline.
+/// - If the receiver is a task, it may be cancelled, or it may take another sender's item. The
+///   channel then keeps the arm's item for the next receiver, and the arm gets `Ok`. Like any
+///   queued item, this item can still be received after a close, and is dropped with the last
+///   receiver.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __select {
@@ -46,7 +56,8 @@ macro_rules! __select {
     };
 }
 
-/// Like [`select!`](crate::sync::channel::select!), but of the arms that are ready, the first runs.
+/// Like [`select!`](crate::sync::channel::select!), but if several arms are ready, the one that is
+/// written first runs.
 ///
 /// ```
 /// use lockfree_games::sync::channel::{self, select_biased};
@@ -68,11 +79,12 @@ macro_rules! __select_biased {
     };
 }
 
-/// Takes one arm at a time off its input. The first brackets collect the channels' arms, and the
-/// second the default.
+/// Parses one arm at a time. The first pair of brackets collects the `send` and `recv` arms, and
+/// the second pair collects the default.
 ///
-/// With a plain `&` before a channel, the compiler would expect the branches of an `if` there to be
-/// handles, and refuse references. `&*&` hides the expected type from them.
+/// A channel expression may be an `if` whose branches are references. With a plain `&` before it,
+/// the compiler would expect the branches to be handles, and would reject the references. `&*&`
+/// hides the expected type from the branches.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __select_arms {
@@ -99,7 +111,8 @@ macro_rules! __select_arms {
         )
     };
 
-    // The input is used up. The channels are borrowed for one statement, so a body may move them.
+    // All arms are parsed. The channels are borrowed for only one statement, so an arm's body may
+    // move them.
     ($order:ident $arms:tt []) => {
         $crate::__select_arms!($order $arms [(Forever) (::core::unreachable!())])
     };

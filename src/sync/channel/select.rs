@@ -19,18 +19,19 @@ use crate::sync::wait::thread::{Failure, block};
 pub use crate::sync::wait::thread::{Order, Wait};
 use crate::sync::wait::{WaitState, Waiter};
 
-/// What a `recv` arm keeps. It borrows nothing, so the arm's body may move the channel.
+/// The state of a `recv` arm. It borrows nothing, so the arm's body may move the channel.
 pub struct RecvArm<T>(Transfer<T>);
 
-/// The same for a `send` arm. Only the winner has a permit, and [`winner`](Self::winner) takes that
-/// out. So this needs no destructor, which would keep whatever the item borrows alive through the body.
+/// The state of a `send` arm. Only the winning arm has a permit, and [`winner`](Self::winner) takes
+/// it out. So this type needs no destructor. With a destructor, anything that the item borrows
+/// would stay borrowed during the arm's body.
 pub struct SendArm<T, F: Flavor> {
     state: WaitState,
     permit: ManuallyDrop<Option<Permit<T, F>>>,
 }
 
-/// Gives a send arm's permit up if the select unwinds. A temporary's destructor may panic after the
-/// arm has won.
+/// Releases a send arm's permit if the select unwinds. This can happen after the arm has won,
+/// because a temporary's destructor may panic.
 pub struct PermitGuard<'a, T, F: Flavor>(&'a mut SendArm<T, F>);
 
 #[allow(missing_docs)]
@@ -72,7 +73,7 @@ impl<T> RecvArm<T> {
         self.0.state.has_ended()
     }
 
-    /// It has a destructor, and so needs no guard.
+    /// A `recv` arm drops its own item, so it needs no separate guard.
     #[inline]
     pub fn guard(&mut self) -> &mut Self {
         self
@@ -126,18 +127,20 @@ impl<T, F: Flavor> SendArm<T, F> {
 pub fn run(arms: &mut [&mut Waiter<'_>], order: Order, wait: Wait) {
     wait.count_items(Role::Receiver, 1);
     if order == Order::Any {
-        // A random start would not do: it favours an arm that follows others that aren't ready.
+        // A random starting point is not enough: it favours an arm that comes after arms that
+        // aren't ready.
         shuffle(arms);
     }
     let none_was_ready = block(arms, order, wait, None) == Err(Failure::NotReady);
-    // One arm may have become ready behind us while another stopped being so ahead of us. A call
-    // that waits has made a second pass anyway.
+    // During one pass, an arm that was already checked may become ready while a later arm stops
+    // being ready. So check again. A call that waits has already made a second pass.
     if none_was_ready && matches!(wait, Wait::Never) && arms.len() > 1 {
         let _ = block(arms, order, wait, None);
     }
 }
 
-/// The generator is our own, so that a program that seeds fastrand's gets its usual numbers.
+/// Uses a separate generator, so that a select doesn't change the numbers that a program gets from
+/// fastrand's thread-local generator.
 #[inline]
 fn shuffle(arms: &mut [&mut Waiter<'_>]) {
     per_thread!(static SEED: Cell<u64> = Cell::new(0));
@@ -202,10 +205,11 @@ impl<T, F: Flavor, R, H: FnOnce(&mut SendArm<T, F>) -> R> AnyArm<R> for WithoutI
     }
 }
 
-/// A [`select!`](super::select!) over a list whose length is known only at run time.
+/// A [`select!`](super::select!) whose number of arms is known only at run time.
 ///
-/// Each arm has a handler. Exactly one of them runs, and the wait returns its result. Ready arms get
-/// equal turns, and a disconnected channel counts as ready. It allocates for each arm.
+/// Each arm has a handler. When you wait on the selector, the handler of one ready arm runs, and
+/// the wait returns that handler's result. If several arms are ready, each has the same chance. A
+/// disconnected channel counts as ready. A selector allocates for each arm.
 ///
 /// ```
 /// use lockfree_games::sync::channel::{self, Selector};
@@ -223,12 +227,12 @@ impl<T, F: Flavor, R, H: FnOnce(&mut SendArm<T, F>) -> R> AnyArm<R> for WithoutI
 pub struct Selector<'a, R>(Vec<Box<dyn AnyArm<R> + 'a>>);
 
 impl<'a, R: 'a> Selector<'a, R> {
-    /// A selector with no arms.
+    /// Creates a selector with no arms.
     pub fn new() -> Self {
         Self(Vec::new())
     }
 
-    /// Adds an arm that receives.
+    /// Adds an arm that receives an item, and passes the result to `handler`.
     pub fn recv<T, F: Flavor>(
         mut self,
         receiver: &'a Receiver<T, F>,
@@ -240,8 +244,10 @@ impl<'a, R: 'a> Selector<'a, R> {
         self
     }
 
-    /// Adds an arm that sends. The selector owns `item`, and drops it if another arm runs. To keep
-    /// it then, use [`send_with`](Self::send_with).
+    /// Adds an arm that sends `item`, and passes the result to `handler`.
+    ///
+    /// The selector owns `item`, and drops it if another arm runs or the wait times out. To keep
+    /// the item in those cases, use [`send_with`](Self::send_with).
     pub fn send<T, F: Flavor>(
         mut self,
         sender: &'a Sender<T, F>,
@@ -256,8 +262,10 @@ impl<'a, R: 'a> Selector<'a, R> {
         self
     }
 
-    /// Adds an arm that sends, and that calls `make` for its item only if it is the one that runs, as a
-    /// `send` arm of [`select!`](super::select!) does.
+    /// Adds an arm that sends the item that `make` returns, and passes the result to `handler`.
+    ///
+    /// The selector calls `make` only if it chooses this arm. A `send` arm of
+    /// [`select!`](super::select!) evaluates its item in the same way.
     ///
     /// ```
     /// use lockfree_games::sync::channel::{self, Selector};
@@ -283,23 +291,23 @@ impl<'a, R: 'a> Selector<'a, R> {
         self
     }
 
-    /// Waits until one arm is ready, and runs it.
+    /// Blocks the thread until an arm is ready, and returns the result of that arm's handler.
     ///
     /// # Panics
-    /// If there are no arms, since it would wait for ever.
+    /// If the selector has no arms, because it would wait for ever.
     #[track_caller]
     pub fn wait(self) -> R {
         assert!(!self.0.is_empty(), "a selector with no arms would wait for ever");
         self.run(Wait::Forever).expect("only a deadline ends a select without an arm")
     }
 
-    /// Like [`wait`](Self::wait), but gives `None` once `timeout` has passed. An arm that is ready
-    /// now runs even if the timeout is zero.
+    /// Like [`wait`](Self::wait), but returns `None` if no arm is ready within `timeout`. An arm
+    /// that is ready now runs even if the timeout is zero.
     pub fn wait_timeout(self, timeout: Duration) -> Option<R> {
         self.run(Wait::For(timeout))
     }
 
-    /// Like [`wait`](Self::wait), but gives `None` once `deadline` has passed.
+    /// Like [`wait`](Self::wait), but returns `None` if no arm is ready by `deadline`.
     pub fn wait_deadline(self, deadline: Instant) -> Option<R> {
         self.run(Wait::Until(deadline))
     }

@@ -1,4 +1,4 @@
-//! Receivers that the clock sends to.
+//! Timers: receivers whose items become available at set times.
 
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
@@ -10,11 +10,18 @@ use crate::sync::fifo::{Fifo, Kind};
 use crate::sync::shim::now;
 use crate::sync::wait::{Timer, WaitLists};
 
-/// A receiver that gets one item once `duration` has passed: the time at which it was due.
+/// Creates a timer that delivers one item after `duration`. The item is the time at which it was
+/// due.
 ///
-/// Like the other timers, it holds one item and never disconnects. A thread or a [`select!`](super::select!)
-/// waits for it with no help. A task is woken by one thread, which serves all the timers of the process.
-/// A fork wakes the tasks that await a timer, and the child starts its own thread when it polls one.
+/// A timer is a receiver with no real sender. It holds at most one item, and it disconnects only if
+/// you call [`close`](Receiver::close).
+///
+/// A thread or a [`select!`](super::select!) waits for a timer by a timed sleep, and needs no other
+/// thread. A task is woken by one background thread, which serves all the timers of the process. A
+/// task's wait may allocate, and its poll panics if the background thread can't be started.
+///
+/// Before a `fork`, the background thread wakes every task that awaits a timer. The child process
+/// starts its own background thread when one of its tasks next waits for a timer.
 ///
 /// ```
 /// use lockfree_games::sync::channel::{self, after, select};
@@ -34,7 +41,8 @@ pub fn after(duration: Duration) -> Receiver<Instant> {
     timer(now().checked_add(duration), None)
 }
 
-/// A receiver that gets one item, `when`, at that time. See [`after`].
+/// Creates a timer that delivers one item at the time `when`. The item is `when` itself. [`after`]
+/// describes how timers work.
 ///
 /// ```
 /// let when = std::time::Instant::now();
@@ -45,11 +53,12 @@ pub fn at(when: Instant) -> Receiver<Instant> {
     timer(Some(when), None)
 }
 
-/// A receiver that gets an item every `period`: the time at which that item was due. See [`after`].
+/// Creates a timer that delivers one item per `period`. Each item is the time at which it was due,
+/// and goes to one receiver. [`after`] describes how timers work.
 ///
-/// Ticks don't pile up. If a receiver comes late, the next period starts then. A thread, task or select
-/// that was already waiting is not late, unless it takes a whole period to wake up. Each tick goes to
-/// one receiver.
+/// Missed ticks don't accumulate. If a receiver takes a tick late, the next period starts at that
+/// moment. A thread, task or select that was already waiting when the tick became due doesn't count
+/// as late, unless it needs a whole period to wake up.
 ///
 /// ```
 /// use std::time::Duration;
@@ -63,10 +72,10 @@ pub fn tick(period: Duration) -> Receiver<Instant> {
     timer(now().checked_add(period), Some(period))
 }
 
-/// A receiver that gets no item and never disconnects. It switches off an arm of a
-/// [`select!`](super::select!).
+/// Creates a receiver that never gets an item, and disconnects only if you call
+/// [`close`](Receiver::close). Use it to disable an arm of a [`select!`](super::select!).
 ///
-/// It allocates, so make it outside a hot loop.
+/// This function allocates, so call it outside a hot loop.
 ///
 /// ```
 /// use lockfree_games::sync::channel::{Receiver, never, select};
@@ -90,7 +99,8 @@ fn timer(due: Option<Instant>, period: Option<Duration>) -> Receiver<Instant> {
     Receiver(Handle::new(shared, Role::Receiver))
 }
 
-/// The sender that this counts is never made, so the channel never disconnects.
+/// `Shared::new` counts one sender. A timer never creates or drops that sender, so the count never
+/// reaches zero.
 fn share<T>(timer: Timer, make_item: fn(Instant) -> T) -> Shared<Kind<T>> {
     let kind = Kind::Timer(timer, make_item);
     let lists = WaitLists::new(kind.capacity(), false);
