@@ -1,14 +1,26 @@
-//! What a channel runs on. A FIFO makes one attempt at a time, and leaves the waiting to `wait`.
+//! The FIFO queues that store the items of a channel.
 //!
 //! | Channel | FIFO |
 //! |---|---|
 //! | `bounded(n)` | `ring::fast` |
 //! | `bounded(0)` | `rendezvous` |
 //! | `unbounded()` | `list` |
-//! | `after`, `at`, `tick`, `never` | none, but `wait::Timer` |
+//! | `after`, `at`, `tick`, `never` | `wait::Timer`, which stores only a due time |
 //! | `lock_free(n)` | `ring::lock_free` |
 //!
-//! The first four share one pair of handles, so `kind` chooses among them at run time.
+//! The first four rows have the same handle types, so `kind` chooses among them at run time.
+//!
+//! A push or a pop makes one attempt. If the FIFO is full or empty, the call returns a [`Refusal`],
+//! and `wait` decides how to wait for the next attempt. A FIFO can still block its caller in these
+//! cases:
+//!
+//! - A rendezvous and a timer take a mutex in each operation.
+//! - The lock-free ring takes a mutex when a handle is created or dropped.
+//! - A thread that receives on a rendezvous may sleep until a send arm has evaluated its item. This
+//!   happens in `Rendezvous::take_promised_item`, which `pop_many` also calls.
+//!
+//! The fast ring has a lock on its tail, for permits and `force_push`. An attempt that finds the
+//! tail locked doesn't wait: it returns [`Refusal::HalfFinished`].
 
 mod item_cell;
 mod kind;
@@ -25,35 +37,39 @@ use super::attempt::{Attempt, Check, OfferKey, Refusal};
 use super::wait::Readiness;
 use super::wait::wakers::Wakers;
 
-/// About how much a FIFO keeps for later use, of memory whose size depends on the type of its items.
+/// The approximate limit on the unused item storage that a FIFO keeps for reuse.
 const SPARE_BYTES: usize = 64 * 1024;
 
-/// The right of a permit to send one item, which is yet to be made. It must be used or released.
+/// A permit's right to send one item later. A hold must be either used or released.
 #[must_use]
 pub enum Hold {
-    /// No other sender can take this room.
+    /// Room for one item, which no other sender can take.
     Room,
-    /// On a rendezvous, a receiver has come for a send arm, which shares this offer with it.
+    /// On a rendezvous, a send arm has been paired with a receiver. The two share this offer.
     Partner(OfferKey),
 }
 
-/// A FIFO that never waits for room or for an item: a push or a pop is one attempt.
+/// A queue on which each push or pop is one attempt, which may be refused. The module's
+/// documentation lists the cases in which a call can block.
 ///
-/// Each push, pop and close takes effect at one SeqCst read-modify-write, so the caller can look
-/// for waiters afterwards without a fence.
+/// Each push, pop and close takes effect at one SeqCst read-modify-write, or under a mutex that a
+/// waiter's last check also takes. So the caller can check for waiters afterwards without a fence.
 ///
-/// Items are passed by reference, because an unoptimised build copies a value into every frame
-/// that it passes through, and a large one would overflow the stack.
+/// Items are passed by reference. An unoptimised build copies a value into every stack frame that
+/// it passes through, so a large item passed by value would overflow the stack.
 ///
 /// A FIFO doesn't drop the items that are left in it. Its last receiver must pop them.
 ///
 /// # Safety
-/// A `local` must come from this FIFO's [`attach`](Self::attach), and must not have been detached.
-/// A `hold` must come from this FIFO too, and must not have been used up or released. Those are the
-/// conditions of the unsafe methods. `channel::Handle` keeps the first, and `channel::Permit` the second.
+/// The unsafe methods have two conditions:
+///
+/// - A `local` must come from this FIFO's [`attach`](Self::attach), and must not have been
+///   detached. `channel::Handle` ensures this.
+/// - A `hold` must come from this FIFO, and must not have been used or released. `channel::Permit`
+///   ensures this.
 #[allow(unsafe_code, clippy::missing_safety_doc)]
 pub trait Fifo<T>: Readiness {
-    /// What each handle keeps to itself.
+    /// The state that each handle owns and doesn't share.
     type Local;
 
     /// Panics if the FIFO can't have this capacity.
@@ -64,18 +80,19 @@ pub trait Fifo<T>: Readiness {
 
     unsafe fn detach(&self, _local: &Self::Local) {}
 
-    /// Moves the item out of `item`, which must be `Some`. A refusal leaves it there.
+    /// Moves the item out of `item`, which must be `Some`. A refusal leaves `item` unchanged.
     unsafe fn push(&self, local: &Self::Local, item: &mut Option<T>, check: Check) -> Attempt;
 
-    /// Like an exact [`push`](Self::push), but a full FIFO gives up its oldest item, which is left
-    /// in `item`.
+    /// Like [`push`](Self::push) with [`Check::Exact`], but a full FIFO removes its oldest item and
+    /// leaves that in `item`.
     unsafe fn force_push(&self, local: &Self::Local, item: &mut Option<T>) -> Attempt;
 
     /// Moves the oldest item into `item`.
     unsafe fn pop(&self, local: &Self::Local, item: &mut Option<T>, check: Check) -> Attempt;
 
-    /// Appends the oldest items to `items`: at least one, and at most `limit`, which isn't zero.
-    /// `items` has room for one, and this takes no more than it can make room for.
+    /// Appends the oldest items to `items`: at least one, and at most `limit`. `limit` must not be
+    /// zero, and `items` must have spare capacity for one item. The batch ends early if `items`
+    /// can't grow.
     unsafe fn pop_many(
         &self,
         local: &Self::Local,
@@ -84,16 +101,19 @@ pub trait Fifo<T>: Readiness {
         check: Check,
     ) -> Attempt;
 
-    /// Like an exact [`push`](Self::push) whose item comes later.
+    /// Reserves room for the item of a send arm. The check for room is exact, as with
+    /// [`Check::Exact`].
     fn hold(&self) -> Result<Hold, Refusal>;
 
-    /// The same, for a hold that may last for any time. `receivers` is their table of wakers.
+    /// Like [`hold`](Self::hold), for a permit that the user may keep for any time. `receivers` is
+    /// the receivers' table of wakers.
     fn reserve(&self, _receivers: &Wakers) -> Result<Hold, Refusal> {
         self.hold()
     }
 
-    /// Pushes by the right that `hold` gives, which is then used up. A refusal changes nothing, and is
-    /// never `WouldBlock`. Returns whether it has also freed room, so that the senders must be notified.
+    /// Pushes `item` into the room of `hold`, which uses the hold up. A refusal changes nothing,
+    /// and is never `WouldBlock`. Returns whether the push also freed room, in which case the
+    /// caller must notify the senders.
     unsafe fn push_held(
         &self,
         local: &Self::Local,
@@ -101,10 +121,11 @@ pub trait Fifo<T>: Readiness {
         item: &mut Option<T>,
     ) -> Result<bool, Refusal>;
 
-    /// Gives a hold up. It may be refused as [`push_held`](Self::push_held) may.
+    /// Releases a hold without a push. The possible refusals are those of
+    /// [`push_held`](Self::push_held).
     unsafe fn release(&self, hold: &Hold) -> Attempt;
 
-    /// For a FIFO whose waiters leave offers.
+    /// Returns the FIFO as a rendezvous, if it is one. Only a rendezvous accepts offers.
     fn rendezvous(&self) -> Option<&Rendezvous<T>> {
         None
     }

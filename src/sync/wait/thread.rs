@@ -1,29 +1,38 @@
 //! Blocks a thread until exactly one of its operations has ended. A send or a receive has one
-//! operation, and a select has several.
+//! operation, and a select has several. An operation *ends* when it succeeds or finds the FIFO
+//! closed.
 //!
-//! After a refusal, [`block`] goes through these phases. Each is a method of [`Call`].
+//! [`block`] is a loop. The refusal of the latest attempt decides which method of [`Call`] runs
+//! next, so the methods have no fixed order.
 //!
-//! | Refusal | Phase | What the thread does |
+//! | Refusal | Method | What the thread does before it tries again |
 //! |---|---|---|
-//! | `LostRace` | `give_way` | Pauses, or lets the winner go on, and tries again. |
-//! | `WouldBlock` | `spin_and_yield` | Spins and yields for a bounded time, as [`policy`] says. |
-//! | `WouldBlock` still | `sleep` | Sleeps until the other side notifies it, or the deadline passes. While it [watches](Waiter::watch) the other end, it wakes every millisecond. |
-//! | `HalfFinished` | `wait_for_slot` | Takes short timed sleeps, until the other thread has finished. |
-//! | `Promised` | `wait_for_promise` | Cancels its other operations, and waits for a select to make its item. |
+//! | `LostRace` | `give_way` | Pauses or yields, so that the winning thread can continue. |
+//! | `WouldBlock` | `spin_and_yield` | Polls for a bounded time, as [`policy`] decides. |
+//! | `WouldBlock` after polling | `sleep` | Sleeps until a notification or the deadline. |
+//! | `HalfFinished` | `wait_for_slot` | Sleeps briefly, until the other thread has finished. |
+//! | `Promised` | `wait_for_promise` | Cancels its other operations, and waits for the item. |
 //!
-//! Polling and then sleeping is *two-phase waiting*, as in most mutexes: spinning is cheaper for a
-//! short wait, and sleeping for a long one.
+//! While a sleeping thread [watches](Waiter::watch) the other end, it wakes every millisecond.
 //!
-//! `wait_for_slot` is needed because, in the fast ring, a sender reserves a slot, fills it, and then
-//! looks for sleepers, with no fence between the last two steps:
+//! Polling and then sleeping is called *two-phase waiting*, and most mutexes use it. Spinning is
+//! cheaper for a short wait, and sleeping is cheaper for a long wait.
 //!
-//! 1. The sender reserves the slot, and finds no sleeper. That load can overtake its stores.
-//! 2. A receiver registers as a sleeper. It sees that the slot is reserved but not yet filled.
-//! 3. The receiver can't wait for a notify, because the sender has already looked. It can't spin
-//!    until the slot is filled either: if it is a real-time thread on the sender's core, the
+//! # Why `wait_for_slot` uses timed sleeps
+//!
+//! In the fast ring, a sender reserves a slot, fills it, and then checks for sleeping receivers.
+//! There is no fence between the last two steps, so this can happen:
+//!
+//! 1. The sender reserves the slot, and finds no sleeping receiver. This load can take effect
+//!    before the stores that fill the slot.
+//! 2. A receiver registers to sleep. It sees that the slot is reserved but not yet filled.
+//! 3. The receiver can't wait for a notification, because the sender has already checked. It also
+//!    can't spin until the slot is filled. If it is a real-time thread on the sender's core, the
 //!    sender would never run again.
-//! 4. So it takes a short timed sleep, and tries again. It is not registered meanwhile, so
-//!    notifies go to the other receivers.
+//! 4. So the receiver sleeps for a short time, and tries again. It is not registered during this
+//!    sleep, so notifications go to the other receivers.
+//!
+//! The unbounded list and the fast ring's tail lock also cause `HalfFinished` refusals.
 //!
 //! Checked by `loom-tests/channel` and `loom-tests/queue.rs`.
 
@@ -43,7 +52,8 @@ use crate::sync::shim::{now, sleep};
 
 /// Long enough for a running thread to finish with a slot.
 const TIME_TO_FINISH: Duration = Duration::from_nanos(400);
-/// The first sleep behind a half-finished operation. Each further one is twice as long.
+/// The length of the first sleep in `wait_for_slot`. Each further sleep is twice as long, up to
+/// `LONGEST_SLEEP`.
 const SHORTEST_SLEEP: Duration = Duration::from_micros(50);
 const LONGEST_SLEEP: Duration = Duration::from_millis(4);
 
@@ -56,12 +66,12 @@ pub enum Wait {
     For(Duration),
     /// Until this time.
     Until(Instant),
-    /// For as long as it takes.
+    /// With no time limit.
     Forever,
 }
 
 impl Wait {
-    /// How sure the first attempt must be.
+    /// Returns how carefully the first attempt must check the FIFO.
     #[inline]
     pub fn first_check(self) -> Check {
         if matches!(self, Self::Never) { Check::Exact } else { Check::Quick }
@@ -75,7 +85,7 @@ impl Wait {
         }
     }
 
-    /// A time that is too far off to represent never comes.
+    /// Returns `None` if there is no deadline, or if the deadline is too far away to represent.
     fn deadline(self) -> Option<Instant> {
         match self {
             Self::For(timeout) => now().checked_add(timeout),
@@ -96,17 +106,19 @@ pub enum Failure {
 /// Whether the order of a call's operations matters.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Order {
-    /// The first that is ready must win.
+    /// The first operation that is ready must win.
     Biased,
-    /// Any that is ready may win.
+    /// Any operation that is ready may win.
     Any,
 }
 
-/// Goes on until one operation has ended, or the call has waited long enough. The others are
-/// cancelled. `first` is the refusal of an attempt that the caller has made at its only operation.
+/// Retries the operations until one has ended or the time that `wait` allows has run out. It then
+/// cancels the operations that have not ended. If the caller has a single operation and has already
+/// attempted it, `first` is the refusal of that attempt.
 ///
-/// [`Wait::Never`] doesn't wait for room or for an item. But it tries again after a lost race, and
-/// waits for a half-finished operation, since the FIFO is then neither full nor empty.
+/// With [`Wait::Never`], the call doesn't wait for room or for an item. It still retries after a
+/// lost race, and waits for a half-finished operation. In these two cases the FIFO may be neither
+/// full nor empty.
 pub fn block(
     waiters: &mut [&mut Waiter<'_>],
     order: Order,
@@ -146,7 +158,8 @@ pub fn block(
             },
             Err(HalfFinished) => match call.wait_for_slot() {
                 Err(HalfFinished) => {
-                    // A notify may have woken us for an item or a slot that we now leave behind.
+                    // This thread may have used a notification for an item or a slot that it didn't
+                    // take. Pass the notification on.
                     call.ends().for_each(|end| end.list().threads.notify_one());
                     break Err(Failure::NotReady);
                 }
@@ -170,15 +183,16 @@ pub fn block_on(
     block(&mut [&mut waiter], Order::Any, wait, first)
 }
 
-/// One call that has been refused.
+/// The state of one blocking call whose first attempt was refused.
 struct Call<'a, 'b, 'c> {
     waiters: &'a mut [&'b mut Waiter<'c>],
     order: Order,
     wait: Wait,
     deadline: Option<Instant>,
     has_waited_enough: bool,
-    /// Set once a pass has found no operation ready. A quick attempt doesn't notice a close, so a
-    /// select that began with one would never choose a closed channel while another is ready.
+    /// Whether [`Check::Quick`] is allowed. It is set once a pass has found no operation ready. A
+    /// quick attempt doesn't notice a close. So a select that began with quick attempts would never
+    /// choose a closed channel while another channel is ready.
     may_be_quick: bool,
     has_lost_a_race: bool,
 }
@@ -193,7 +207,8 @@ impl<'c> Call<'_, '_, 'c> {
             match waiter.attempt(check) {
                 Err(WouldBlock) => {}
                 Err(HalfFinished) if self.order == Order::Any => refusal = HalfFinished,
-                // After a lost race this one may well be ready, so no later one may take its turn.
+                // After a lost race this operation may still be ready, so a later operation must
+                // not run in its place.
                 other => return other,
             }
         }
@@ -210,13 +225,14 @@ impl<'c> Call<'_, '_, 'c> {
         } else {
             policy::pause_briefly()
         }
-        // A call may give up only on an exact answer.
+        // A call may fail with `NotReady` only after an exact check.
         self.try_each(if self.has_waited_enough { Check::Exact } else { Check::Quick })
     }
 
     fn spin_and_yield(&mut self) -> Attempt {
         let mut outcome = Err(WouldBlock);
-        // Two threads that only polled a rendezvous would never meet.
+        // A rendezvous is not polled here. A polling thread leaves no offer, so two polling threads
+        // would never find each other.
         if !self.time_is_up()
             && let Some(polling) = self.polling().filter(|polling| polling.capacity > 0)
         {
@@ -231,7 +247,7 @@ impl<'c> Call<'_, '_, 'c> {
         outcome
     }
 
-    /// Registers, and sleeps unless it can go on.
+    /// Registers the thread as a waiter, and sleeps unless an operation can now proceed.
     fn sleep(&mut self) -> Attempt {
         self.has_waited_enough = self.time_is_up();
         policy::record_activity_on_core();
@@ -243,7 +259,8 @@ impl<'c> Call<'_, '_, 'c> {
         outcome.unwrap_or_else(|| self.try_each(Check::Exact))
     }
 
-    /// How a thread with one operation sleeps, unless it has to leave an offer. `None` if it has slept.
+    /// The sleep of a thread that has one operation and leaves no offer. Returns the result of the
+    /// last attempt before the sleep, or `None` if the caller must make a new attempt.
     fn sleep_on_event_count(&mut self) -> Option<Attempt> {
         let (end_of_sleep, waiter) = (self.end_of_sleep(), &mut *self.waiters[0]);
         let sleeper = waiter.end.list().threads.prepare_to_sleep();
@@ -253,7 +270,8 @@ impl<'c> Call<'_, '_, 'c> {
         }
         let watch = waiter.watch();
         if watch == Watch::Stalled {
-            // The stalled are woken by their wakers, so this sleep needs a signal.
+            // Permits hold all the room. The waiters in `WaitLists::stalled` are woken through
+            // wakers, so this thread needs a signal, which has a waker.
             drop(sleeper);
             Signal::with(|signal| {
                 if waiter.register(Caller::Thread(signal))
@@ -270,8 +288,9 @@ impl<'c> Call<'_, '_, 'c> {
         None
     }
 
-    /// How a select sleeps, and a thread on a rendezvous. It makes no attempt while any operation is
-    /// registered, and the signal lets at most one offer be completed. So two never both end.
+    /// The sleep of a select, or of a thread on a rendezvous. Two operations can never both end:
+    /// the thread makes no attempt while any operation is registered, and the signal allows at most
+    /// one offer to be completed.
     fn sleep_on_signal(&mut self, signal: &'static Signal) -> Option<Attempt> {
         if self.waiters.iter_mut().all(|waiter| waiter.register(Caller::Thread(signal))) {
             self.wait_for_signal(signal);
@@ -283,10 +302,12 @@ impl<'c> Call<'_, '_, 'c> {
         chosen
     }
 
-    /// It stays registered while it watches, so it keeps its places.
+    /// Waits until the signal is set, an operation can proceed or the time runs out. The thread
+    /// stays registered while it watches the other ends, so it keeps its place among the waiters.
     fn wait_for_signal(&mut self, signal: &'static Signal) {
         let (waker, end_of_sleep) = (signal.waker(), self.end_of_sleep());
-        // With an offer left, a partner can meet us while we poll.
+        // The thread has left its offer on a rendezvous, so the other end can complete that offer
+        // while the thread polls the signal.
         let mut polling = self.polling().filter(|polling| polling.capacity == 0);
         loop {
             let watches =
@@ -295,14 +316,16 @@ impl<'c> Call<'_, '_, 'c> {
             polling.take().inspect(|polling| polling.until(|| signal.is_set()));
             signal.sleep(time_to_sleep(end_of_sleep, is_watching));
             let is_over = || signal.is_set() || time_left(end_of_sleep) == Some(Duration::ZERO);
-            // Work for us may have woken a future in our place.
+            // The notification for an item or for room may have gone to a future instead of this
+            // thread, so check the FIFOs too.
             if !is_watching || is_over() || !self.ends().all(End::would_block) {
                 return;
             }
         }
     }
 
-    /// The item's expression may take any time, so we must hold no other channel's wake-up meanwhile.
+    /// Waits for the item that a send arm has promised. The item's expression may take any time, so
+    /// the thread first cancels its other operations, which passes on their wake-ups.
     fn wait_for_promise(&mut self) -> Attempt {
         self.cancel();
         let taken = self.waiters.iter_mut().find_map(|waiter| waiter.take_promised_item());
@@ -314,9 +337,10 @@ impl<'c> Call<'_, '_, 'c> {
         waiting.for_each(|waiter| waiter.cancel());
     }
 
-    /// It gives `HalfFinished` only after the deadline.
+    /// Waits until another thread has finished its operation. Returns `HalfFinished` only after the
+    /// deadline.
     fn wait_for_slot(&mut self) -> Attempt {
-        // The other thread is most likely running, and a few instructions from its end.
+        // The other thread is probably running, and needs only a few more instructions.
         policy::pause(TIME_TO_FINISH);
         let (mut outcome, mut next_sleep) = (self.try_each(Check::Exact), SHORTEST_SLEEP);
         while outcome == Err(HalfFinished) && !self.time_is_up() {
@@ -327,12 +351,13 @@ impl<'c> Call<'_, '_, 'c> {
         outcome
     }
 
-    /// The deadline, or the time at which a timer is due.
+    /// Returns the earliest of the deadline and the timers' due times.
     fn end_of_sleep(&self) -> Option<Instant> {
         self.ends().filter_map(|end| end.fifo.timer()?.due()).chain(self.deadline).min()
     }
 
-    /// How to poll: as suits the smallest FIFO. `None` if threads sleep at once on all of them.
+    /// Returns the polling parameters of the smallest FIFO that allows polling, or `None` if no
+    /// FIFO allows it.
     fn polling(&self) -> Option<Polling<'c>> {
         let end = self.ends().filter(|end| end.lists.polls).min_by_key(|end| end.lists.capacity)?;
         Some(Polling {
@@ -364,7 +389,7 @@ mod tests {
     use super::*;
     use crate::sync::wait::{Readiness, WaitLists};
 
-    /// No task waits in these tests, so nobody asks it.
+    /// No task waits in these tests, so `would_block` is never called.
     struct NoFifo;
 
     impl Readiness for NoFifo {
@@ -390,13 +415,13 @@ mod tests {
         WaitLists::new(1, false)
     }
 
-    /// It takes five threads to get here through a ring, which is too many for a model.
+    /// With a real ring this case needs five threads, which is too many for a loom model.
     #[test]
     fn a_timeout_behind_a_half_finished_operation_passes_its_notify_on() {
         let lists = &parking();
         let (refusals, refused) = mpsc::channel();
         std::thread::scope(|scope| {
-            // One attempt after registering. Then it sleeps.
+            // The thread makes one attempt after it registers, and then sleeps.
             let mut answers = [Err(WouldBlock)].into_iter();
             let sleeper = scope.spawn(move || {
                 retry(lists, Wait::Forever, WouldBlock, |_| {
@@ -434,7 +459,7 @@ mod tests {
         assert_eq!((result, last), (Err(Failure::NotReady), Some(Check::Exact)));
     }
 
-    /// The quick attempts that come before the first exact one, which then succeeds.
+    /// Counts the quick attempts before the first exact attempt, which succeeds.
     fn quick_attempts(lists: &WaitLists, wait: Wait) -> usize {
         let mut quick = 0;
         policy::count_items(Role::Sender, 1000);
