@@ -1,20 +1,30 @@
-//! The waiting policy: how a refused thread spins and yields before it sleeps.
+//! The waiting policy: how a thread spins and yields after a refused attempt, before it sleeps.
 //!
-//! A wait can end in three ways, and each is the best in one case:
+//! A *poll* is one check of whether the wait is over. The *partner* is the thread at the other end
+//! of the FIFO, whose operation will end the wait. A thread can wait in three ways:
 //!
-//! | It ends while the thread | It costs about | It is best when |
+//! | Way | Approximate cost | It is best when |
 //! |---|---|---|
-//! | spins | the time that it spins | the partner is running on another core |
-//! | yields | a microsecond or two | the partner, or some worker, wants this core |
-//! | sleeps | ten microseconds, half of them the partner's | the wait is long |
+//! | Spin | The time spent spinning | The partner is running on another core. |
+//! | Yield | A microsecond or two | The partner or another busy thread needs this core. |
+//! | Sleep | Ten microseconds, shared with the partner | The wait is long. |
 //!
-//! So [`Polling::until`] spins, then yields, and then leaves the thread to sleep. The other rules say
-//! when to skip a step. Each names the group of `cargo bench --bench race` that needs it, and about
-//! what it wins there on two cores.
+//! [`Polling::until`] first spins, then yields, and then returns so that its caller can sleep. The
+//! numbered rules below say when a step is skipped or changed.
 //!
-//! A spin is limited by the clock, because a pause takes from 6 to 42 ns on different
-//! processors. All of it is advice. No result depends on it, so every access is Relaxed, and a lost
-//! update only misjudges one wait.
+//! Each rule names the benchmark that needs it. A benchmark is a group of
+//! `cargo bench --bench race`, sometimes with a shape. For example, this command runs the `fan-in`
+//! shapes of the group `pipeline`:
+//!
+//! ```sh
+//! cargo bench --bench race -- '^pipeline/.*/fan-in'
+//! ```
+//!
+//! A spin is limited by time and not by a count, because the duration of `spin_loop` differs widely
+//! between processors.
+//!
+//! The policy affects only speed, and never a result. So every atomic access here is Relaxed. A
+//! lost update can only cause a worse choice for one wait.
 
 use std::cell::Cell;
 use std::sync::atomic::AtomicU64;
@@ -36,32 +46,41 @@ type Nanoseconds = u64;
 #[derive(Clone, Copy)]
 pub struct Polling<'a> {
     pub role: Role,
-    /// The FIFO's.
+    /// The capacity of the FIFO.
     pub capacity: usize,
     pub deadline: Option<Instant>,
-    /// The counter at this end of the FIFO.
+    /// The counter of unsuccessful polling at this end of the FIFO.
     pub misses: &'a Misses,
     /// The threads that sleep at the other end.
     pub partners: &'a EventCount,
 }
 
-// 1. The three steps. Spinning wins 10x in `round-trip`, and yielding 2.5x in `pipeline`.
+// Rule 1: spin, then yield, then sleep.
+//
+// Spinning avoids a system call when the reply comes soon. Benchmark: `round-trip`.
+// Yielding gives the core to a thread that has work to do. Benchmark: `pipeline`.
 
 const SPIN_TIME: Nanoseconds = 1_000;
-/// A pause or a look at the clock can take longer than a poll. This wins 10% in `round-trip`.
+/// A spinning thread polls this many times between two readings of the clock, because `spin_loop`
+/// or a reading can take longer than a poll. Benchmark: `round-trip`.
 const POLLS_IN_A_ROW: u32 = 8;
-/// A thread yields at least this many times, which wins 6x in `one-core`, and for at least this long.
+/// Before it sleeps, a thread yields at least `YIELDS` times, and until the wait has lasted
+/// `YIELD_TIME`. The count matters because one yield to a partner on the same core can last longer
+/// than `YIELD_TIME`. Benchmark: `one-core`.
 const YIELDS: u32 = 8;
 const YIELD_TIME: Nanoseconds = 10_000;
-/// A yield to a busy thread can take this long, so a wait with less time left makes none.
+/// A yield to a busy thread can take this long. So a thread whose deadline is nearer than this
+/// doesn't yield.
 const TIME_SLICE: Duration = Duration::from_millis(8);
-/// How long a thread yields while its partner is waking up. If it slept just before the partner ran,
-/// the two could go on waking each other for ever. Where a wake-up takes longer than `YIELD_TIME`,
-/// this wins 5x in `round-trip`, and where a thread asks a task in `tasks-one-thread`.
+/// Replaces `YIELD_TIME` while the partner is waking up. If a thread went to sleep just before its
+/// partner ran, the two could keep sleeping and waking each other for every item. This matters on
+/// machines where a wake-up takes longer than `YIELD_TIME`.
+///
+/// Benchmarks: `round-trip`, and the shape `thread-1-in-flight` of `tasks-one-thread`.
 const WAKE_UP_TIME: Nanoseconds = 200_000;
 
 impl Polling<'_> {
-    /// Calls `poll` until it says that the wait is over, but only for a bounded time.
+    /// Calls `poll` until it returns true, but only for a bounded time.
     #[inline]
     pub fn until(self, mut poll: impl FnMut() -> bool) {
         let start = nanoseconds();
@@ -79,7 +98,8 @@ impl Polling<'_> {
         self.misses.record(is_over);
     }
 
-    /// When it must not yield, it spins instead.
+    /// Yields and polls in turn, and returns whether the wait is over. When a yield is not allowed,
+    /// the thread spins instead.
     fn yield_for_a_while(
         self,
         poll: &mut impl FnMut() -> bool,
@@ -105,7 +125,8 @@ impl Polling<'_> {
     }
 }
 
-/// Returns whether the wait is over, and about how long it spun.
+/// Spins and polls for about `SPIN_TIME`. Returns whether the wait is over, and the approximate
+/// time spent.
 #[inline]
 fn spin(
     poll: &mut impl FnMut() -> bool,
@@ -133,20 +154,24 @@ fn since(start: Nanoseconds) -> Nanoseconds {
     nanoseconds().saturating_sub(start)
 }
 
-// 2. A thread in a stream polls rarely. This wins 1.7x in `channel`.
+// Rule 2: a thread that moves many items between its waits polls less often.
 //
-// Each poll takes a cache line away from the other end. So a thread that has moved many items since
-// its last wait leaves a gap, in which a batch builds up. One that has only sent a request doesn't.
+// Each poll takes a cache line away from the partner's core. So a thread that has moved many items
+// since its last wait leaves a *gap* between its polls. During the gap, the partner can move a
+// batch of items undisturbed. A thread that has only sent a request leaves no gap, because it needs
+// the reply as soon as possible.
+//
+// Benchmark: the `cap1024` shapes of `channel`.
 
-/// A request and its reply.
+/// A streak of up to this many items causes no gap. A request and its reply are two items.
 const SHORTEST_STREAK: u32 = 2;
 const LONGEST_STREAK: u32 = 32;
 const GAP_PER_ITEM: Nanoseconds = 200;
-/// The gap must end before the other end has been through the whole FIFO, and has to wait too. So it
-/// is no longer than that of a streak of one item for every so many slots.
+/// The gap must end before the partner has filled or emptied the whole FIFO, or the partner would
+/// have to wait too. So the gap is at most one `GAP_PER_ITEM` per this many slots.
 const SLOTS_PER_ITEM: usize = 24;
 
-/// What a thread has done since its last wait, in calls that could have waited.
+/// What a thread has done since its last wait began. Only calls that are allowed to wait count.
 #[derive(Clone, Copy)]
 struct Streak {
     began_at: Nanoseconds,
@@ -174,16 +199,19 @@ impl Streak {
         items.min(capacity / SLOTS_PER_ITEM) as u64 * GAP_PER_ITEM
     }
 
-    /// It is false for a thread that waits only now and then, since that can afford to sleep.
+    /// Returns whether the thread has woken a partner, and its previous wait began recently. A
+    /// thread that waits only rarely gets `false`, because an occasional sleep costs it little.
     fn expects_a_reply(self, now: Nanoseconds) -> bool {
         self.has_woken_a_partner && now < self.began_at + WAKE_UP_TIME
     }
 }
 
-/// Call this in a call that may wait, just before or after it moves items.
+/// Adds `count` items to the streak. A call that is allowed to wait must call this just before or
+/// after it moves items.
 #[inline]
 pub fn count_items(role: Role, count: usize) {
-    // Each closure changes one field. A larger one is not always inlined, and that costs a fifth.
+    // Each closure changes only one field, because a larger closure is not always inlined. This
+    // code runs in every `send` and `recv`, whose cost `one-thread` measures.
     let items = STREAK.with(Cell::get).items.wrapping_add(count as u32);
     STREAK.with(move |streak| streak.update(|old| Streak { items, ..old }));
     if role == Role::Sender {
@@ -194,32 +222,42 @@ pub fn count_items(role: Role, count: usize) {
     }
 }
 
-/// Call this when such a call has woken a thread or a task.
+/// Records that a call that is allowed to wait has woken a thread or a task.
 #[cold]
 pub fn count_a_wake_call() {
     STREAK.with(|streak| streak.update(|old| Streak { has_woken_a_partner: true, ..old }));
 }
 
-// 3. Spinning spends a credit, which each thread earns by moving items. This wins 1.5x in `one-core`.
+// Rule 3: a thread may spin only while it has *credit*, which it earns by moving items.
 //
-// The idle end of a pipeline is never more than a microsecond from its next item, so it would spin
-// for ever on a core that a worker needs. It earns too little for that, and yields instead.
+// Credit is measured in nanoseconds of spinning. A thread at the idle end of a pipeline may always
+// get its next item within a microsecond. Without this rule it would spin all the time, on a core
+// that a worker thread needs. With the rule it earns too little credit, and yields instead.
+//
+// Benchmark: `one-core`.
 
 const CREDIT_PER_ITEM: i64 = 100;
-/// For a thread that has sent, and now waits to receive: a client, a server, or a middle stage of a
-/// pipeline. This wins 2x to 4x in `reply-channel`, with several clients.
+/// The credit for a *request*: the thread has sent an item and now waits to receive one. Clients,
+/// servers and the middle stages of a pipeline do this. This credit replaces the credit per item.
+///
+/// Benchmark: the shapes of `reply-channel` with several clients.
 const CREDIT_PER_REQUEST: i64 = 4_000;
-/// A client and its server would then never yield, and a client on the server's core would get one
-/// answer per time slice. This costs up to a third in `reply-channel`, for the least client's share.
+/// A thread skips the spin once per this many requests, so that it yields. Otherwise
+/// `CREDIT_PER_REQUEST` would let a client and its server spin for ever. A second client on the
+/// server's core would then get only one reply per time slice.
+///
+/// This rule gives up some throughput for fairness. Benchmark: `reply-channel`, whose figure
+/// `least_percent` shows the share of the client that is served least.
 const REQUESTS_PER_YIELD: u32 = 512;
-/// The most that a thread can have, or pay for one spin.
+/// The highest balance that a thread can have, and the highest cost of one spin.
 const FULL_CREDIT: i64 = 20_000;
 
 #[derive(Clone, Copy)]
 struct Credit {
     balance: i64,
-    /// A spin that fails costs its time once for each failure in a row. So a thread whose partner is
-    /// on its own core soon stops spinning, which wins 1.3x in `one-core`.
+    /// The number of consecutive spins that have failed. The cost of a failed spin is its time
+    /// multiplied by this number. So a thread that shares its core with its partner soon stops
+    /// spinning. Benchmark: `one-core`.
     failures: u16,
     requests: u32,
 }
@@ -229,7 +267,7 @@ per_thread!(static CREDIT: Cell<Credit> = Cell::new(Credit::NONE));
 impl Credit {
     const NONE: Self = Self { balance: 0, failures: 0, requests: 0 };
 
-    /// Returns whether the thread may spin.
+    /// Adds the credit for `streak`, and returns whether the thread may spin.
     #[inline]
     fn earn(streak: Streak, role: Role) -> bool {
         let mut credit = CREDIT.with(Cell::get);
@@ -251,23 +289,26 @@ impl Credit {
         CREDIT.with(|cell| cell.set(credit));
     }
 
-    /// For a thread that found its core free when it yielded, and so has nobody to make room for.
-    /// This wins 1.5x in the latency of `paced`.
+    /// Gives the thread full credit. This is called when a yield suggests that no other thread
+    /// needs the core, so spinning delays nobody. Benchmark: the latency in `paced`.
     fn fill() {
         CREDIT.with(|credit| credit.update(|old| Self { balance: FULL_CREDIT, ..old }));
     }
 }
 
-// 4. A quiet FIFO isn't polled. This saves a third of the CPU time in `quiet`.
+// Rule 4: threads stop polling a FIFO on which polling keeps failing.
+//
+// On a FIFO with little traffic, polling only wastes CPU time. Benchmark: the CPU time in `quiet`.
 
-/// How many waits in a row, at one end of a FIFO, have ended in a sleep. After a few, threads go to
-/// sleep at once, and poll only now and then.
+/// The number of consecutive waits at one end of a FIFO that polling did not end. Once it reaches
+/// `ALLOWED`, threads sleep at once, and poll in only one of every `POLL_EVERY` waits.
 #[derive(Debug, Default)]
 pub struct Misses(AtomicU32);
 
 impl Misses {
     const ALLOWED: u32 = 8;
-    /// A prime, so that a pattern of long and short waits can't hide the short ones.
+    /// This is a prime, so that a repeating pattern of long and short waits is unlikely to put
+    /// every poll in a long wait.
     const POLL_EVERY: u32 = 251;
 
     #[inline]
@@ -278,7 +319,8 @@ impl Misses {
 
     #[inline]
     fn record(&self, is_hit: bool) {
-        // The other end reads this cache line in every operation, so it is written only to change it.
+        // The other end reads this cache line in every operation, so avoid a store that changes
+        // nothing.
         match self.0.load(Relaxed) {
             0 if is_hit => {}
             misses => self.0.store(if is_hit { 0 } else { misses.wrapping_add(1) }, Relaxed),
@@ -286,23 +328,28 @@ impl Misses {
     }
 }
 
-// 5. Yields are suspended while they hand the core to unrelated threads. This wins 10x in `crowded`.
+// Rule 5: stop yielding for a while if yields give the core to unrelated threads.
 //
-// Such a yield costs a whole time slice, where a sleeper would be woken at once. A yield to one of
-// our own threads may last as long, but isn't wasted. To tell the two apart, each thread that makes
-// blocking calls notes the time for its core: before it yields or sleeps, and now and then while it
-// is busy. The notes win 1.3x in the fan-in of `pipeline`. The suspension belongs to the process, so
-// a new channel needn't learn it again.
+// A yield to an unrelated busy thread is *wasted*: the yielding thread loses a whole time slice,
+// whereas a sleeping thread would be woken at once. The period without yields is called a
+// *suspension*. It applies to the whole process, so that a new channel doesn't have to detect the
+// problem again. Benchmark: `crowded`.
+//
+// A yield to another thread that uses a channel may last equally long, but is not wasted. To
+// distinguish the two cases, each core has a *note*: the latest time at which a thread made a
+// blocking call on that core. A thread updates the note before it yields or sleeps, and once per
+// `ITEMS_PER_NOTE` items. Benchmark: the `fan-in` shapes of `pipeline`.
 
 const ITEMS_PER_NOTE: u32 = 256;
-/// A yield was wasted if it returns this long after the latest note.
+/// A yield was wasted if it returns at least this long after the time in the core's note.
 const LONG_SILENCE: Nanoseconds = 1_000_000;
-/// A first waste may be chance, and is free. If the next comes within a time slice after yields have
-/// resumed, the suspension grows by this factor.
+/// A single wasted yield may be chance, so it causes no suspension. If another wasted yield starts
+/// within `TIME_SLICE` after yields were allowed again, a suspension begins. The first one lasts
+/// `LONG_SILENCE`, and each further one is longer by this factor.
 const GROWTH: u64 = 4;
 const LONGEST_SUSPENSION: Nanoseconds = 128_000_000;
 
-/// On a larger machine, several cores share a note.
+/// One note per core. On a machine with more than 64 cores, several cores share a note.
 static NOTES: [CachePadded<AtomicU64>; 64] = [const { CachePadded::new(AtomicU64::new(0)) }; 64];
 static SUSPENSION: CachePadded<Suspension> = CachePadded::new(Suspension::new());
 
@@ -310,13 +357,13 @@ fn note_of_this_core() -> Option<&'static AtomicU64> {
     current_core().map(|core| &*NOTES[core % NOTES.len()])
 }
 
-/// Call this before the thread sleeps.
+/// Writes the current time to this core's note. Call this before the thread sleeps.
 #[cold]
 pub fn record_activity_on_core() {
     note_of_this_core().inspect(|note| note.store(nanoseconds(), Relaxed));
 }
 
-/// Returns false, without yielding, while yields are suspended.
+/// Yields and returns true. During a suspension, it returns false without yielding.
 fn try_yield() -> bool {
     let (start, resumed_at) = (nanoseconds(), SUSPENSION.ends_at.load(Relaxed));
     if start < resumed_at {
@@ -349,30 +396,36 @@ impl Suspension {
             true => (self.length.load(Relaxed) * GROWTH).clamp(LONG_SILENCE, LONGEST_SUSPENSION),
             false => 0,
         };
-        // Several threads may have lost the same time slice. It counts once.
+        // Several threads may have lost the same time slice. The CAS counts that loss only once.
         if self.ends_at.compare_exchange(resumed_at, end + length, Relaxed, Relaxed).is_ok() {
             self.length.store(length, Relaxed);
         }
     }
 }
 
-// 6. After meeting another thread at the same place.
+// Rule 6: back off after a conflict with another thread.
 
-/// For a call that has lost a second race. It lets the winner go on alone. While two threads run at
-/// one end, its cache line crosses between their cores for each operation. This wins 2x in `channel`,
-/// from 4 to 4 threads.
+/// Yields or pauses, so that the winner of a race can continue alone. A call uses this from its
+/// second lost race on. While two threads run at the same end of a FIFO, the cache line of that end
+/// moves between their cores for each operation.
+///
+/// Benchmark: the `4to4` shapes of `channel`.
 pub fn give_way() {
     if !try_yield() {
         pause(Duration::from_nanos(2 * SPIN_TIME));
     }
 }
 
-/// A gap that reads no clock, as a task needs. It wins 2x at a large capacity in `tasks-many-threads`.
+/// Spins briefly, and for longer on a larger FIFO, so that the other thread can move a batch of
+/// items. This reads no clock, so a task's `poll` may call it.
+///
+/// Benchmark: the `cap1024` shapes of `tasks-many-threads`.
 pub fn pause_for_a_batch(capacity: usize) {
     (0..(capacity / SLOTS_PER_ITEM).clamp(8, 48)).for_each(|_| spin_loop());
 }
 
-/// A pause for a call that must not yield. It reads no clock, which may take a system call.
+/// A short pause for a call that must not yield. It reads no clock, because reading the clock may
+/// need a system call.
 pub fn pause_briefly() {
     pause_for_a_batch(0);
 }
