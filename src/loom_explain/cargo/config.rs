@@ -146,7 +146,8 @@ impl Config {
     /// Arrays and a variable are joined, but a layer's string replaces those of earlier layers.
     fn list(&self, key: &[&str]) -> Vec<String> {
         let mut values = self.values(key);
-        let is_a_layers_string = |(value, base): &(Value, &Path)| value.is_str() && base != &"";
+        let is_a_layers_string =
+            |(value, base): &(Value, &Path)| value.is_str() && !base.as_os_str().is_empty();
         if let Some(last) = values.iter().rfind(|value| is_a_layers_string(value)).cloned() {
             values.retain(|value| !is_a_layers_string(value));
             values.insert(0, last);
