@@ -48,12 +48,12 @@ summary uses:
 | Name in the summary | Meaning |
 | --- | --- |
 | pipelines and fan-in | Threads compute between their sends and receives. See [Pipelines](#pipelines). |
-| round trips on standing channels | A client sends a request and waits for the reply, over two channels that stay open. |
+| round trips on open channels | A client sends a request and waits for the reply, over two channels that stay open. |
 | saturated | Threads use the structure as fast as they can, with no other work. |
 | beside busy threads | A saturated channel runs while one unrelated busy thread runs on each core. |
 | on one core | A saturated channel runs with all its threads on one core. |
 | one thread | A single thread does all the operations, so there is no contention. |
-| CPU time at 1,000 a second | A thread sends 1,000 messages per second. These ratios compare CPU time per message: above 1x, ours uses less. |
+| CPU time at 1,000 messages per second | These ratios compare CPU time per message: above 1x, ours uses less. |
 | a pool of idle streams | Idle tasks each read one shared channel as a `Stream`. See [Tasks](#tasks). |
 | a capacity of zero, no limit | The channel is a rendezvous channel, or an unbounded one. |
 | a torus, hubs | Threads update the vertices of a grid that wraps around, or of a graph where a few vertices have many neighbours. |
@@ -81,7 +81,6 @@ version and in parking_lot's, and the faster version counts.
 | `bounded-batch`, single receives | Our `bounded`, read with `recv_many` (up to 32 items per call) or with `recv`. |
 | rtrb | A ring buffer for only one sender and one receiver. In this benchmark it spins and never sleeps. |
 | ScqQueue | parkring's lock-free queue. |
-| itself, unwatched | Our `Territory` while no thread takes snapshots. |
 | a mutex with no pause | A plain mutex. For `pouches`, “the best lock” also includes mutexes that spin for 1 µs after a failed attempt to lock. |
 | an echo loop | A server with one thread, which only receives each request and replies. |
 | one hand-off | A server that passes each request to a second thread, which prints one line and replies. |

@@ -43,8 +43,8 @@ const MUTEX_QUEUE: Rivals = ("a mutex queue", MUTEX.1);
 const SPINNING_QUEUE: Rivals =
     ("a spinning mutex queue", &["mutex-std-spin", "mutex-parking_lot-spin"]);
 const ONE_MUTEX: Rivals = ("one mutex", MUTEX.1);
-const PER_VERTEX: Rivals = ("an RwLock per vertex", &["rwlock-std", "rwlock-parking_lot"]);
-const PER_FIELD: Rivals = ("a mutex per field", &["per-field-std", "per-field-parking_lot"]);
+const PER_VERTEX: Rivals = ("one RwLock per vertex", &["rwlock-std", "rwlock-parking_lot"]);
+const PER_FIELD: Rivals = ("one mutex per field", &["per-field-std", "per-field-parking_lot"]);
 const FIELD_LOCKS: Rivals = (
     "the best lock",
     &["per-field-std", "per-field-parking_lot", "mutex-std", "mutex-parking_lot"],
@@ -104,10 +104,11 @@ pub fn all() -> Vec<Comparison> {
 fn channels() -> Vec<Comparison> {
     let pipelines = Work::all("pipeline", "pipelines and fan-in");
     let saturated = Work::all("channel", "saturated");
-    let quiet = Work { figure: "cpu_us", ..Work::all("quiet", "CPU time at 1,000 a second") };
+    let quiet =
+        Work { figure: "cpu_us", ..Work::all("quiet", "CPU time at 1,000 messages per second") };
     let mut works = vec![
         (pipelines, CHANNELS),
-        (Work::all("round-trip", "round trips on standing channels"), CHANNELS),
+        (Work::all("round-trip", "round trips on open channels"), CHANNELS),
         (Work::all("reply-channel", "a reply channel per request"), CHANNELS),
         (Work::all("tasks-one-thread", "tasks on one thread"), ASYNC_CHANNELS),
         (Work::all("tasks-many-threads", "tasks on many threads"), ASYNC_CHANNELS),
@@ -164,7 +165,7 @@ fn graphs() -> Vec<Comparison> {
         extremes.only("a small board", &["24x24"]).compare("territory", FIELD_LOCKS),
         Work::all("territory-slow", "moves that sleep").compare("territory", FIELD_LOCKS),
         watched.compare("territory", FIELD_LOCKS),
-        watched.compare("territory", ("itself, unwatched", &["territory-unwatched"])),
+        watched.compare("territory", ("itself, with no snapshots", &["territory-unwatched"])),
     ]
 }
 

@@ -81,13 +81,13 @@ pub fn machines(races: &[&Race]) -> String {
     let names: BTreeSet<_> = races.iter().map(|race| &*race.machine).collect();
     let pause = digits(Spread::of(races.iter().flat_map(|race| &race.pause_ns).copied()).median);
     let mut text =
-        format!("{}. In the median a pause took {pause} ns", Vec::from_iter(names).join("; "));
+        format!("{}. The median pause took {pause} ns", Vec::from_iter(names).join("; "));
     let shapes = races.iter().flat_map(|race| race.shapes());
     let crossings: Vec<_> = shapes.flat_map(|shape| &shape.1[0].crossing_ns).copied().collect();
     if !crossings.is_empty() {
         let slow = crossings.iter().filter(|&&ns| ns > SLOW_CROSSING_NS).count();
         text += &format!(
-            ", and a cache line {} ns to cross between cores: over {SLOW_CROSSING_NS} ns in {slow} of {} samples",
+            ". The median crossing time was {} ns, and {slow} of {} samples were over {SLOW_CROSSING_NS} ns",
             digits(Spread::of(crossings.iter().copied()).median),
             crossings.len(),
         );
