@@ -1,4 +1,5 @@
-//! No allocation in a send, a receive, a push, a pop, a payment or a move, on the waiting paths too.
+//! No allocation in a send, a receive, a push, a pop, a payment or a move, even if it waits. The `channel`
+//! module lists the exceptions, such as a task that waits for a timer.
 
 #![cfg(not(loom))]
 

@@ -13,8 +13,8 @@
 //! numbered rules below say when a step is skipped or changed.
 //!
 //! Each rule names the benchmark that needs it. A benchmark is a group of
-//! `cargo bench --bench race`, sometimes with a shape. For example, this command runs the `fan-in`
-//! shapes of the group `pipeline`:
+//! `cargo bench --bench race`, sometimes with a *shape*, which is one configuration of that group.
+//! For example, this command runs the `fan-in` shapes of the group `pipeline`:
 //!
 //! ```sh
 //! cargo bench --bench race -- '^pipeline/.*/fan-in'

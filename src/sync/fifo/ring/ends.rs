@@ -6,7 +6,7 @@
 //! | State | Meaning |
 //! |---|---|
 //! | 0 | No room is held. |
-//! | [`ONE_HELD`] | Room for one item is held. A lone permit begins and ends by one CAS each. |
+//! | [`ONE_HELD`] | Room for one item is held. A lone permit is taken by one CAS, and sends by one more. |
 //! | [`MORE_HELD`] | Room for several is held, and `held` has their number. |
 //! | [`LOCKED`] | One thread is counting the room, or replacing the oldest item. Other senders stay out, and receivers don't answer "closed" while its item may still come. |
 //!

@@ -33,6 +33,17 @@ fn a_queued_request_fails_when_its_worker_has_gone() {
 }
 
 #[test]
+fn without_a_limit_only_flume_keeps_a_request_whose_worker_has_gone() {
+    let is_told = on_each!([ours, crossbeam_channel, flume] {
+        let ((requests, worker), (answer, reply)) = (peer::unbounded(), peer::bounded::<()>(1));
+        assert!(requests.send(answer).is_ok());
+        drop(worker);
+        reply.try_recv() == Err(peer::TryRecvError::Disconnected)
+    });
+    assert_eq!(is_told, [true, true, false]);
+}
+
+#[test]
 fn a_send_that_is_cancelled_is_not_delivered() {
     let received = on_each!([ours, flume] {
         let (tx, rx) = peer::bounded(1);
