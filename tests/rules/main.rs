@@ -1,10 +1,11 @@
 //! The codec, the board reader and both games' rules, against simple sequential models. And the
-//! guided tour, against the files that it quotes.
+//! manual, against the files that it quotes and links to.
 
 #![cfg(all(feature = "games", unix, not(loom)))]
 
 mod answers;
 mod board_files;
+mod links;
 mod mages;
 mod risk;
 mod tour;
