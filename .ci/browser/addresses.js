@@ -16,7 +16,12 @@ test("an address that is wrong says so, and suggests what was meant", () =>
     assert.match(await notice(`${FENCE}?with=Relaxd&step=2`), /no choice "Relaxd". Did you mean Relaxed\?/);
     await click(page, "#notice a");
     assert.match(await text(page, "#position"), /^2 of/);
-    assert.match(await notice(`${FENCE}?step=99`), /no step 99/);
+    assert.equal(await notice("fast-ring/fill-release?with=Acquire"), 'This case has no choice "Acquire".');
+    assert.equal(await notice("release"), 'There is no case "release".');
+    assert.match(await notice("LOCK-ORDR"), /nearest are:Two threads lock/);
+    assert.match(await notice(`${FENCE}&step=99`), /no step 99/);
+    await page.click("#first");
+    assert.ok(await page.locator("#notice").isHidden());
     assert.match(await notice(`${FENCE}?step=x`), /"x" is no step/);
     assert.match(await notice(`${FENCE}?with=SeqCst&step=1`), /no steps/);
     assert.match(await notice("event-count/regster-fence?with=Release&step=3"), /no case.*nearest are/);

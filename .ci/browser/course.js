@@ -72,6 +72,7 @@ test("nothing gives an answer away, and each ordering is right, too weak or too 
       for (const { ordering, recording } of runs) {
         await follow(page, `${name}?with=${ordering}`);
         const verdict = await text(page, "#verdict");
+        assert.equal((await text(page, "#case")).includes(name), ordering === site.written, name);
         if (recording) assert.match(verdict, /^✗ Too weak/, name);
         else if (ordering === site.written) assert.match(verdict, /^✓ Right\. The real code uses this/, name);
         else assert.match(verdict, ordering === "SeqCst" ? /^△ Too strong/ : /^(△ Too strong|✓ Right for this model)/, name);
@@ -155,10 +156,17 @@ test("each lesson marks the step that is at fault", () =>
 
 test("a half-written slot stops one ring and not the other", () =>
   visit("progress/half-written-slot?step=99", async (page) => {
-    assert.match(await text(page, "#narration .headline"), /✗ The second thread spins/);
+    assert.match(await text(page, "#narration .headline"), /✗ The second thread retries/);
     await click(page, "#narration a:text('the second ring')");
     await page.click("#last");
     assert.match(await text(page, "#narration .headline"), /✓ The second thread still finishes/);
+  }));
+
+test("the model stays open while the reader answers", () =>
+  visit(FENCE, async (page) => {
+    await page.click("#model summary");
+    await click(page, "button[value=Release]");
+    assert.ok(await page.locator("#model pre").isVisible());
   }));
 
 test("a term is explained where it appears, with its counterpart in C", () =>

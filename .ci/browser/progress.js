@@ -51,6 +51,9 @@ test("wrong answers finish no case, even with each one stepped to its outcome", 
       assert.match(await text(page, "#narration .onwards"), /Answer the question/);
     });
     assert.equal(await text(page, "#course .onwards a"), "Go on with case 1");
+    await click(page, "#course ul:last-child li:last-child a");
+    await page.goBack();
+    assert.match(await text(page, "#course :focus"), new RegExp(COURSE.at(-1).summary));
   }));
 
 test("somebody's link saves nothing, until the reader presses the answer", () =>
@@ -89,6 +92,14 @@ test("a case keeps its grades until a reset, which keeps the theme", () =>
     await page.reload();
     await follow(page, FENCE);
     assert.deepEqual([await grades(page), await theme()], [[], chosen]);
+  }));
+
+test("a second tab follows the first one's progress", () =>
+  visit("", async (page) => {
+    const [other] = await Promise.all([page.waitForEvent("popup"), page.evaluate((hash) => void open(hash), `#${FENCE}`)]);
+    await other.click("button[value=SeqCst]");
+    await page.waitForSelector("#course h2:text('1 of')");
+    await other.close();
   }));
 
 test("the list of done cases that release d1cbb16 saved still counts", () =>

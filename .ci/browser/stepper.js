@@ -20,7 +20,7 @@ async function stepOf(page, hasText) {
 }
 
 /** Runs in the page. It presses Next until the end, and returns what it met and what was wrong. */
-function walk() {
+function walk(isInTheCourse) {
   const $ = (selector) => document.querySelector(selector);
   const box = (selector) => $(selector).getBoundingClientRect();
   const [said, faults, next] = [[], new Set(), JSON.stringify(box("#next"))];
@@ -54,6 +54,8 @@ function walk() {
   const { scrollWidth, clientWidth } = document.documentElement;
   expect(scrollWidth === clientWidth && !$("#arrows [d*=NaN]"), "the lanes are broken");
   expect($("#narration .onwards a"), "no link leads on");
+  // Some outcomes in the reference are longer than a phone's panel.
+  expect(!isInTheCourse || box("#narration .onwards a").bottom <= box("#source").top, "the source hides that link");
   return { said, faults: [...faults], reads: document.querySelectorAll("#arrows .saw").length };
 }
 
@@ -69,7 +71,7 @@ for (const on of Object.keys(SCREENS)) {
           if (!recording || !isWanted(entry, index, recording)) continue;
           const hash = `${entry.name}?with=${ordering ?? index + 1}&step=0`;
           await follow(page, hash);
-          const { said, faults, reads } = await page.evaluate(walk);
+          const { said, faults, reads } = await page.evaluate(walk, COURSE.includes(entry));
           assert.deepEqual(faults, [], hash);
           assert.equal(said.length, recording.steps.length + 1, hash);
           assert.equal(reads, recording.steps.filter((step) => step.saw).length, hash);

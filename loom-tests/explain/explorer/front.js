@@ -54,8 +54,8 @@ function outcome(entry, run) {
 /** At the outcome, the cure follows the source that failed, so that neither is taken for the other. */
 function extra({ lesson, headings, reason }, _, atEnd) {
   const cure = element("div", {}, atEnd && [headed(headings[1], reason), lesson?.cure && captioned(lesson.cure)]);
-  const parts = [byId("narration"), byId("source").querySelector("[aria-current]"), cure];
-  return [cure, terms(parts.map((part) => part?.textContent).join(" "))];
+  const parts = [byId("narration"), ...byId("source").querySelectorAll("figcaption, [aria-current]"), cure];
+  return [cure, terms(parts.map((part) => part.textContent).join(" "))];
 }
 
 export const front = {

@@ -47,12 +47,9 @@ export function showCase(entry, choice, query, isNew) {
   }
   const shown = ["summary", "task", "subject", "ask", "choices", "verdict"].map((id) => byId(id).innerText);
   fill(byId("terms"), terms(shown.join(" "), entry.site?.isFence ? [] : entry.site?.choices));
-  const model = entry.site && entry.source && element("details", {},
-    element("summary", {}, "The model that was checked"), listing(entry.source, { marked: [] }));
-  fill(byId("about"), model,
-    paragraph("A *model* is a small test that a checker runs in the ways that its \
-threads can interleave.", "note"),
-    (button || entry.kind !== "weakening") && paragraph(`As text: \`cargo explain ${entry.name}\``, "note"));
+  // A case's name may give its answer away.
+  const isKnown = entry.kind !== "weakening" || choice === entry.site.written || isDone(entry);
+  fill(byId("as-text"), isKnown && prose(`As text: \`cargo explain ${entry.name}\``));
 }
 
 /** Shows where the case stands, whether it is done, and the grade of each answer that the reader has tried. */
@@ -90,6 +87,10 @@ function showQuestion(entry) {
   const guess = ({ text }, index) => button("guess", "ABC"[index], "ABC"[index], text);
   fill(byId("choices"), lesson?.guesses.map(guess), kind === "weakening" && site.choices.map(ordering));
   byId("choices").className = lesson ? "guesses" : "";
+  fill(byId("model"), site && entry.source && element("details", {},
+    element("summary", {}, "The model that was checked"), listing(entry.source, { marked: [] }),
+    DATA.functions[entry.source.key].text.includes("LoomUpTo") &&
+      paragraph("`LoomUpTo` limits only the search of loom, which is another checker.", "note")));
 }
 
 function subject({ site, lesson }, choice) {

@@ -60,13 +60,16 @@ export function address(name, place = {}) {
   return `#${name}${query && "?"}${query}`;
 }
 
-/** The name and the parameters in the browser's address. */
+/** The name and the parameters in the browser's address. People also type `&` or `%3F` for the `?`. */
 export function currentAddress() {
-  const [name, search] = location.hash.slice(1).split("?");
-  return [name, new URLSearchParams(search)];
+  const [name, ...parameters] = location.hash.slice(1).split(/[?&]|%3F/i);
+  return [name, new URLSearchParams(parameters.join("&"))];
 }
 
-/** The `count` items that are fewest edits from `wanted`, each by the nearest of its names. */
+/** A name that is more edits than this from what was typed is not what was meant. */
+const MOST_EDITS = 2;
+
+/** Up to `count` items that `wanted` may be a mistyped name of, the nearest first. */
 export function nearest(wanted, items, count, namesOf = (name) => [name]) {
   const edits = (name) => [...wanted.toLowerCase()].reduce((above, letter) => {
     const row = [above[0] + 1];
@@ -74,9 +77,9 @@ export function nearest(wanted, items, count, namesOf = (name) => [name]) {
       row.push(Math.min(row[i] + 1, above[i + 1] + 1, above[i] + Number(letter !== other))));
     return row;
   }, [...Array(name.length + 1).keys()]).at(-1);
-  const distance = (item) => Math.min(...namesOf(item).map((name) => (name.includes(wanted) ? 0 : edits(name))));
-  const ranked = items.map((item) => ({ item, distance: distance(item) }));
-  return ranked.sort((a, b) => a.distance - b.distance).slice(0, count).map(({ item }) => item);
+  const ranked = items.map((item) => ({ item, distance: Math.min(...namesOf(item).map(edits)) }));
+  return ranked.filter(({ distance }) => distance <= MOST_EDITS)
+    .sort((a, b) => a.distance - b.distance).slice(0, count).map(({ item }) => item);
 }
 
 /** The values that the browser has refused to store. They last until the page is closed. */

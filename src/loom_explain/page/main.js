@@ -18,14 +18,17 @@ function show(screen, notices) {
 function suggestions(name, query) {
   const link = (entry) => element("a", { href: address(front.id(entry), query) },
     withCode(entry.summary), " ", element("code", {}, `(${front.id(entry)})`));
-  const found = nearest(name, DATA.cases, 3, (entry) => [front.id(entry), entry.name]);
-  return element("ul", {}, found.map((entry) => element("li", {}, link(entry))));
+  const found = nearest(name, DATA.cases, 3, (entry) =>
+    [front.id(entry), entry.name].flatMap((whole) => [whole, ...whole.split("/")]));
+  return found.length > 0 && [" The nearest are:", element("ul", {}, found.map((entry) => element("li", {}, link(entry))))];
 }
 
 function enterIndex(name, query) {
   const group = DATA.cases.filter((entry) => name.endsWith("/") && entry.name.startsWith(name));
   const isKnown = ["", TOP].includes(name) || group.length > 0;
-  show("index", isKnown ? [] : [`There is no case "${name}". The nearest are:`, suggestions(name, query)]);
+  show("index", isKnown ? [] : [`There is no case "${name}".`, suggestions(name, query)]);
+  // The browser's Back is to return to the list where it was left, and not at its top.
+  if (name === TOP) history.replaceState(null, "", address(""));
   front.showIndex();
   fill(byId("neighbours"));
   document.title = "Execution explorer";
@@ -119,4 +122,6 @@ const resized = new ResizeObserver(() => stepper?.fit());
 for (const id of ["scroller", "panel"]) resized.observe(byId(id), { box: "border-box" });
 byId("scroller").onscroll = () => stepper?.pointOffScreen();
 addEventListener("hashchange", route);
+// Another tab has changed what is saved.
+addEventListener("storage", () => (shown.entry ? route() : front.showIndex()));
 route();

@@ -29,6 +29,8 @@ repeated reads, and words that only one thread touches.`);
   /** Replaces the entry in the history, so that the browser's Back leaves the execution at once. */
   go(step) {
     const before = this.step;
+    // The notice was about the step in the address.
+    byId("notice").hidden = true;
     this.show(step);
     // Browsers limit how often a page may do this, and a key may be held down at the end.
     if (this.step !== before) history.replaceState(null, "", this.linkTo(this.step));
@@ -47,7 +49,9 @@ repeated reads, and words that only one thread touches.`);
       fill(byId("narration"), paragraph("Time runs downwards, with a lane per thread. \
 Press Next, or use the keys ← and →. Before each read, guess which write it will see."));
     } else if (atEnd) {
-      fill(byId("narration"), narrateEnd(recording), front.outcome(entry, this.run));
+      // The front's links come early, where a pinned line of source doesn't cover them.
+      const [headline, edge] = narrateEnd(recording);
+      fill(byId("narration"), headline, front.outcome(entry, this.run), edge);
     } else {
       fill(byId("narration"), narrateStep(entry, recording, this.step));
     }

@@ -29,8 +29,8 @@ changes the word, and this thread goes on as if it hadn't.`, "alarm"),
 that write visible here.`, "alarm"),
     step.usesFreedMemory && headed("Use after free", `${step.freedBy ? `Step ${step.freedBy}` : "A thread"} \
 has freed this object. The behaviour is undefined.`, "alarm"),
-    step.racesWith && headed("Data race", `Step ${step.racesWith} used the same plain memory, and \
-nothing makes that step happen before this one. The behaviour is undefined.`, "alarm"),
+    step.racesWith && headed("Data race", `Step ${step.racesWith} used the same memory, and at least \
+one of the two accesses is not atomic. Nothing makes that step happen before this one. The behaviour is undefined.`, "alarm"),
     step.neverWoken && paragraph("In this execution, nobody will wake it."),
     step.spins && paragraph("It repeats this step again and again."),
     step.kind === "suspend" && paragraph("The system may stop a thread anywhere, for any time."),
