@@ -61,6 +61,7 @@ pub const KNOWN: &[Known] = &[
     known("ends.rs", "tail", AsInSource, FromFirst(end)),
     known("lock_free.rs", "word", Numbered("slot"), By(slot)),
     known("lock_free.rs", "hint", InTurn(&["head_hint", "tail_hint"]), By(hint)),
+    known("cell_pool.rs", "unused", Fixed("free_cells"), Plain),
     known("end.rs", "word", InTurn(&["head", "tail"]), FromFirst(list_end)),
     known("end.rs", "block", Fixed("head_block"), Pointer),
     known("end.rs", "place", Numbered("place"), Pointer),

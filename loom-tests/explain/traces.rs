@@ -16,6 +16,12 @@ This page lists all the cases. Below the list are the traces that [the tour](tou
 [Reading a trace](loom-explain.md#reading-a-trace) explains their format. To see any other case, open
 [the explorer](explorer.html) in a browser, or run `cargo explain NAME`. `cargo explain --write` generates this page
 and the explorer.
+
+The traces show a word that packs several values as those values. In a ring, `lap 1, slot 0` is a position. In the
+unbounded list, `crossing` means that an end is moving to the next block, and `place 0` is the place in which a sender
+has put that block's address. `SUSPENDED` marks the point at which a model stops a thread for ever.
+
+A *weakening* is one ordering, made weaker by one level. Some weakenings have several cases.
 ";
 
 /// `stories` are in the order of the stops' cases.

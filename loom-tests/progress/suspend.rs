@@ -148,7 +148,7 @@ fn judge() {
         state(|e, _| (e.suspended.as_ref().map(|(_, place)| *place), e.unfinished, e.steps_since));
     let verdict = match place {
         _ if unfinished == 0 => "still finishes",
-        Some(_) if steps > PATIENCE => "spins for as long as the first is suspended",
+        Some(_) if steps > PATIENCE => "retries for as long as the first is suspended",
         Some(_) if asleep() + waiting_for_a_mutex() == unfinished => {
             "sleeps for as long as the first is suspended"
         }

@@ -12,7 +12,9 @@ const ONE_FIELD: Model =
 const TWO_MOVES: Model =
     model("orderings::a_snapshot_that_misses_a_move_misses_the_next_one_too", "scanner,player");
 
-const NO_OVERLAP: &str = "claims on adjacent fields never overlap.";
+const NO_OVERLAP: &str = "two adjacent fields are never claimed at the same time. A fast claim \
+    locks its own field by a CAS, and then reads the lock of each neighbour. It succeeds if none \
+    is locked.";
 const NO_LOST_WAKE_UP: &str = "a waiter gets the lock once its turn has come and the lock is free.";
 const ONE_INSTANT: &str = "\
     a snapshot shows the board of one instant. This one shows the second move without the first, \
@@ -37,14 +39,16 @@ pub const CASES: &[Case] = &[
         kind: Weakening("claims/ticket_lock.rs state load SeqCst>Acquire", TWO_TRIES),
         promise: NO_OVERLAP,
         reason: "each mover locks its own field and then reads the other's. All four accesses are \
-            SeqCst, so they have one order, and whoever locks second sees the other's lock. Acquire \
-            only orders what follows a load. It doesn't make the load see the latest write.",
+            SeqCst, so they have one order, and whoever locks second sees the other's lock. \
+            Acquire only orders what follows a load. It doesn't make the load see the latest \
+            write.",
     },
     Case {
         name: "claims/unlock-release",
         summary: "An unlock is reordered before the holder's use of the value.",
         kind: Weakening("claims/ticket_lock.rs release fetch_sub Release>Relaxed", ONE_FIELD),
-        promise: "the end of a claim happens before the start of the next one that conflicts with it.",
+        promise: "the end of a claim happens before the start of the next one that conflicts with \
+            it.",
         reason: "the next claim reads the lock word with at least Acquire, so all that came before \
             this Release happens before it. Every lock needs this pair.",
     },
@@ -65,7 +69,7 @@ pub const CASES: &[Case] = &[
     },
     Case {
         name: "claims/fallback-lock",
-        summary: "A snapshot shows a theft without the move that it waited for.",
+        summary: "A snapshot shows the second of two moves, but not the first.",
         kind: Weakening(
             "claims/ticket_lock.rs try_enter compare_exchange SeqCst>AcqRel",
             model(
@@ -73,13 +77,14 @@ pub const CASES: &[Case] = &[
                 "player,thief,scanner",
             ),
         ),
-        promise: "a snapshot shows the board of one instant. The player takes field 0. The thief waits \
-            for that move, finds no snapshot open, and takes field 1. The scanner then opens a snapshot, \
-            and sees the theft without the move.",
-        reason: "a SeqCst CAS that reads the player's change comes after it in the SeqCst order. The \
-            thief's check comes after that CAS, and the opening of the snapshot after the check. So the \
-            scanner must see the player's change. With an AcqRel CAS, that change may come last in the \
-            order, although it ran first.",
+        promise: "a snapshot shows the board of one instant. The player takes field 0. The thief, \
+            a thread that removes owners, waits for that move. It finds no snapshot open, and \
+            takes field 1. The scanner then opens a snapshot, and sees the theft without the \
+            move.",
+        reason: "a SeqCst CAS that reads the player's change comes after it in the SeqCst order. \
+            The thief's check comes after that CAS, and the opening of the snapshot after the \
+            check. So the scanner must see the player's change. With an AcqRel CAS, that change \
+            may come last in the order, although it ran first.",
     },
     Case {
         name: "claims/counter-acquire",
@@ -95,9 +100,9 @@ pub const CASES: &[Case] = &[
         summary: "A wake-up is seen before its unlock, and the waiter sleeps for ever.",
         kind: Weakening("claims/waiting_array.rs wake fetch_add Release>Relaxed", ONE_FIELD),
         promise: NO_LOST_WAKE_UP,
-        reason: "the unlock is Release too, but that holds back only earlier accesses. This Release \
-            keeps the increment after the unlock, so a waiter that reads the new count finds the \
-            lock free.",
+        reason: "the unlock is Release too, but that holds back only earlier accesses. This \
+            Release keeps the increment after the unlock, so a waiter that reads the new count \
+            finds the lock free.",
     },
     Case {
         name: "snapshot/open",
@@ -113,9 +118,9 @@ pub const CASES: &[Case] = &[
         summary: "A mover reads an old generation, and saves nothing for a snapshot.",
         kind: Weakening("territory/history.rs save load SeqCst>Acquire", TWO_MOVES),
         promise: ONE_INSTANT,
-        reason: "the scanner missed the first move, so the opening is before that move in the SeqCst \
-            order. A SeqCst check in the second move is later still, and must see the opening. The \
-            player then saves the old owner, which hides the second move too.",
+        reason: "the scanner missed the first move, so the opening is before that move in the \
+            SeqCst order. A SeqCst check in the second move is later still, and must see the \
+            opening. The player then saves the old owner, which hides the second move too.",
     },
     Case {
         name: "snapshot/close",

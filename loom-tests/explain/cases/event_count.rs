@@ -11,7 +11,8 @@ const A_WAKE_CALL_ENDS_A_TIMED_WAIT: &str = "\
     timeout never comes.";
 
 const NO_LOST_WAKE_UP: &str = "if a thread changes a condition and then notifies, a waiter either \
-    sees the change or is woken.";
+    sees the change or is woken. The waiter registers, and then checks the condition again. The \
+    notifier changes the condition, and then reads the registrations.";
 
 const A_WAKE_CALL_COMES_LATER: &str = "a waiter reads the epoch before any notifier that counts it \
     changes the epoch. Otherwise it could read the new epoch and sleep on it, and the wake call \

@@ -11,9 +11,11 @@ const fn wrong(text: &'static str, why: &'static str) -> Guess {
     Guess { is_right: false, text, why }
 }
 
-const fn faulty(function: &'static str, marked: &'static [&'static str]) -> Listing {
-    let caption = "This model has a mistake. `spawn` and `start` are like `pthread_create`, and \
-        `|x| ...` is the thread's function.";
+const fn faulty(
+    function: &'static str,
+    marked: &'static [&'static str],
+    caption: &'static str,
+) -> Listing {
     Listing { caption, file: "loom-tests/mistakes.rs", function, marked }
 }
 
@@ -26,6 +28,8 @@ const PAYING: Lesson = Lesson {
     listings: &[faulty(
         "checking_a_balance_and_paying_in_two_steps",
         &["balance.load(SeqCst) >= 4", "fetch_sub"],
+        "This model has a mistake. `spawn` is like `pthread_create`, and its last argument is \
+            the new thread's function. `|x| ...` is a function with the parameter `x`.",
     )],
     question: "The pouch holds 5 pebbles, and two threads each try to pay 4. What can happen?",
     guesses: [
@@ -50,6 +54,9 @@ const JOINING: Lesson = Lesson {
     listings: &[faulty(
         "counting_the_members_and_joining_in_two_steps",
         &["roster.read", "roster.join"],
+        "This model has a mistake. `spawn` is like `pthread_create`, and its last argument is \
+            the new thread's function. `roster.read(<[_]>::len)` returns the number of members, \
+            and `roster.join` adds a member. `other.join` is like `pthread_join`.",
     )],
     question: "Two players log in at once. Each takes the number of members as its seat, and \
             then joins. What can happen?",
@@ -72,7 +79,13 @@ const JOINING: Lesson = Lesson {
 };
 
 const SLEEPING: Lesson = Lesson {
-    listings: &[faulty("sleeping_without_a_last_look", &["polls % 2"])],
+    listings: &[faulty(
+        "sleeping_without_a_last_look",
+        &["polls % 2"],
+        "This model has a mistake. `spawn` is like `pthread_create`, and its last argument is \
+            the new thread's function. `wait_until` calls its argument to check the flag, which \
+            is called a *poll*. `.then_some(())` turns true into the result that ends the wait.",
+    )],
     question: "The waiter checks the flag, registers as a sleeper, and sleeps. The notifier \
             sets the flag, and wakes whoever has registered. When is the waiter never \
             woken?",
@@ -97,7 +110,12 @@ const SLEEPING: Lesson = Lesson {
 };
 
 const CANCELLING: Lesson = Lesson {
-    listings: &[faulty("cancelling_a_task_without_passing_its_wake_up_on", &["first.forget()"])],
+    listings: &[faulty(
+        "cancelling_a_task_without_passing_its_wake_up_on",
+        &["first.forget()"],
+        "This model has a mistake. `start` is like `pthread_create`, and its argument is the \
+            new thread's function.",
+    )],
     question: "Two tasks wait, and one item is sent. The first task is woken, but is forgotten \
             before it takes the item. What happens next?",
     guesses: [
@@ -119,7 +137,12 @@ const CANCELLING: Lesson = Lesson {
 };
 
 const SENDING: Lesson = Lesson {
-    listings: &[faulty("looking_for_room_and_sending_in_two_steps", &["is_full", "try_send(job)"])],
+    listings: &[faulty(
+        "looking_for_room_and_sending_in_two_steps",
+        &["is_full", "try_send(job)"],
+        "This model has a mistake. `spawn` is like `pthread_create`, and its last argument is \
+            the new thread's function.",
+    )],
     question: "The channel has room for one item. A thread sees that room, takes a job from its \
         list, and sends it. Another thread sends too. What can happen?",
     guesses: [
@@ -141,7 +164,12 @@ const SENDING: Lesson = Lesson {
 };
 
 const LOCKING: Lesson = Lesson {
-    listings: &[faulty("locking_out_of_order", &["let _both", "let both"])],
+    listings: &[faulty(
+        "locking_out_of_order",
+        &["let _both", "let both"],
+        "This model has a mistake. `spawn` is like `pthread_create`, and its last argument is \
+            the new thread's function. `|x| ...` is a function with the parameter `x`.",
+    )],
     question: "Each thread locks two fields, as with two calls of `pthread_mutex_lock`. The \
             marked lines do so in opposite orders. When do they deadlock?",
     guesses: [
@@ -180,8 +208,8 @@ const SUSPENDING: Lesson = Lesson {
             marked: &["copy_from", "slot.replace"],
         },
     ],
-    question: "Neither ring has a mutex. A sender is suspended just after its CAS. Can it block \
-               another thread?",
+    question: "Neither ring has a mutex. A sender is suspended just after its CAS. A second thread \
+        then sends an item, and tries to receive one. Can the suspended sender block it?",
     guesses: [
         wrong(
             "On neither ring, since there is no lock.",
@@ -240,7 +268,7 @@ pub const CASES: &[Case] = &[
             notifier correctly found no thread to wake. No load read an old value, so no memory \
             ordering can fix this.",
         reason: "check once more after registering. `EventCount::wait_until` does, as long as the \
-            closure really reads the condition each time that it is called.",
+            function that it gets really reads the condition each time that it is called.",
     },
     Case {
         name: "mistake/swallowed-wake-up",
@@ -274,12 +302,11 @@ pub const CASES: &[Case] = &[
         name: "mistake/lock-order",
         summary: "Two threads lock two fields in opposite orders.",
         kind: Mistake(model("mistakes::locking_out_of_order", "first mover,second mover"), LOCKING),
-        promise: "each thread holds one field and waits for the other. The lab's game does this if \
-            it locks a field's neighbours in the order of the board file, which need not be \
-            sorted.",
-        reason: "take all locks in one order. The fallback of a claim locks its fields in \
-            ascending order, so a thread that waits for a field holds only lower ones, and there \
-            can be no cycle. That holds only while a thread has one claim at a time.",
+        promise: "each thread holds one field and waits for the other. A program does this if it \
+            locks a field's neighbours in the order of a list that is not sorted.",
+        reason: "take all locks in one order. `GraphLock` locks a field and its neighbours in \
+            ascending order. So a thread that waits for a field holds only lower ones, and there \
+            can be no cycle. That is true only if a thread has one claim at a time.",
     },
     Case {
         name: "progress/half-written-slot",

@@ -256,7 +256,7 @@ fn describe(
         Action::WakeUp => "wakes up".into(),
         Action::Wake { woken: 0 } => format!("futex wake on {name} finds nobody asleep"),
         Action::Wake { woken } => format!("futex wake on {name} wakes {woken}"),
-        Action::Suspend => "SUSPENDED for ever, just before this line".into(),
+        Action::Suspend => "SUSPENDED for ever, before its next step".into(),
     };
     (String::new(), effect)
 }
