@@ -1,8 +1,8 @@
 //! A copy-on-write cell with lock-free reads and updates, built on hazard pointers.
 //!
 //! **Promise.** A reader never waits for a writer, and never sees part of an update. No update is
-//! lost. A slow reader keeps only the value that it is reading alive. Dropping the cell drops all
-//! its remaining values.
+//! lost. A slow reader delays the freeing of only the value that it reads. Dropping the cell drops
+//! all its remaining values.
 //!
 //! **Prior work.** This is read-copy-update (McKenney and Slingwine, 1998), with a CAS in place of
 //! the writers' lock. Old values are freed with *hazard pointers* (Michael, 2004).
@@ -115,8 +115,8 @@ impl<T: Send + Sync + 'static> CowCell<T> {
 
     /// Calls `look` on the current value, and returns its result.
     ///
-    /// `look` may run for any length of time. It delays no update, and keeps only the value that it
-    /// is reading alive.
+    /// `look` may run for any length of time. It delays no update, and delays the freeing of only
+    /// the value that it reads.
     ///
     /// # Panics
     /// Only if `look` or the destructor of a replaced value panics. The cell stays usable. However,

@@ -160,8 +160,8 @@ impl EventCount {
         Sleeper { epoch, registration: self.register() }
     }
 
-    /// Wakes one waiter. Use it only if any of the waiters could act on the change, because the
-    /// caller can't choose which one wakes.
+    /// Wakes one waiter. Use it only if every waiter could act on the change, because the caller
+    /// can't choose which one wakes.
     #[inline]
     pub fn notify_one(&self) {
         if self.fence_and_load().signal_one().is_some() {

@@ -7,6 +7,9 @@ macro_rules! either_end {
             /// woken. Returns `true` if this call closed the channel, and `false` if it was already
             /// closed.
             ///
+            /// A waiter that a suspended thread was about to wake is
+            /// [an exception](crate::sync::channel#a-thread-that-is-suspended-before-its-wake-call).
+            ///
             /// Receivers still get every item whose send returned `Ok`. They get a "disconnected"
             /// error only after the last item. Everything that the closing thread did before the
             /// close happens before that error is returned.
@@ -65,7 +68,7 @@ macro_rules! either_end {
             ///
             /// With a capacity of zero, this counts only the items that a
             /// [`select!`](super::select!) or a [`Permit`](super::Permit) has left for the next
-            /// receiver.
+            /// receiver. The length is then greater than the capacity.
             pub fn len(&self) -> usize {
                 self.0.fifo().len()
             }

@@ -72,10 +72,10 @@
 //! A future that is woken, and then neither polled nor dropped, keeps its wake-up. This can delay
 //! the receipt of one item, or the use of room for one item.
 //!
-//! Such futures can't block a call at the other end, as long as one waiter that is still being run
-//! could serve that call. The blocked call wakes the other end's waiters one at a time, until no
-//! waiter is left there or none can proceed. Between these wake-ups, a blocked task wakes itself,
-//! and a blocked thread sleeps for one millisecond. A call that gives up, such as a failed
+//! Such futures can't block a call at the other end, as long as another waiter is a thread, or a
+//! future that is still polled. The blocked call wakes the other end's waiters one at a time, until
+//! no waiter is left there or none can proceed. Between these wake-ups, a blocked task wakes
+//! itself, and a blocked thread sleeps for one millisecond. A call that gives up, such as a failed
 //! `try_send`, also wakes one more waiter.
 //!
 //! ## A thread that is suspended before its wake call
@@ -105,8 +105,8 @@
 //!   batch receive may wake one future per item, and a close wakes all waiters. The limit doesn't
 //!   apply to streams and sinks. It also doesn't apply to futures that began to wait while a permit
 //!   was held, or while a send arm was evaluating its item.
-//! - A waiter keeps its place among the waiters when it is polled again. Later waiters can't take
-//!   its wake-up for ever.
+//! - A waiter keeps its place among the waiters when it is polled again. Later waiters may be woken
+//!   first, but not for ever.
 //! - Waiters are not served in order, and a wake-up reserves no item and no room. So a caller that
 //!   never has to wait can overtake all the waiters.
 //! - On a rendezvous, a send that finds a waiting thread gives its item to that thread at once. So
@@ -118,7 +118,7 @@
 //!
 //! - A permit, or a send arm that has won, never waits for room or for a receiver to arrive.
 //! - On a rendezvous, a send arm that has won doesn't stop other senders and receivers from
-//!   meeting. A receiver that waits for one arm's item doesn't make a second arm win.
+//!   meeting. Each waiting receiver lets only one send arm win at a time.
 //! - On a rendezvous, a receiving *thread* that makes a send arm win waits for the arm's item, even
 //!   in `try_recv` or after its deadline. No receiver has to wait for the item of a permit from
 //!   [`reserve`](Sender::reserve).
@@ -136,7 +136,9 @@
 //! - More threads of the process wait in a select or on a rendezvous than ever before.
 //! - The waiters of a rendezvous need more memory for items than the channel keeps for reuse. It
 //!   keeps about 64 KiB, or enough for two items if that is more.
-//! - A wait finds room held by a permit, or a rendezvous keeps an item, for the first time.
+//! - It is the first wait on this channel that finds room held by a permit.
+//! - It is the first time that a rendezvous keeps an item for the next receiver.
+//! - A permit or a send arm on `lock_free` clones the handle, and more handles exist than before.
 //! - The call uses a [`Selector`], which allocates for each arm.
 //! - The platform needs it: see [Platforms](#platforms).
 //!
@@ -285,9 +287,9 @@ pub fn unbounded<T>() -> (Sender<T>, Receiver<T>) {
 /// # Signal handlers
 ///
 /// `try_send` waits for no lock and doesn't allocate. On Linux and Android its only system call is
-/// a futex wake. So a signal handler may call it, on a handle that no other code uses. On other
-/// systems `try_send` may also call `Thread::unpark`, and std doesn't promise that `unpark` is safe
-/// in a signal handler.
+/// a futex wake. So a signal handler may call it, or `force_send`, on a handle that no other code
+/// uses. On other systems `try_send` may also call `Thread::unpark`, and std doesn't promise that
+/// `unpark` is safe in a signal handler.
 ///
 /// Cloning or dropping a handle takes a mutex, so do both outside the handler.
 ///

@@ -47,8 +47,8 @@ impl<T, F: Flavor> Sender<T, F> {
     /// slot. With a capacity of zero, `poll_ready` doesn't wait for a receiver.
     ///
     /// If `start_send` can't send its item at once, the sink stores that one item. `poll_ready` and
-    /// `poll_flush` then wait until the channel has taken the item. So the channel never holds more
-    /// than its capacity, but each sink may hold one extra item. For a strict limit, use
+    /// `poll_flush` then wait until the channel has taken the item. So sinks never overfill the
+    /// channel, but each sink may hold one extra item. For a strict limit, use
     /// [`reserve_async`](Self::reserve_async).
     ///
     /// Closing the sink flushes it and drops its sender. The channel stays open if it has other

@@ -23,8 +23,8 @@
 //!    were still there to the old block's `debt`. Each of those sees that the head has moved on, and
 //!    subtracts itself there. Whoever brings the debt to zero frees the block.
 //!
-//! A sender needs no count. It touches a block only after it has reserved a slot there, and the
-//! head can't pass that slot until it is full.
+//! A sender needs no count. It writes to a shared block only to fill the slot that it has reserved,
+//! or to link the next block. The head can't leave the block before that write is done.
 //!
 //! **Progress.** A push is lock-free, apart from the allocator, while fewer than 4,095 senders are
 //! suspended between two blocks. A pop is not: it waits for a sender that has reserved its slot, and
