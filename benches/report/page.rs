@@ -26,7 +26,7 @@ const HOW_TO_READ: &str = "\
 - A **configuration** is one choice of a workload's parameters. For example, `cap16-1to3-8B` means a capacity of 16, one
   sender, three receivers and 8-byte items. The benchmarks name each case `group/contender/shape`, where `group` is the
   workload and `shape` is the configuration.
-- In a **round**, every contender runs every configuration once. Unless the text says otherwise, a figure is the median
+- In a **round**, every contender runs once in every configuration that it supports. Unless the text says otherwise, a figure is the median
   over the rounds.
 - A **ratio** is our speed divided by the alternative's speed. **Above 1x, ours is faster.** At 2x, ours takes half the
   time, and at 0.5x it takes twice the time. A ratio is computed within each round, and the page shows the median. So it
@@ -114,7 +114,7 @@ alternatives, and explains why ours is slower in some cases.
 
 Measured on: {machines}
 
-A pause is one call of `std::hint::spin_loop`. The time that a cache line takes to move from one core to the other is
+A spin is one call of `std::hint::spin_loop`. The time that a cache line takes to move from one core to the other is
 the **crossing time**. It varies because the host moves the virtual cores between physical cores.
 
 ## Summary

@@ -80,8 +80,7 @@ impl Entry {
 pub fn machines(races: &[&Race]) -> String {
     let names: BTreeSet<_> = races.iter().map(|race| &*race.machine).collect();
     let pause = digits(Spread::of(races.iter().flat_map(|race| &race.pause_ns).copied()).median);
-    let mut text =
-        format!("{}. The median pause took {pause} ns", Vec::from_iter(names).join("; "));
+    let mut text = format!("{}. The median spin took {pause} ns", Vec::from_iter(names).join("; "));
     let shapes = races.iter().flat_map(|race| race.shapes());
     let crossings: Vec<_> = shapes.flat_map(|shape| &shape.1[0].crossing_ns).copied().collect();
     if !crossings.is_empty() {
