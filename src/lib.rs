@@ -1,3 +1,7 @@
+// Doc examples would run loom's atomics outside a model, so they are left out under loom. This must
+// come before the crate's own example, because `cfg` removes only what follows it.
+#![cfg(not(all(doctest, loom)))]
+
 //! Channels and other concurrent data structures, each checked by loom models.
 //!
 //! ```
@@ -30,9 +34,6 @@
 //!
 //! All three features are on by default. If you need only the library, depend on it with
 //! `default-features = false, features = ["futures"]`.
-
-// Doc examples would run loom's atomics outside a model, so they are left out under loom.
-#![cfg(not(all(doctest, loom)))]
 
 // For the tests that run both inside and outside the library.
 #[cfg(all(test, not(loom)))]
