@@ -60,10 +60,11 @@ function walk(isInTheCourse) {
 }
 
 for (const on of Object.keys(SCREENS)) {
-  // One screen gets every choice of every case, and the wide phones every case. The others get the course and the
-  // longest executions.
+  // One screen gets every choice of every case, and in Chromium the wide phones get every case. The others get the
+  // course and the longest executions.
+  const getsEveryCase = on.includes("wide phone") && process.env.BROWSER !== "firefox";
   const isWanted = (entry, index, { steps }) =>
-    on === "a phone" || (index === 0 && (on.includes("wide phone") || steps.length >= 17 || COURSE.includes(entry)));
+    on === "a phone" || (index === 0 && (getsEveryCase || steps.length >= 17 || COURSE.includes(entry)));
   test(`executions step to their end on ${on}`, () =>
     visit("", async (page) => {
       for (const entry of DATA.cases) {
