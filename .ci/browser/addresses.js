@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { DATA, FENCE, click, follow, text, visit } from "./visit.js";
+import { DATA, EVERY_CASE, FENCE, click, follow, text, visit } from "./visit.js";
 
 test("an address that is wrong says so, and suggests what was meant", () =>
   visit("", async (page) => {
@@ -29,7 +29,7 @@ test("an address that is wrong says so, and suggests what was meant", () =>
     assert.match(await text(page, "#stepper"), /With Release in register.*3 of \d+\s+Next/s);
   }));
 
-test("a neutral address with one wrong letter suggests its case, and no case's name", () =>
+test("a neutral address with one wrong letter suggests its case, and no case's name", EVERY_CASE, () =>
   visit("", async (page) => {
     const ids = await page.$$eval("#stops li a", (all) => all.map(({ hash }) => hash.slice(1).split("?")[0]));
     const secrets = DATA.cases.filter(({ kind }) => kind === "weakening").map(({ name }) => name);

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { COURSE, DATA, FENCE, click, follow, plain, text, visit } from "./visit.js";
+import { COURSE, DATA, EVERY_CASE, FENCE, click, follow, plain, text, visit } from "./visit.js";
 
 const LESSONS = DATA.cases.filter(({ lesson }) => lesson);
 
@@ -25,7 +25,7 @@ test("the reference has every case once, and is entered where it was left", () =
     assert.ok(left.y > 0 && left.y < 720);
   }));
 
-test("Next case goes through the reference once, and never into the course", () =>
+test("Next case goes through the reference once, and never into the course", EVERY_CASE, () =>
   visit("", async (page) => {
     await click(page, "#stops li a");
     for (const [index, { summary }] of DATA.cases.entries()) {
@@ -62,7 +62,7 @@ test("each of the tour's links to a group opens the list at that group", () =>
     }
   }));
 
-test("nothing gives an answer away, and each ordering is right, too weak or too strong", () =>
+test("nothing gives an answer away, and each ordering is right, too weak or too strong", EVERY_CASE, () =>
   visit("", async (page) => {
     for (const { name, site, runs } of DATA.cases.filter(({ kind }) => kind === "weakening")) {
       await follow(page, name);

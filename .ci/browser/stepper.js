@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 
-import { COURSE, DATA, FENCE, HTML, RECORDINGS, SCREENS, click, follow, text, visit } from "./visit.js";
+import { COURSE, DATA, EVERY_CASE, FENCE, HTML, RECORDINGS, SCREENS, click, follow, text, visit } from "./visit.js";
 
 /** Each arrow as "KIND FROM>TO", where step 0 is a value from before the first step. */
 const arrows = (page) =>
@@ -60,11 +60,12 @@ function walk(isInTheCourse) {
 }
 
 for (const on of Object.keys(SCREENS)) {
-  // One screen gets every choice of every case, and in Chromium the wide phones get every case. The others get the
+  // One screen gets every choice of every case, and the wide phones get every case. The others, and Firefox, get the
   // course and the longest executions.
-  const getsEveryCase = on.includes("wide phone") && process.env.BROWSER !== "firefox";
-  const isWanted = (entry, index, { steps }) =>
-    on === "a phone" || (index === 0 && (getsEveryCase || steps.length >= 17 || COURSE.includes(entry)));
+  const isWanted = (entry, index, { steps }) => {
+    if (index === 0 && (steps.length >= 17 || COURSE.includes(entry))) return true;
+    return !EVERY_CASE.skip && (on === "a phone" || (index === 0 && on.includes("wide phone")));
+  };
   test(`executions step to their end on ${on}`, () =>
     visit("", async (page) => {
       for (const entry of DATA.cases) {

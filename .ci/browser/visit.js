@@ -14,6 +14,10 @@ export const DATA = JSON.parse(RECORDINGS);
 export const COURSE = DATA.course.flatMap(({ cases }) => cases).map((name) => DATA.cases.find((c) => c.name === name));
 export const FENCE = "event-count/register-fence";
 
+const IS_FIREFOX = process.env.BROWSER === "firefox";
+/** The options of a test that visits every case. Firefox is too slow for those. */
+export const EVERY_CASE = { skip: IS_FIREFOX && "Chromium visits every case" };
+
 const screen = (width, height) => ({ viewport: { width, height } });
 
 export const SCREENS = {
@@ -32,7 +36,7 @@ const path = (program) => execFileSync("sh", ["-c", `command -v ${program}`], { 
 let browser;
 
 before(async () => {
-  browser = await (process.env.BROWSER === "firefox"
+  browser = await (IS_FIREFOX
     // This channel drives an unpatched Firefox. Playwright 1.65 needs a command that Debian's lacks.
     ? firefox.launch({ channel: "moz-firefox", executablePath: path("firefox-esr") })
     : chromium.launch({
