@@ -178,4 +178,8 @@ test("a term is explained where it appears, with its counterpart in C", () =>
     assert.match(await text(page, "#terms"), /task.*event loop.*forget/s);
     await follow(page, "mistake/lock-order?step=5");
     assert.match(await text(page, "#extra"), /futex.*pthread_cond_wait/s);
+    // The list's spare is a block, and not the ring's spare cell.
+    await follow(page, "list/spare-release?step=99");
+    await page.click(".card:has-text('spare.CAS')");
+    assert.doesNotMatch(await text(page, "#extra"), /home cell/);
   }));

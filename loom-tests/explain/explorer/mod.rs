@@ -45,11 +45,12 @@ pub fn page(stops: &[Stop], stories: &[Story<'_>]) -> Result<String> {
 
 fn case(story: &Story<'_>, sources: &mut Sources) -> Result<Value> {
     let case = story.case;
-    let (kind, lesson) = match &case.kind {
-        Kind::Weakening(..) => ("weakening", None),
-        Kind::Mistake(_, taught) => ("mistake", Some(lesson(taught, sources)?)),
-        Kind::Progress(_, taught) => ("progress", Some(lesson(taught, sources)?)),
+    let kind = match case.kind {
+        Kind::Weakening(..) => "weakening",
+        Kind::Mistake(..) => "mistake",
+        Kind::Progress(..) => "progress",
     };
+    let lesson = case.lesson().map(|taught| lesson(taught, sources)).transpose()?;
     let site = story.site.as_ref().map(|(Keyed { weakening, site, .. }, function)| {
         let access = weakening.origin.order.access;
         let choices = access.choices().iter().map(|ordering| format!("{ordering:?}"));
@@ -61,7 +62,7 @@ fn case(story: &Story<'_>, sources: &mut Sources) -> Result<Value> {
             "choices": choices.collect::<Vec<_>>(),
         })
     });
-    let titles = if let Kind::Progress(_, taught) = &case.kind { taught.titles } else { &[] };
+    let titles = case.lesson().map_or(&[][..], |taught| taught.titles);
     let run = |(index, run): (usize, &Run)| {
         let recording = run.recording.as_ref().map(|recording| &recording.data);
         let ordering = run.ordering.map(|ordering| format!("{ordering:?}"));

@@ -24,7 +24,7 @@ write a new value only if the word still holds the expected one. It has two orde
 if it fails. In C, `atomic_compare_exchange_strong`."],
   [/\bfetch_(add|sub|or)\b|\.swap\(/, "fetch_add, swap and the like", "In one step, change a word and \
 return its old value. In C, `atomic_fetch_add` and `atomic_exchange`."],
-  [/\bcreates \w+(\[\d+\])?/, "creates", "Writes the first value of a variable. That write is not atomic, even if the \
+  [/\bcreates /, "creates", "Writes the first value of a variable. That write is not atomic, even if the \
 variable is. In C, `atomic_init`."],
   [/fence/i, "fence", "It touches no word, but orders the accesses before it against those after it. In C, \
 `atomic_thread_fence`."],
@@ -33,7 +33,7 @@ wakes it. In C, `futex(2)`, which is under `pthread_cond_wait`."],
   [/stamp/i, "stamp", "A word in each slot of a ring that says whether it is full, and in which lap. In C, \
 an `atomic_size_t` beside each item of the array."],
   [/\blaps?\b/i, "lap", "How often a position has gone round the ring. In C, `position / capacity`."],
-  [/\bhome\b|_home|\bspare\./, "home cell, spare", "A *cell* is the memory for one item. Each slot has a *home cell* \
+  [/\bhome\b|_home/, "home cell, spare", "A *cell* is the memory for one item. Each slot has a *home cell* \
 beside it, with a flag that says whether it is in use. If it is, a sender writes into its own *spare* cell."],
   [/_hint/, "hint", "The position at which a thread starts to look for the next slot. It may be out of date."],
   [/sleeps on epoch/, "epoch", "A counter that a notifier increases before it wakes a thread. It is the futex's word."],
@@ -45,7 +45,8 @@ function pointer with its argument."],
   [/forg[eo]t/i, "forget", "Give up a value without running its destructor. In C, losing a `struct` without \
 calling its clean-up function."],
   [/hazard|cow_cell\/slots/i, "hazard pointer", "A word in which a thread says what it is reading, so that nobody frees \
-it. Each thread has one, in a *slot* of a linked list that starts at `head`. In C, an `_Atomic(void *)` per thread, checked before each `free`."],
+it. Each thread has one, in a *slot* of a linked list that starts at `head`. In C, an `_Atomic(void *)` per thread, \
+checked before each `free`."],
   [/preemption/i, "preemption", "A switch away from a thread that could have gone on, as when its time \
 slice ends between two lines of C."],
 ];
